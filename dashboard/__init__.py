@@ -1,0 +1,1 @@
+"""The Django project: all that a person or a script touches."""

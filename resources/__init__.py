@@ -1,0 +1,1 @@
+"""The mirror of custom resources. It knows nothing of HTTP or users."""

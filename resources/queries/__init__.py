@@ -1,0 +1,1 @@
+"""What pages ask of the mirror. Every query requires a `Scope`."""

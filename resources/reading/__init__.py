@@ -1,0 +1,1 @@
+"""Pure functions of a manifest: no Django, network or clock."""

@@ -1,0 +1,67 @@
+"""What a CRD says about one version of its kind."""
+
+import re
+from dataclasses import dataclass
+
+from resources.reading.manifest import Manifest, as_list, as_map, as_text, dig, maps_in
+
+_VERSION = re.compile(r"v(\d{1,9})(?:(alpha|beta)(\d{1,9}))?", re.ASCII)
+_STABILITY = {None: 0, "beta": 1, "alpha": 2}
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    """A kind at one version. With no known CRD it has no `schema` and no columns."""
+
+    group: str
+    version: str
+    kind: str
+    plural: str
+    namespaced: bool
+    short_names: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    served: tuple[str, ...] = ()
+    printer_columns: tuple[Manifest, ...] = ()
+    schema: Manifest | None = None
+    status_subresource: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"{self.plural}.{self.group}"
+
+
+def version_priority(version: str) -> tuple[int, int, int, str]:
+    """Sorts versions as Kubernetes does, highest first: v2, v1, v1beta1, v1alpha1, others."""
+    match = _VERSION.fullmatch(version)
+    if not match:
+        return (len(_STABILITY), 0, 0, version)
+    return (_STABILITY[match[2]], -int(match[1]), -int(match[3] or 0), "")
+
+
+def define(crd: Manifest, version: str = "") -> Definition:
+    """Read a CRD at `version` if it has that one, else at its highest served version."""
+    spec = as_map(crd.get("spec"))
+    names = as_map(spec.get("names"))
+    versions = {as_text(entry.get("name")): entry for entry in maps_in(spec.get("versions"))}
+    ranked = sorted(versions, key=version_priority)
+    served = tuple(name for name in ranked if versions[name].get("served"))
+    if version not in versions:
+        version = next(iter(served or ranked), as_text(spec.get("version")))
+    # Dumps of apiextensions v1beta1 state columns, schema and subresources once for all versions.
+    entry = {**spec, "schema": spec.get("validation"), **versions.get(version, {})}
+    return Definition(
+        group=as_text(spec.get("group")),
+        version=version,
+        kind=as_text(names.get("kind")),
+        plural=as_text(names.get("plural")),
+        namespaced=spec.get("scope") != "Cluster",
+        short_names=tuple(map(as_text, as_list(names.get("shortNames")))),
+        categories=tuple(map(as_text, as_list(names.get("categories")))),
+        served=served,
+        printer_columns=tuple(
+            {"jsonPath": column.get("JSONPath"), **column}
+            for column in maps_in(entry.get("additionalPrinterColumns"))
+        ),
+        schema=as_map(dig(entry, "schema", "openAPIV3Schema")) or None,
+        status_subresource=isinstance(dig(entry, "subresources", "status"), dict),
+    )

@@ -1,0 +1,58 @@
+"""Safe access to a manifest, where any field may be absent or of any type."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+Manifest = dict[str, Any]
+
+# Real objects nest some 20 levels. The JSON writer stops near 250, and Python's stack near 1,000.
+MAX_DEPTH = 100
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """An object that exists, of which no more than the metadata could be read."""
+
+    metadata: Manifest
+    reason: str
+
+
+def dig(value: Any, *keys: str) -> Any:
+    for key in keys:
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
+    return value
+
+
+def as_map(value: Any) -> Manifest:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def as_time(value: Any) -> datetime | None:
+    """An RFC 3339 time, in UTC. Go writes an unset time as the year 1, which is no time."""
+    try:
+        time = datetime.fromisoformat(value)
+        time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return time if time.year > 1 else None
+
+
+def maps_in(value: Any) -> list[Manifest]:
+    """The items of a list that are maps."""
+    return [item for item in as_list(value) if isinstance(item, dict)]
+
+
+def group_of(api_version: Any) -> str:
+    """The API group of an `apiVersion`; empty for the core group."""
+    return as_text(api_version).rpartition("/")[0]

@@ -1,0 +1,1 @@
+"""Keeps the mirror equal to its sources."""
