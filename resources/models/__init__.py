@@ -1,0 +1,28 @@
+from resources.models.clusters import Cluster
+from resources.models.events import Event
+from resources.models.installation import Installation
+from resources.models.kinds import Crd, CrdBody, Gap, Kind, State
+from resources.models.resources import Body, Pointer, Resource, SearchText
+from resources.models.revisions import Change, Origin, Revision, RevisionBody
+from resources.models.tallies import DegradedDelta, Tally
+
+__all__ = [
+    "Body",
+    "Change",
+    "Cluster",
+    "Crd",
+    "CrdBody",
+    "DegradedDelta",
+    "Event",
+    "Gap",
+    "Installation",
+    "Kind",
+    "Origin",
+    "Pointer",
+    "Resource",
+    "Revision",
+    "RevisionBody",
+    "SearchText",
+    "State",
+    "Tally",
+]

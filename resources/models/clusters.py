@@ -1,0 +1,20 @@
+from django.db import models
+
+from resources.models.sql import BytewiseText
+
+
+class Cluster(models.Model):
+    # The name in URLs. It outlives a change of the context's name or of the cluster behind it.
+    slug = BytewiseText(unique=True)
+    context = models.TextField(default="")
+    # The uid of the namespace kube-system or, without the right to read it, a digest of the server.
+    identity = models.TextField(default="")
+    imported = models.BooleanField(default=False)
+    # The only namespaces that are mirrored; empty for all.
+    namespaces = models.JSONField(default=list)
+    error = models.TextField(default="")
+    # When the cluster last proved to be ready, or when it was imported.
+    confirmed_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.slug

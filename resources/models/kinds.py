@@ -1,0 +1,97 @@
+from dataclasses import replace
+from enum import StrEnum
+
+import orjson
+from django.db import models
+
+from resources.models.clusters import Cluster
+from resources.models.sql import BytewiseText
+from resources.reading.definition import Definition, define
+from resources.reading.manifest import Manifest
+
+
+class State(StrEnum):
+    SYNCING = "syncing"
+    CURRENT = "current"
+    STALE = "stale"
+    FORBIDDEN = "forbidden"
+    FAILED = "failed"
+    IMPORTED = "imported"
+
+
+class Crd(models.Model):
+    """A CRD's name, shared by the clusters that have it."""
+
+    name = BytewiseText(unique=True)
+    group = models.TextField()
+    # The [id, type] of the column at each position of a row's `cells` and `keys`. It only grows,
+    # so that rows of any cluster and any time agree on what a position means.
+    positions = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Kind(models.Model):
+    """A CRD in one cluster, and how far its sync has come."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="kinds", db_index=False)
+    crd = models.ForeignKey(Crd, models.PROTECT, related_name="kinds")
+    title = models.TextField()  # such as DNSRecord
+    version = models.TextField()
+    namespaced = models.BooleanField()
+    # The names that kubectl knows it by, in lower case, each between spaces.
+    aliases = models.TextField(default="")
+    # The fields of each Column with its `position`, and of each DroppedColumn.
+    columns = models.JSONField(default=list)
+    dropped = models.JSONField(default=list)
+    definition_digest = models.TextField(default="")
+    # The definition and rules under which the stored rows were derived.
+    read_digest = models.TextField(default="")
+    # When the cluster lost this CRD. Its deleted objects stay readable.
+    removed_at = models.DateTimeField(null=True)
+
+    state = models.TextField(default=State.SYNCING.value)
+    error = models.TextField(default="")
+    # The mirror was last known to equal the cluster at this time.
+    confirmed_at = models.DateTimeField(null=True)
+    # When the first and the latest complete list ended.
+    first_listed_at = models.DateTimeField(null=True)
+    listed_at = models.DateTimeField(null=True)
+    # How many objects the list that is under way will bring, where the server says so.
+    expected = models.IntegerField(null=True)
+    # Retention has removed revisions that were in force before this time.
+    pruned_before = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["cluster", "crd"], name="kind_once")]
+
+    def __str__(self) -> str:
+        return f"{self.cluster}/{self.crd}"
+
+    def crd_manifest(self) -> Manifest | None:
+        text = CrdBody.objects.filter(kind=self).values_list("manifest", flat=True).first()
+        return orjson.loads(text) if text else None
+
+    def definition(self, crd: Manifest | None) -> Definition:
+        """The definition at the mirrored version, given `crd_manifest()`."""
+        if crd:
+            return replace(define(crd, self.version), version=self.version)
+        plural, _, group = self.crd.name.partition(".")
+        return Definition(group, self.version, self.title, plural, self.namespaced)
+
+
+class CrdBody(models.Model):
+    """A kind's CRD as JSON text. A kind that came from discovery or a bare dump has none."""
+
+    kind = models.OneToOneField(Kind, models.CASCADE, primary_key=True, related_name="+")
+    manifest = models.TextField()
+
+
+class Gap(models.Model):
+    """A span in which changes to a kind may have been missed."""
+
+    kind = models.ForeignKey(Kind, models.CASCADE, related_name="gaps")
+    start = models.DateTimeField()
+    end = models.DateTimeField(null=True)  # none while it lasts
+    reason = models.TextField()

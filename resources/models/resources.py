@@ -1,0 +1,102 @@
+from django.db import models
+from django.db.models import F, Q
+
+from resources.models.rows import Rows, StoredRow
+from resources.models.sql import BytewiseText, Item
+
+# A table sorts by an index on these first positions, and scans for the later ones.
+INDEXED_POSITIONS = 8
+
+
+def _table_index(name: str, *order: F | Item) -> models.Index:
+    """Serves a kind's table in one order, without stepping over deleted objects."""
+    return models.Index(F("crd"), F("deleted"), *order, F("id"), name=f"resource_by_{name}")
+
+
+class Resource(StoredRow):
+    """An object as it is now or, once deleted, as it last was."""
+
+    # Digests that tell a new manifest apart: of all of it, of its meaning, and of its spec.
+    digest = models.TextField()
+    meaning = models.TextField()
+    spec_digest = models.TextField()
+    # The API version and the definition under which the cluster served it.
+    version = models.TextField()
+    definition_digest = models.TextField()
+    changed_at = models.DateTimeField()  # its latest revision
+    edited_at = models.DateTimeField(null=True)  # the latest change of spec that the mirror saw
+
+    # Equal for objects with one cause. Only a live object that is degraded or waiting has one.
+    cause = models.TextField(null=True)
+    # The latest spell as a problem, which ended at `recovered_at` or not yet.
+    problem_reason = models.TextField()
+    problem_since = models.DateTimeField(null=True)
+    recovered_at = models.DateTimeField(null=True)
+
+    objects = Rows.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["kind", "uid"], name="resource_once")]
+        indexes = [
+            _table_index("namespace", F("namespace"), F("name")),
+            _table_index("name", F("name")),
+            _table_index("verdict", F("rank")),
+            _table_index("age", F("created_at")),
+            *(_table_index(f"key_{n}", Item("keys", n)) for n in range(INDEXED_POSITIONS)),
+            # Triage: problems, overdue objects, and what has recovered.
+            models.Index(
+                fields=["cause", "kind", "rank", "since"],
+                condition=Q(cause__isnull=False),
+                name="resource_problems",
+            ),
+            models.Index(
+                fields=["deadline"], condition=Q(deadline__isnull=False), name="resource_deadlines"
+            ),
+            models.Index(
+                fields=["recovered_at"],
+                condition=Q(recovered_at__isnull=False),
+                name="resource_recoveries",
+            ),
+            # Retention: objects that were deleted long ago.
+            models.Index(
+                fields=["deleted_at"],
+                condition=Q(deleted_at__isnull=False),
+                name="resource_deletions",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
+class Body(models.Model):
+    """The redacted manifest, as JSON text: PostgreSQL's jsonb refuses the NUL that it may hold."""
+
+    resource = models.OneToOneField(Resource, models.CASCADE, primary_key=True, related_name="body")
+    manifest = models.TextField()
+
+
+class SearchText(models.Model):
+    """An object's distinct values in lower case, apart from its manifest to keep scans short."""
+
+    resource = models.OneToOneField(
+        Resource, models.CASCADE, primary_key=True, related_name="search"
+    )
+    text = models.TextField()
+
+
+class Pointer(models.Model):
+    """A Reference that a resource holds. It is resolved when asked, within the viewer's scope."""
+
+    resource = models.ForeignKey(Resource, models.CASCADE, related_name="pointers")
+    owner = models.BooleanField()
+    path = models.TextField()
+    group = models.TextField(null=True)  # none if the reference does not state it
+    kind = models.TextField()
+    namespace = models.TextField()
+    name = BytewiseText()
+    uid = models.TextField()
+
+    class Meta:
+        # What points at this object?
+        indexes = [models.Index(fields=["name"], name="pointer_by_target")]

@@ -1,0 +1,49 @@
+from enum import StrEnum
+
+from django.db import models
+
+from resources.models.resources import Resource
+from resources.models.rows import Rows, StoredRow
+
+
+class Change(StrEnum):
+    ADDED = "added"
+    CHANGED = "changed"
+    DELETED = "deleted"
+
+
+class Origin(StrEnum):
+    """What brought a revision about."""
+
+    CLUSTER = "cluster"  # a change to the object
+    FIRST_LIST = "first-list"  # the object was already there when the mirror began
+    VERSION = "version"  # the kind is now read at another API version
+    SCHEMA = "schema"  # the server defaults or prunes fields under a new schema
+    RULES = "rules"  # the same manifest gets another verdict
+
+
+class Revision(StoredRow):
+    """An object as it was from `at` to `until`."""
+
+    resource = models.ForeignKey(Resource, models.CASCADE, related_name="revisions", db_index=False)
+    at = models.DateTimeField()
+    until = models.DateTimeField(null=True)
+    change = models.TextField()
+    origin = models.TextField()
+    spec_changed = models.BooleanField()
+    previous_rank = models.SmallIntegerField(null=True)  # set only if the verdict changed
+
+    objects = Rows.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["resource", "at"], name="revision_by_resource"),  # a history
+            models.Index(fields=["at"], name="revision_by_time"),  # the timeline
+            models.Index(fields=["kind", "at"], name="revision_by_kind"),  # tables with at=
+        ]
+
+
+class RevisionBody(models.Model):
+    revision = models.OneToOneField(Revision, models.CASCADE, primary_key=True, related_name="body")
+    search = models.TextField()
+    manifest = models.TextField()

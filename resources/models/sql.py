@@ -1,0 +1,47 @@
+"""The few fields and expressions that SQLite and PostgreSQL spell differently."""
+
+from typing import Any
+
+from django.db import models
+from django.db.models.lookups import Contains
+
+Sql = tuple[str, Any]
+
+
+class BytewiseText(models.TextField):  # type: ignore[type-arg]
+    """Text that sorts by its bytes, as Kubernetes sorts names, whatever the database's locale."""
+
+    def db_parameters(self, connection: Any) -> Any:
+        parameters = super().db_parameters(connection)
+        return parameters | {"collation": "C"} if connection.vendor == "postgresql" else parameters
+
+
+@models.TextField.register_lookup
+class Holds(Contains):  # type: ignore[type-arg]
+    """`contains` that minds case on SQLite too."""
+
+    lookup_name = "holds"
+
+    def get_rhs_op(self, connection: Any, rhs: str) -> str:
+        return f"LIKE {rhs}"
+
+    def as_sqlite(self, compiler: Any, connection: Any) -> Sql:
+        text, parameters = compiler.compile(self.lhs)
+        return f"instr({text}, %s) > 0", [*parameters, self.rhs]
+
+
+class Item(models.Func):
+    """One item of a JSON array, as text. The position is a literal, or no index would match."""
+
+    output_field = models.TextField()
+
+    def __init__(self, field: str, position: int) -> None:
+        super().__init__(field, position=int(position))
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Sql:
+        template = "json_extract(%(expressions)s, '$[%(position)s]')"
+        return self.as_sql(compiler, connection, template=template)
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Sql:
+        template = '((%(expressions)s ->> %(position)s) COLLATE "C")'
+        return self.as_sql(compiler, connection, template=template)

@@ -1,0 +1,197 @@
+"""Redacts a manifest and derives all that is stored beside it."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from hashlib import blake2b
+
+import orjson
+
+from resources.reading.changes import meaning, spec_digest
+from resources.reading.columns import Cell, Column, cell
+from resources.reading.definition import Definition
+from resources.reading.keys import sort_key
+from resources.reading.manifest import MAX_DEPTH, Manifest, Unreadable, as_map, as_text, as_time
+from resources.reading.profiles import Profile, Profiles
+from resources.reading.redaction import Redactor
+from resources.reading.references import Reference, find_references
+from resources.reading.search import search_text
+from resources.reading.verdicts import Judgement, Verdict, judge
+
+logger = logging.getLogger(__name__)
+
+# Lists read these for every row. The manifest keeps the whole text.
+MAX_CELL = 32_768
+MAX_MESSAGE = 4_096
+# Kubernetes allows 253 characters in a name; a reference is free text, and its name is indexed.
+MAX_NAME = 512
+
+# What stands in for an object that could not be read holds the reason under this key.
+UNREADABLE = "kindsight.unreadable"
+_PLAIN_METADATA = ("name", "namespace", "uid", "resourceVersion", "creationTimestamp", "labels")
+
+
+@dataclass(frozen=True)
+class Rules:
+    profiles: Profiles
+    redactor: Redactor
+    stuck_after: timedelta
+    digest: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """One object, ready to be stored."""
+
+    uid: str
+    namespace: str
+    name: str
+    resource_version: str
+    version: str
+    created_at: datetime | None
+    labels: str
+    judgement: Judgement
+    cells: list[Cell]
+    keys: list[str | None]
+    references: list[Reference]
+    search: str
+    text: str
+    digest: str
+    meaning: str
+    spec_digest: str
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads the objects of one kind."""
+
+    definition: Definition
+    columns: Mapping[int, Column]  # by position
+    rules: Rules
+
+    @property
+    def profile(self) -> Profile:
+        return self.rules.profiles.of(self.definition.group, self.definition.kind)
+
+    def read(self, item: Manifest | Unreadable) -> Reading:
+        """Never raises: one odd object must not stop its kind."""
+        if isinstance(item, Unreadable):
+            return self._read(self._stand_in(item))
+        if too_deep(item):
+            reason = f"It nests more than {MAX_DEPTH} levels deep."
+            return self.read(Unreadable(as_map(item.get("metadata")), reason))
+        try:
+            return self._read(item)
+        except Exception as error:
+            # The error's text may quote the manifest, which is not redacted yet.
+            reason = f"Reading it failed with {type(error).__name__}."
+            logger.warning("An object of %s is unreadable. %s", self.definition.name, reason)
+            return self.read(Unreadable(as_map(item.get("metadata")), reason))
+
+    def cells(self, manifest: Manifest) -> tuple[list[Cell], list[str | None]]:
+        """The cells and their sort keys, by position."""
+        width = max(self.columns, default=-1) + 1
+        cells: list[Cell] = [None] * width
+        keys: list[str | None] = [None] * width
+        for position, column in self.columns.items():
+            value = cell(column, manifest)
+            cells[position] = value = clean(value, MAX_CELL) if isinstance(value, str) else value
+            keys[position] = sort_key(column.type, value)
+        return cells, keys
+
+    def _stand_in(self, item: Unreadable) -> Manifest:
+        metadata = {key: item.metadata[key] for key in _PLAIN_METADATA if key in item.metadata}
+        return {
+            "apiVersion": f"{self.definition.group}/{self.definition.version}",
+            "kind": self.definition.kind,
+            "metadata": metadata | {"labels": _labels(metadata)},
+            UNREADABLE: item.reason,
+        }
+
+    def _read(self, raw: Manifest) -> Reading:
+        manifest = self.rules.redactor.manifest(raw, self.definition.name)
+        metadata = as_map(manifest.get("metadata"))
+        profile = self.profile
+        cells, keys = self.cells(manifest)
+        text = orjson.dumps(manifest)
+        references = find_references(manifest, self.definition, profile)
+        return Reading(
+            uid=clean(as_text(metadata.get("uid")), MAX_NAME),
+            namespace=clean(as_text(metadata.get("namespace")), MAX_NAME),
+            name=clean(as_text(metadata.get("name")), MAX_NAME),
+            resource_version=clean(as_text(metadata.get("resourceVersion")), MAX_NAME),
+            version=clean(as_text(manifest.get("apiVersion")).rpartition("/")[2], MAX_NAME),
+            created_at=as_time(metadata.get("creationTimestamp")),
+            labels=label_text(_labels(metadata)),
+            judgement=self._judge(manifest, profile),
+            cells=cells,
+            keys=keys,
+            references=[_clean_reference(reference) for reference in references],
+            search=search_text(manifest, cells),
+            text=text.decode(),
+            digest=blake2b(text, digest_size=16).hexdigest(),
+            meaning=meaning(manifest, profile.counters),
+            spec_digest=spec_digest(manifest),
+        )
+
+    def _judge(self, manifest: Manifest, profile: Profile) -> Judgement:
+        if UNREADABLE in manifest:
+            message = f"Kindsight could not read this object. {manifest[UNREADABLE]}"
+            found = Judgement(Verdict.UNKNOWN, "Unreadable", message, "", None, None)
+        else:
+            found = judge(manifest, self.definition, profile)
+        return Judgement(
+            found.verdict,
+            clean(found.reason, MAX_NAME),
+            clean(found.message, MAX_MESSAGE),
+            clean(found.field, MAX_MESSAGE),
+            found.since,
+            found.deadline,
+        )
+
+
+def clean(text: str, limit: int) -> str:
+    """Fit for a text column: PostgreSQL refuses NUL."""
+    text = text.replace("\0", "\ufffd")
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def too_deep(manifest: Manifest) -> bool:
+    level: list[object] = [manifest]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for value in level
+            for child in (value.values() if type(value) is dict else value)  # type: ignore[attr-defined]
+            if type(child) is dict or type(child) is list
+        ]
+        if not level:
+            return False
+    return True
+
+
+def label_text(labels: Mapping[str, str]) -> str:
+    lines = (f"{key}={value}".replace("\n", " ") for key, value in sorted(labels.items()))
+    return "\n".join(("", *lines, "")).replace("\0", "\ufffd")
+
+
+def _labels(metadata: Manifest) -> dict[str, str]:
+    # Hand-written dumps hold labels such as `version: 2`, which YAML reads as a number.
+    return {
+        key: value if isinstance(value, str) else orjson.dumps(value).decode()
+        for key, value in as_map(metadata.get("labels")).items()
+        if isinstance(value, str | int | float)
+    }
+
+
+def _clean_reference(reference: Reference) -> Reference:
+    return replace(
+        reference,
+        path=clean(reference.path, MAX_NAME),
+        group=reference.group and clean(reference.group, MAX_NAME),
+        kind=clean(reference.kind, MAX_NAME),
+        namespace=clean(reference.namespace, MAX_NAME),
+        name=clean(reference.name, MAX_NAME),
+        uid=clean(reference.uid, MAX_NAME),
+    )

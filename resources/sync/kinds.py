@@ -1,0 +1,79 @@
+"""Stores what a kind is."""
+
+from dataclasses import asdict
+from datetime import datetime
+from hashlib import blake2b
+
+import orjson
+
+from resources.models import Cluster, Crd, CrdBody, Kind
+from resources.reading.columns import Column, printer_table
+from resources.reading.definition import Definition
+from resources.reading.manifest import Manifest
+from resources.reading.pipeline import MAX_MESSAGE, Reader, Rules, clean
+from resources.sync.store import live_uids, mark_deleted
+from resources.sync.writes import writing
+
+
+def define_kind(
+    cluster: Cluster, definition: Definition, crd: Manifest | None, rules: Rules
+) -> Kind:
+    """Add or update a kind. If that changes how objects read, `rereading.is_outdated` says so."""
+    table = printer_table(definition)
+    # orjson cannot write a CRD that nests as deep as the API server allows.
+    try:
+        text = orjson.dumps(rules.redactor.crd(crd)).decode() if crd else ""
+        digest = blake2b(orjson.dumps(definition), digest_size=8).hexdigest()
+    except orjson.JSONEncodeError:
+        text = digest = ""
+    aliases = (definition.kind, definition.plural, *definition.short_names, *definition.categories)
+    with writing():
+        shared, _ = Crd.objects.select_for_update().get_or_create(
+            name=definition.name, defaults={"group": definition.group}
+        )
+        fields = {
+            "title": definition.kind,
+            "version": definition.version,
+            "namespaced": definition.namespaced,
+            "aliases": f" {' '.join(aliases).lower()} ",
+            "columns": [
+                _without_nul(asdict(column)) | {"position": _position(shared, column)}
+                for column in table.columns
+            ],
+            "dropped": [_without_nul(asdict(column)) for column in table.dropped],
+            "definition_digest": digest,
+            "removed_at": None,
+        }
+        kind, _ = Kind.objects.update_or_create(cluster=cluster, crd=shared, defaults=fields)
+        if text:
+            CrdBody.objects.update_or_create(kind=kind, defaults={"manifest": text})
+        else:
+            CrdBody.objects.filter(kind=kind).delete()
+    return kind
+
+
+def remove_kind(kind: Kind, now: datetime) -> None:
+    """The CRD is gone, and with it its objects, for which the server sends no events."""
+    with writing():
+        mark_deleted(kind, live_uids(kind), now)
+        Kind.objects.filter(pk=kind.pk).update(removed_at=now)
+
+
+def reader_of(kind: Kind, rules: Rules) -> Reader:
+    columns = {
+        stored["position"]: Column(**{key: stored[key] for key in stored if key != "position"})
+        for stored in kind.columns
+    }
+    return Reader(kind.definition(kind.crd_manifest()), columns, rules)
+
+
+def _position(crd: Crd, column: Column) -> int:
+    entry = [column.id, column.type]
+    if entry not in crd.positions:
+        crd.positions.append(entry)
+        crd.save(update_fields=["positions"])
+    return int(crd.positions.index(entry))
+
+
+def _without_nul(fields: Manifest) -> Manifest:
+    return {k: clean(v, MAX_MESSAGE) if isinstance(v, str) else v for k, v in fields.items()}

@@ -1,0 +1,89 @@
+"""Derives a kind's stored rows again, after its CRD or the rules have changed."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+import orjson
+from django.db.models import QuerySet
+
+from resources.models import Body, Kind, Resource, Revision, RevisionBody, SearchText
+from resources.reading.pipeline import Reader, Rules
+from resources.reading.search import search_text
+from resources.sync.store import batches, store
+from resources.sync.writes import update, writing
+
+
+def is_outdated(kind: Kind, rules: Rules) -> bool:
+    return kind.read_digest != _digest(kind, rules)
+
+
+def reread(kind: Kind, reader: Reader, now: datetime) -> None:
+    """Live objects get new cells, verdicts and references. Past verdicts stay as they were."""
+    rules = reader.rules
+    for ids in _id_batches(Resource.objects.filter(kind=kind, deleted_at=None)):
+        with writing():
+            current = Resource.objects.select_for_update(of=["self"]).filter(deleted_at=None)
+            rows = current.filter(pk__in=ids, body__isnull=False).select_related("body")
+            readings = [reader.read(orjson.loads(row.body.manifest)) for row in rows]
+            store(kind, readings, now, rules, reread=True)
+    if not kind.read_digest.startswith(f"{kind.definition_digest} "):
+        _rewrite_past(kind, reader, redact=False)
+    kind.read_digest = _digest(kind, rules)
+    with writing():
+        kind.save(update_fields=["read_digest"])
+
+
+def redact_past(kind: Kind, reader: Reader) -> int:
+    """Mask in revisions and deleted objects what today's rules mask. Returns how many changed.
+
+    This cannot be undone, so a change of the rules does not do it unasked.
+    """
+    return _rewrite_past(kind, reader, redact=True)
+
+
+def _digest(kind: Kind, rules: Rules) -> str:
+    return f"{kind.definition_digest} {rules.digest}"
+
+
+def _id_batches(rows: QuerySet[Any]) -> Iterator[Sequence[int]]:
+    return batches(list(rows.order_by("id").values_list("id", flat=True)))
+
+
+def _rewrite_past(kind: Kind, reader: Reader, redact: bool) -> int:
+    changed = 0
+    tables: list[tuple[type[Resource | Revision], QuerySet[Any]]] = [
+        (Revision, Revision.objects.filter(kind=kind)),
+        (Resource, Resource.objects.filter(kind=kind, deleted=True)),
+    ]
+    for model, past in tables:
+        for ids in _id_batches(past):
+            with writing():
+                rows = past.filter(pk__in=ids).select_related("body")
+                changed += sum(_rewrite(model, row, reader, redact) for row in rows)
+    return changed
+
+
+def _rewrite(model: type[Resource | Revision], row: Any, reader: Reader, redact: bool) -> bool:
+    manifest = stored = orjson.loads(row.body.manifest)
+    values = {}
+    if redact:
+        reading = reader.read(stored)
+        manifest = orjson.loads(reading.text)
+    masked = manifest != stored
+    if masked:
+        # The old message may quote what is masked now, and so may the reason.
+        found = reading.judgement
+        values = {"labels": reading.labels, "reason": found.reason, "message": found.message}
+    cells, keys = reader.cells(manifest)
+    if not masked and cells == row.cells:
+        return False
+    values |= {"cells": orjson.dumps(cells).decode(), "keys": orjson.dumps(keys).decode()}
+    update(model, [values | {"id": row.pk}])
+    text, search = orjson.dumps(manifest).decode(), search_text(manifest, cells)
+    if model is Revision:
+        update(RevisionBody, [{"manifest": text, "search": search, "revision_id": row.pk}])
+    else:
+        update(Body, [{"manifest": text, "resource_id": row.pk}])
+        update(SearchText, [{"text": search, "resource_id": row.pk}])
+    return masked

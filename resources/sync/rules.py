@@ -1,0 +1,28 @@
+"""The rules under which this installation reads objects."""
+
+from hashlib import blake2b
+from importlib.metadata import version
+
+from django.conf import settings
+
+from resources.models import Installation
+from resources.reading.pipeline import Rules
+from resources.reading.redaction import Redactor
+from resources.sync.writes import writing
+
+
+def current_rules() -> Rules:
+    key = settings.REDACTION_KEY or _stored_key()
+    # Each release may judge differently, so an upgrade derives everything again.
+    parts = f"{version('kindsight')} {settings.PROFILES.digest} {settings.REDACTION.digest}"
+    return Rules(
+        profiles=settings.PROFILES,
+        redactor=Redactor(key.encode(), settings.REDACTION),
+        stuck_after=settings.STUCK_AFTER,
+        digest=blake2b(parts.encode(), digest_size=8).hexdigest(),
+    )
+
+
+def _stored_key() -> str:
+    with writing():
+        return Installation.objects.get_or_create(pk=1)[0].redaction_key

@@ -1,0 +1,160 @@
+"""Stores objects, with their revisions and tallies. Call these within `writing()`."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+from typing import TypeVar
+
+from resources.models import (
+    Body,
+    DegradedDelta,
+    Kind,
+    Pointer,
+    Resource,
+    Revision,
+    RevisionBody,
+    SearchText,
+    Tally,
+)
+from resources.models.rows import RANK
+from resources.models.tallies import step_of
+from resources.reading.pipeline import Reading, Rules
+from resources.reading.verdicts import Verdict
+from resources.sync.plans import ROW_COLUMNS, Write, plan_change, plan_deletion
+from resources.sync.writes import add_counts, insert, update
+
+T = TypeVar("T")
+
+# Objects in one statement, and in one transaction of a list.
+BATCH = 500
+_POINTER = ("owner", "path", "group", "kind", "namespace", "name", "uid")
+
+
+def store(
+    kind: Kind, readings: Sequence[Reading], now: datetime, rules: Rules, *, reread: bool = False
+) -> int:
+    """Store objects in the order given, and return how many differed from what was stored.
+
+    `reread` says that these are the stored manifests under new rules, and not news of the cluster.
+    """
+    changed = 0
+    for batch in _distinct_batches(readings):
+        known = Resource.objects.filter(kind=kind, uid__in=batch)
+        olds = {old.uid: old for old in known}
+        writes = [
+            plan_change(kind, old, reading, now, rules, reread)
+            for uid, reading in batch.items()
+            if (old := olds.get(uid)) is None
+            or old.digest != reading.digest
+            or old.deleted
+            or reread
+        ]
+        ids = _write(kind, writes, now)
+        stale = [write.old.pk for write in writes if write.old]
+        Pointer.objects.filter(resource__in=stale).delete()
+        insert(
+            Pointer,
+            [
+                {"resource_id": pk, **{name: getattr(reference, name) for name in _POINTER}}
+                for uid, pk in ids.items()
+                for reference in batch[uid].references
+            ],
+        )
+        changed += len(writes)
+    return changed
+
+
+def mark_deleted(kind: Kind, uids: Collection[str], now: datetime) -> None:
+    """Mark objects as deleted. They stay readable, as they last were."""
+    for batch in batches(list(uids)):
+        gone = Resource.objects.filter(kind=kind, uid__in=batch, deleted_at=None)
+        _write(
+            kind, [plan_deletion(old, now) for old in gone.select_related("body", "search")], now
+        )
+
+
+def live_uids(kind: Kind, namespace: str | None = None) -> set[str]:
+    rows = Resource.objects.filter(kind=kind, deleted_at=None)
+    if namespace is not None:
+        rows = rows.filter(namespace=namespace)
+    return set(rows.values_list("uid", flat=True).iterator())
+
+
+def batches(items: Sequence[T], size: int = BATCH) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def _distinct_batches(readings: Sequence[Reading]) -> Iterator[dict[str, Reading]]:
+    """Batches by uid, such that an object's second change lands after its first."""
+    rounds: list[list[Reading]] = []
+    seen: Counter[str] = Counter()
+    for reading in readings:
+        if seen[reading.uid] == len(rounds):
+            rounds.append([])
+        rounds[seen[reading.uid]].append(reading)
+        seen[reading.uid] += 1
+    for distinct in rounds:
+        for batch in batches(distinct):
+            yield {reading.uid: reading for reading in batch}
+
+
+def _write(kind: Kind, writes: Sequence[Write], now: datetime) -> dict[str, int]:
+    """Carry out the writes, and return the resources' ids by uid."""
+    added = [write for write in writes if not write.old]
+    insert(Resource, [write.row for write in added])
+    update(Resource, [write.row | {"id": write.old.pk} for write in writes if write.old])
+    ids = {write.old.uid: write.old.pk for write in writes if write.old}
+    new_uids = [write.row["uid"] for write in added]
+    ids |= Resource.objects.filter(kind=kind, uid__in=new_uids).values_list("uid", "id")
+    by_id = {ids[write.row["uid"]]: write for write in writes}
+
+    upsert = "ON CONFLICT (resource_id) DO UPDATE SET {0} = excluded.{0}"
+    bodies = [{"resource_id": pk, "manifest": write.text} for pk, write in by_id.items()]
+    insert(Body, bodies, upsert.format("manifest"))
+    texts = [{"resource_id": pk, "text": write.search} for pk, write in by_id.items()]
+    insert(SearchText, texts, upsert.format("text"))
+    _write_revisions(by_id)
+    _write_tallies(kind, writes, now)
+    return ids
+
+
+def _write_revisions(writes: dict[int, Write]) -> None:
+    revisions = {pk: write.revision for pk, write in writes.items() if write.revision}
+    open_ones = Revision.objects.filter(until=None).values_list("resource", "id")
+    ending = open_ones.filter(resource__in=[pk for pk in revisions if writes[pk].old])
+    update(Revision, [{"until": revisions[pk]["at"], "id": ended} for pk, ended in ending])
+    insert(
+        Revision,
+        [
+            {column: writes[pk].row[column] for column in ROW_COLUMNS}
+            | {"resource_id": pk, **revision}
+            for pk, revision in revisions.items()
+        ],
+    )
+    insert(
+        RevisionBody,
+        [
+            {"revision_id": begun, "search": writes[pk].search, "manifest": writes[pk].text}
+            for pk, begun in open_ones.filter(resource__in=revisions)
+        ],
+    )
+
+
+def _write_tallies(kind: Kind, writes: Sequence[Write], now: datetime) -> None:
+    deltas: Counter[tuple[str, int]] = Counter()
+    for write in writes:
+        if write.old and not write.old.deleted:
+            deltas[write.old.namespace, write.old.rank] -= 1
+        if not write.row["deleted"]:
+            deltas[write.row["namespace"], write.row["rank"]] += 1
+    tallies, degraded = [], []
+    for (namespace, rank), count in sorted(deltas.items()):
+        if count:
+            delta = {"kind_id": kind.pk, "namespace": namespace, "count": count}
+            tallies.append(delta | {"rank": rank})
+            if rank == RANK[Verdict.DEGRADED]:
+                degraded.append(delta | {"step": step_of(now)})
+    add_counts(Tally, tallies)
+    add_counts(DegradedDelta, degraded)
+    if any(count < 0 for count in deltas.values()):
+        Tally.objects.filter(kind=kind, count=0).delete()

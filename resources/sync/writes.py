@@ -1,0 +1,55 @@
+"""Transactions, and the bulk statements that the ORM makes too slowly."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from django.db import connection, models, transaction
+
+Values = Mapping[str, Any]
+
+# SQLite's busy handler sleeps and retries, and starves some threads. A lock makes them queue.
+_one_writer = threading.RLock()
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """A transaction that writes."""
+    with _one_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+        yield
+
+
+def insert(model: type[models.Model], rows: Sequence[Values], on_conflict: str = "") -> None:
+    """Insert rows that have the same columns, in half the time of `bulk_create`."""
+    if rows:
+        columns = ", ".join(f'"{column}"' for column in rows[0])
+        marks = ", ".join(["%s"] * len(rows[0]))
+        table = model._meta.db_table
+        _execute(f"INSERT INTO {table} ({columns}) VALUES ({marks}) {on_conflict}", rows)
+
+
+def update(model: type[models.Model], rows: Sequence[Values]) -> None:
+    """Update rows that have the same columns, of which the last selects the row."""
+    if rows:
+        *columns, key = rows[0]
+        settings = ", ".join(f'"{column}" = %s' for column in columns)
+        _execute(f'UPDATE {model._meta.db_table} SET {settings} WHERE "{key}" = %s', rows)
+
+
+def add_counts(model: type[models.Model], rows: Sequence[Values]) -> None:
+    """Add each row's `count` to the row that has its other values, or make that row."""
+    if rows:
+        key = ", ".join(f'"{column}"' for column in rows[0] if column != "count")
+        total = f"{model._meta.db_table}.count + excluded.count"
+        insert(model, rows, f"ON CONFLICT ({key}) DO UPDATE SET count = {total}")
+
+
+def _execute(sql: str, rows: Sequence[Values]) -> None:
+    adapt = lru_cache(maxsize=None)(connection.ops.adapt_datetimefield_value)
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            sql, [[adapt(v) if type(v) is datetime else v for v in row.values()] for row in rows]
+        )
