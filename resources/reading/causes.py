@@ -1,0 +1,91 @@
+"""Tells which objects fail for one cause, although their messages differ in particulars."""
+
+import re
+from hashlib import blake2b
+
+from resources.reading.verdicts import Judgement
+
+# Wrapped errors put their root last, so a very long message is known by both of its ends.
+_END = 2_000
+
+_QUOTED = re.compile(r"""(?<!\w)(?:"[^"\n]{0,300}"|'[^'\n]{0,300}'|`[^`\n]{0,300}`)""")
+_LIST = re.compile(r"\[[^\[\]]{0,1000}\]")
+_TOKEN = re.compile(r"""[^\s,;=()\[\]{}<>"'`\\]+""")
+_PLAIN = re.compile(r"[^\W\d_]+")
+# Numbers that name an error rather than count something.
+_CODE = re.compile(
+    r"\b(?:https?(?:/\d\.\d)?|status|(?:status|error|exit|response)?[ _]?code|error|errno"
+    r"|returned|response|responded with|got)[\s:=\"]{1,4}(\d{1,5})(?![\w-]|\.\d)"
+    r"|(?<![\w.:/-])([45]\d\d) (?=[A-Z])",
+    re.IGNORECASE,
+)
+_STATUS_TEXT = re.compile(r"(?<![\w.:/-])([45]\d\d)(?: [A-Z]|[):]|$)")
+_ERROR_KEY = re.compile(r"""(?:code|err|error|message|msg|reason|desc)"?\s?[:=]\s?$""", re.I)
+_KIND = re.compile(r"[A-Z][a-z]+[A-Za-z]*|[A-Z]{2,}[a-z][A-Za-z]*")
+_NAMING = frozenset(
+    {"bucket", "cluster", "configmap", "container", "database", "deployment", "host", "name"}
+    | {"named", "namespace", "node", "pod", "project", "secret", "service", "user", "zone"}
+)
+_CALENDAR = frozenset(
+    {"mon", "tue", "wed", "thu", "fri", "sat", "sun", "jan", "feb", "mar", "apr", "may", "jun"}
+    | {"jul", "aug", "sep", "oct", "nov", "dec", "am", "pm"}
+)
+_PREDICATES = frozenset({"is", "was", "not", "does", "has", "already"})
+
+
+def fingerprint(crd_name: str, judgement: Judgement, name: str, namespace: str) -> str:
+    message = judgement.message
+    if len(message) > 2 * _END:
+        message = f"{message[:_END].rpartition(' ')[0]} {message[-_END:].partition(' ')[2]}"
+    own = {name, namespace}
+    parts = (
+        crd_name,
+        judgement.verdict,
+        " ".join(_gist(judgement.reason, set())),
+        " ".join(_codes(message)),
+        " ".join(_gist(message, own)),
+    )
+    return blake2b("\n".join(parts).encode(errors="replace"), digest_size=8).hexdigest()
+
+
+def _codes(message: str) -> list[str]:
+    named = {match[1] for match in _CODE.finditer(message) if match[1]}
+    return sorted(named.union(_STATUS_TEXT.findall(message)))
+
+
+def _gist(message: str, own: set[str]) -> list[str]:
+    """The plain words of a message, each once: a complaint repeated per address is one cause."""
+    tokens = [
+        token.strip(".:!?")
+        for token in _TOKEN.findall(_LIST.sub(_unless_prose, _QUOTED.sub(_unless_prose, message)))
+    ]
+    words = (
+        token.lower()
+        for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False)
+        if _PLAIN.fullmatch(token)
+        and token not in own
+        and token.lower() not in _CALENDAR
+        and not _is_name(before, token, after)
+    )
+    return list(dict.fromkeys(words))
+
+
+def _unless_prose(match: re.Match[str]) -> str:
+    """Quotes and brackets hold names, unless they hold the error itself."""
+    inner = match[0][1:-1]
+    before = match.string[max(match.start() - 12, 0) : match.start()]
+    is_key = match.string.startswith('":', match.end() - 1) and before.endswith(("{", ","))
+    words = sum(1 for word in inner.split() if word.isalpha())
+    is_list = match[0][0] == "[" and ":" not in inner
+    if is_key or _ERROR_KEY.search(before) or (words > 2 and not is_list):
+        return f" {inner} "
+    return " - "
+
+
+def _is_name(before: str, token: str, after: str) -> bool:
+    """As `main` in "secret main not found", or in "in namespace main"."""
+    if not token.islower() or token in _PREDICATES:
+        return False
+    if before in ("namespace", "named"):
+        return True
+    return after in _PREDICATES and (before.lower() in _NAMING or bool(_KIND.fullmatch(before)))

@@ -1,0 +1,260 @@
+"""Finds conditions wherever a status holds them, and tells what each one means."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from resources.reading.manifest import MAX_DEPTH, Manifest, as_text, as_time, dig
+from resources.reading.profiles import Profile
+from resources.reading.vocabulary import Role, Signal, prose_sense, role_of, sense
+
+# The keys and indexes that lead from the manifest to a value.
+Trail = tuple[str | int, ...]
+
+
+class Tone(StrEnum):
+    GOOD = "good"
+    BAD = "bad"
+    BUSY = "busy"
+    NEUTRAL = "neutral"
+
+
+@dataclass(frozen=True)
+class Condition:
+    type: str
+    status: str
+    reason: str
+    message: str
+    changed_at: datetime | None
+    path: str
+    tone: Tone
+    outdated: bool
+    fields: Manifest
+
+
+@dataclass(slots=True)
+class Statement:
+    """A condition as the verdict rules need it. Times and paths are worked out only on demand."""
+
+    type: str
+    status: str
+    reason: str
+    message: str
+    trail: Trail
+    key: str | None  # in a map of conditions
+    fields: Manifest
+    role: Role
+    signal: Signal
+    generation: int | None
+    outdated: bool
+
+    @property
+    def nested(self) -> bool:
+        return len(self.trail) > 2
+
+    @property
+    def changed_at(self) -> datetime | None:
+        return as_time(self.fields.get("lastTransitionTime"))
+
+    @property
+    def field(self) -> str:
+        if self.key is not None:
+            return path_of((*self.trail, self.key))
+        return f'{path_of(self.trail)}[?(@.type=="{self.type}")]'
+
+
+_TONES = {
+    Signal.FAILED: Tone.BAD,
+    Signal.UNMET: Tone.BAD,
+    Signal.BUSY: Tone.BUSY,
+    Signal.ENDING: Tone.BUSY,
+    Signal.GOOD: Tone.GOOD,
+    Signal.CALM: Tone.GOOD,
+}
+SIGNALS = {
+    "degraded": Signal.FAILED,
+    "progressing": Signal.BUSY,
+    "terminating": Signal.ENDING,
+    "unknown": Signal.UNSURE,
+    "suspended": Signal.PAUSED,
+    "healthy": Signal.GOOD,
+    "ignored": Signal.SILENT,
+}
+_STATUSES = {"true": "True", "false": "False", "unknown": "Unknown"}
+
+
+def find_conditions(manifest: Manifest, profile: Profile) -> list[Condition]:
+    """Every condition in the status, the outermost first."""
+    return [
+        Condition(
+            type=found.type,
+            status=found.status,
+            reason=found.reason,
+            message=found.message,
+            changed_at=found.changed_at,
+            path=path_of(found.trail),
+            tone=_TONES.get(found.signal, Tone.NEUTRAL),
+            outdated=found.outdated,
+            fields=found.fields,
+        )
+        for found in survey(manifest, profile)[0]
+    ]
+
+
+def survey(
+    manifest: Manifest, profile: Profile
+) -> tuple[list[Statement], list[tuple[Trail, Manifest]]]:
+    """The conditions of the status, and every other map in it; the outermost first."""
+    status = manifest.get("status")
+    generation = as_generation(dig(manifest, "metadata", "generation"))
+    statements: list[Statement] = []
+    maps: list[tuple[Trail, Manifest]] = []
+    if isinstance(status, list):
+        return _read_all(status, ("status",), generation, profile), maps
+    if isinstance(status, dict):
+        maps.append((("status",), status))
+    for trail, holder in maps:  # grows as it is read
+        if len(trail) > MAX_DEPTH:
+            continue
+        for key, value in holder.items():
+            kind = type(value)
+            if kind is not dict and kind is not list:
+                continue
+            if str(key).endswith(("onditions", "ondition")) and (
+                found := _read_all(value, (*trail, key), generation, profile)
+            ):
+                statements += found
+            elif kind is dict:
+                maps.append(((*trail, key), value))
+            elif value and type(value[0]) is not str:
+                maps += [
+                    ((*trail, key, index), item)
+                    for index, item in enumerate(value)
+                    if type(item) is dict
+                ]
+    return statements, maps
+
+
+def path_of(trail: Trail) -> str:
+    return "".join(
+        f"[{step}]" if type(step) is int else "." + str(step).replace(".", "\\.") for step in trail
+    )
+
+
+def as_generation(value: Any) -> int | None:
+    """Some controllers write a generation as a string, and some write a hash in its place."""
+    if type(value) is int:
+        return value
+    return int(value) if type(value) is str and len(value) < 10 and value.isdecimal() else None
+
+
+def _read_all(
+    value: Any, trail: Trail, generation: int | None, profile: Profile
+) -> list[Statement]:
+    if isinstance(value, dict) and isinstance(value.get("type"), str):
+        value = [value]
+    if isinstance(value, list):
+        return [
+            _read(item["type"], item, trail, None, generation, profile)
+            for item in value
+            if isinstance(item, dict) and isinstance(item.get("type"), str)
+        ]
+    found = []
+    for key, item in value.items():
+        if isinstance(item, bool) or as_text(item).lower() in _STATUSES:
+            item = {"status": item}
+        if isinstance(item, dict) and "status" in item:
+            name = as_text(item.get("type")) or str(key)
+            found.append(_read(name, item, trail, str(key), generation, profile))
+    return found
+
+
+def _read(
+    name: str,
+    fields: Manifest,
+    trail: Trail,
+    key: str | None,
+    generation: int | None,
+    profile: Profile,
+) -> Statement:
+    raw = fields.get("status")
+    status = str(raw) if isinstance(raw, bool) else as_text(raw)
+    status = _STATUSES.get(status.lower(), status)
+    reason, message = as_text(fields.get("reason")), as_text(fields.get("message"))
+    role = Role(profile.conditions[name]) if name in profile.conditions else role_of(name)
+    # Go writes an unset number as 0, and no object has that generation.
+    observed = as_generation(fields.get("observedGeneration")) or None
+    outdated = (
+        observed is not None
+        and generation is not None
+        and observed < generation
+        and role is not Role.IGNORED
+        and not (status == "True" and reason.startswith("Finalizer"))
+    )
+    signal = _signal(name, role, status, reason, message, fields, profile)
+    return Statement(
+        name, status, reason, message, trail, key, fields, role, signal, observed, outdated
+    )
+
+
+def _signal(
+    name: str,
+    role: Role,
+    status: str,
+    reason: str,
+    message: str,
+    fields: Manifest,
+    profile: Profile,
+) -> Signal:
+    if role is Role.IGNORED:
+        return Signal.SILENT
+    for start, meaning in profile.messages.items():
+        if message.startswith(start):
+            return SIGNALS[meaning]
+    if reason in profile.reasons:
+        return SIGNALS[profile.reasons[reason]]
+    said = sense(reason)
+    if status not in ("True", "False", "Unknown", ""):
+        return sense(status)
+    # A condition without a status asserts its type by being there.
+    holds = status in ("True", "")
+    if role is Role.NEGATIVE:
+        if not holds:
+            return Signal.CALM if status == "False" else Signal.SILENT
+        if sense(name) is Signal.UNMET:
+            return _why_not(said, message, fields)
+        return Signal.FAILED
+    if role is Role.PAUSED:
+        return Signal.PAUSED if holds else Signal.SILENT
+    if role is Role.BUSY:
+        if said is Signal.FAILED:
+            return said
+        if not holds:
+            return Signal.SILENT
+        # A Deployment, and all that imitates it, stays Progressing once it has arrived.
+        if name == "Progressing" and said in (Signal.GOOD, Signal.PAUSED):
+            return said if not reason.endswith(("Updated", "Created")) else Signal.BUSY
+        return Signal.ENDING if sense(name) is Signal.ENDING else Signal.BUSY
+    if role is Role.OTHER:
+        return said if said is Signal.FAILED else Signal.SILENT
+    if holds:
+        return said if said in (Signal.FAILED, Signal.PAUSED) else Signal.GOOD
+    if status == "Unknown":
+        return said if said in (Signal.FAILED, Signal.PAUSED) else Signal.BUSY
+    if said is Signal.CALM and role is not Role.SUMMARY:
+        return Signal.SILENT
+    return _why_not(said, message, fields)
+
+
+def _why_not(said: Signal, message: str, fields: Manifest) -> Signal:
+    """What it means that something wanted does not hold."""
+    severity = fields.get("severity")
+    if severity == "Error":
+        return Signal.FAILED
+    if said in (Signal.FAILED, Signal.BUSY, Signal.PAUSED, Signal.ENDING):
+        return said
+    if severity == "Info":
+        return Signal.BUSY
+    told = prose_sense(message)
+    return Signal.UNMET if told is Signal.SILENT else told

@@ -1,0 +1,28 @@
+# Google's Config Connector
+- group: "*.cnrm.cloud.google.com"
+  reasons:
+    Unmanaged: unknown
+
+- group: compute.cnrm.cloud.google.com
+  kind: ComputeForwardingRule
+  # Ready says only that the rule exists; the producer decides whether it connects.
+  rules:
+    - when: {status.pscConnectionStatus: [REJECTED, CLOSED, NEEDS_ATTENTION]}
+      verdict: degraded
+      reason: PSCConnectionRefused
+      message: The producer has rejected, closed or cannot serve the Private Service Connect connection.
+    - when:
+        status.pscConnectionStatus: PENDING
+        status.conditions.status: true
+      verdict: progressing
+      reason: PSCConnectionPending
+      message: The producer has yet to accept the Private Service Connect connection.
+  facts:
+    Location: spec.location
+    Scheme: spec.loadBalancingScheme
+    Protocol: spec.ipProtocol
+    Port range: spec.portRange
+    Ports: spec.ports
+    Address: spec.ipAddress
+    Target: spec.target
+    PSC connection: status.pscConnectionStatus

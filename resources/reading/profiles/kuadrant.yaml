@@ -1,0 +1,93 @@
+# Kuadrant's DNS operator
+- group: kuadrant.io
+  kind: DNSRecord
+  rules:
+    # The operator's first act is to set a finalizer.
+    - when:
+        status: {present: false}
+        metadata.finalizers: {present: false}
+      verdict: unknown
+      reason: NoStatus
+      message: It has no status and no finalizer, so no operator has seen it.
+    # One write is read back within seconds. Many within one generation are a fight.
+    - when:
+        status.writeCounter: {above: 5}
+        status.conditions.reason: AwaitingValidation
+      verdict: degraded
+      condition: Ready
+      reason: ZoneContested
+      message: The record is rewritten again and again, because something else keeps changing the zone.
+  conditions:
+    Active: ignored
+    ReadyForDelegation: ignored
+  reasons:
+    MemberOfInactiveGroup: suspended
+    SomeChecksPassed: degraded
+    ProviderEndpointsDeletion: terminating
+    ProviderEndpointsRemoved: terminating
+  messages:
+    # Written with the reason HealthChecksFailed, even on a record that has no health check.
+    Probes are creating: progressing
+  counters: [status.queuedAt, status.validFor, status.writeCounter]
+  references:
+    - {path: spec.providerRef, group: "", kind: Secret}
+    - {path: spec.healthCheck.additionalHeadersRef, group: "", kind: Secret}
+  published:
+    field: endpoints
+    keys: [dnsName, recordType, setIdentifier]
+    values: targets
+  remoteRecord: zoneID
+  facts:
+    Root host: spec.rootHost
+    Zone: status.zoneDomainName
+    Provider: status.providerRef.name
+    Delegated: spec.delegate
+    Group: status.group
+    Active groups: status.activeGroups
+    Last good pass: status.queuedAt
+    Rewrites: status.writeCounter
+
+- group: kuadrant.io
+  kind: DNSHealthCheckProbe
+  rules:
+    - when: {status.healthy: false}
+      verdict: degraded
+      reason: ProbeFailed
+      messageFrom: status.reason
+      message: The address has failed more checks in a row than the threshold allows.
+    - when:
+        status.healthy: true
+        status.consecutiveFailures: {above: 0}
+      verdict: healthy
+      reason: FailingBelowThreshold
+      messageFrom: status.reason
+      message: The last check failed, but the threshold has not been passed.
+    - when: {status.healthy: true}
+      verdict: healthy
+      reason: ProbePassed
+      message: The address passed its last check.
+    - when:
+        status.healthy: {present: false}
+      verdict: unknown
+      reason: NeverPassed
+      messageFrom: status.reason
+      message: The address has neither passed a check nor failed enough of them.
+  counters: [status.consecutiveFailures]
+  references:
+    - {path: spec.additionalHeadersRef, group: "", kind: Secret}
+  probe:
+    address: spec.address
+    healthy: status.healthy
+    code: status.status
+    failures: status.consecutiveFailures
+    threshold: spec.failureThreshold
+    reason: status.reason
+  facts:
+    Address: spec.address
+    Host: spec.hostname
+    Protocol: spec.protocol
+    Port: spec.port
+    Path: spec.path
+    Interval: spec.interval
+    Last HTTP code: status.status
+    Failures in a row: status.consecutiveFailures

@@ -1,0 +1,95 @@
+"""Reads the shipped profiles and a user's, and merges those that apply to a kind."""
+
+from dataclasses import fields
+from fnmatch import fnmatchcase
+from functools import cache
+from hashlib import blake2b
+from importlib.resources import files
+from typing import Any
+
+import yaml
+from pydantic import TypeAdapter, ValidationError
+
+from resources.reading.profiles.schema import MAX_FACTS, Entry, Profile
+
+_ENTRIES = TypeAdapter(tuple[Entry, ...])
+# pydantic speaks of Python's types; the reader has written YAML.
+_COMPLAINTS = {
+    "unexpected_keyword_argument": "there is no such key; docs/profiles.md lists them",
+    "missing": "this key is required",
+    "tuple_type": "write a list here",
+    "dict_type": "write a map here",
+    "dataclass_type": "write a map here",
+    "string_type": "write text here, in quotes if need be",
+    "too_short": "give at least one entry",
+}
+
+
+class ProfileError(ValueError):
+    """A profile is wrong. The text names the file and the key."""
+
+
+class Profiles:
+    def __init__(self, entries: tuple[Entry, ...] = ()) -> None:
+        """Of entries that disagree, the earlier one wins."""
+        self._entries = entries
+        self._merged: dict[tuple[str, str], Profile] = {}
+        self.digest = blake2b(repr(entries).encode(), digest_size=16).hexdigest()
+
+    def of(self, group: str, kind: str) -> Profile:
+        if (group, kind) not in self._merged:
+            self._merged[group, kind] = _merge(
+                [
+                    entry
+                    for entry in self._entries
+                    if (not entry.kind or kind in entry.kind)
+                    and any(fnmatchcase(group, pattern) for pattern in entry.group)
+                ]
+            )
+        return self._merged[group, kind]
+
+
+def load_profiles(extra: object = (), source: str = "") -> Profiles:
+    """The shipped profiles, under those of `extra`, which come from the file `source`."""
+    return Profiles(_parse(() if extra is None else extra, source) + _shipped())
+
+
+@cache
+def _shipped() -> tuple[Entry, ...]:
+    return tuple(
+        entry
+        for file in sorted(files(__package__).iterdir(), key=lambda file: file.name)
+        if file.name.endswith(".yaml")
+        for entry in _parse(yaml.load(file.read_bytes(), yaml.CSafeLoader), file.name)
+    )
+
+
+def _parse(value: object, source: str) -> tuple[Entry, ...]:
+    try:
+        entries = _ENTRIES.validate_python(value)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = "".join(
+            f"[{step}]" if isinstance(step, int) else f".{step}"
+            for step in first["loc"]
+            if step != "[key]"
+        )
+        complaint = _COMPLAINTS.get(first["type"], first["msg"].removeprefix("Value error, "))
+        place = f"{source}: profiles{key}" if source else f"profiles{key}"
+        raise ProfileError(f"{place}: {complaint.rstrip('.')}.") from None
+    # What is said of a kind outranks what is said of its whole group.
+    return tuple(sorted(entries, key=lambda entry: not entry.kind))
+
+
+def _merge(entries: list[Entry]) -> Profile:
+    merged: dict[str, Any] = {}
+    for key in (field.name for field in fields(Profile)):
+        for value in filter(None, (getattr(entry, key) for entry in entries)):
+            if key not in merged:
+                merged[key] = value
+            elif isinstance(value, tuple):
+                merged[key] += tuple(item for item in value if item not in merged[key])
+            elif isinstance(value, dict):
+                merged[key] = merged[key] | value | merged[key]
+    merged["facts"] = dict(list(merged.get("facts", {}).items())[:MAX_FACTS])
+    return Profile(**merged)

@@ -1,0 +1,39 @@
+"""The paths of a profile: dotted (`status.phase`), or JSONPath if they hold a `[` or a `\\`."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+from resources.reading.jsonpath import compile_path
+from resources.reading.manifest import Manifest
+
+
+@cache
+def finder(path: str) -> Callable[[Manifest], list[Any]]:
+    """Raises ValueError if the path is wrong."""
+    if "[" in path or "\\" in path:
+        return compile_path(absolute(path)).find
+    return partial(_follow, steps(path))
+
+
+def absolute(path: str) -> str:
+    return path if path.startswith((".", "{", "$")) else f".{path}"
+
+
+def steps(path: str) -> list[str]:
+    keys = path.removeprefix(".").split(".")
+    if not all(keys) or any(mark in path for mark in " []{}\\*$"):
+        raise ValueError("write a dotted path, such as status.phase")
+    return keys
+
+
+def _follow(keys: list[str], manifest: Manifest) -> list[Any]:
+    values: list[Any] = [manifest]
+    for key in keys:
+        values = [
+            item[key]
+            for value in values
+            for item in (value if isinstance(value, list) else (value,))
+            if isinstance(item, dict) and item.get(key) is not None
+        ]
+    return values

@@ -1,0 +1,127 @@
+"""The keys of a profile. docs/profiles.md describes each."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, with_config
+from pydantic.alias_generators import to_camel
+
+from resources.reading.profiles.paths import finder, steps
+
+MAX_FACTS = 8
+
+_strict = with_config(ConfigDict(extra="forbid", alias_generator=to_camel))
+
+
+def _path(path: str) -> str:
+    finder(path)
+    return path
+
+
+def _dotted(path: str) -> str:
+    return ".".join(steps(path))
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def as_word(value: Any) -> Any:
+    """YAML reads a bare True as a boolean, and a condition's status is the string "True"."""
+    return str(value).lower() if isinstance(value, str | int | float) else value
+
+
+def _test(value: Any) -> Any:
+    return value if isinstance(value, dict) else {"oneOf": value}
+
+
+Path = Annotated[str, AfterValidator(_path)]
+Dotted = Annotated[str, AfterValidator(_dotted)]
+Name = Annotated[str, Field(min_length=1)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(_listed)]
+Words = Annotated[tuple[Annotated[str, BeforeValidator(as_word)], ...], BeforeValidator(_listed)]
+Outcome = Literal["degraded", "progressing", "terminating", "unknown", "suspended", "healthy"]
+Meaning = Literal[Outcome, "ignored"]
+Polarity = Literal["summary", "positive", "negative", "busy", "paused", "ignored"]
+
+
+@_strict
+@dataclass(frozen=True)
+class Check:
+    """Holds if some value at a path passes every part that is given."""
+
+    one_of: Words = ()
+    none_of: Words = ()
+    above: float | None = None
+    below: float | None = None
+    present: bool | None = None
+
+    def __post_init__(self) -> None:
+        bounds = (self.above, self.below, self.present)
+        if not (self.one_of or self.none_of) and bounds == (None, None, None):
+            raise ValueError("give a value, or one of oneOf, noneOf, above, below and present")
+
+
+@_strict
+@dataclass(frozen=True)
+class Rule:
+    when: Annotated[dict[Path, Annotated[Check, BeforeValidator(_test)]], Field(min_length=1)]
+    verdict: Literal[Outcome, "none"]
+    reason: str = ""
+    message: str = ""
+    message_from: Path = ""
+    condition: str = ""
+
+
+@_strict
+@dataclass(frozen=True)
+class ReferenceRule:
+    path: Dotted
+    group: str
+    kind: Name
+
+
+@_strict
+@dataclass(frozen=True)
+class ProbeFields:
+    address: Dotted
+    healthy: Dotted
+    code: Dotted = ""
+    failures: Dotted = ""
+    threshold: Dotted = ""
+    reason: Dotted = ""
+
+
+@_strict
+@dataclass(frozen=True)
+class Published:
+    field: Name
+    keys: Annotated[Names, Field(min_length=1)]
+    values: Name
+
+
+@_strict
+@dataclass(frozen=True)
+class Profile:
+    rules: tuple[Rule, ...] = ()
+    conditions: dict[str, Polarity] = field(default_factory=dict)
+    reasons: dict[str, Meaning] = field(default_factory=dict)
+    messages: dict[Name, Meaning] = field(default_factory=dict)
+    phases: dict[str, Meaning] = field(default_factory=dict)
+    ignore: tuple[Dotted, ...] = ()
+    deadline: Path = ""
+    counters: tuple[Dotted, ...] = ()
+    references: tuple[ReferenceRule, ...] = ()
+    probe: ProbeFields | None = None
+    published: Published | None = None
+    remote_record: str = ""
+    facts: Annotated[dict[str, Dotted], Field(max_length=MAX_FACTS)] = field(default_factory=dict)
+
+
+@_strict
+@dataclass(frozen=True, kw_only=True)
+class Entry(Profile):
+    """A profile, with the kinds that it is for."""
+
+    group: Annotated[Names, Field(min_length=1)]
+    kind: Names = ()

@@ -1,0 +1,112 @@
+"""Gathers what an object says of itself, and picks the piece that explains a verdict best."""
+
+from resources.reading.conditions import Statement, as_generation, survey
+from resources.reading.manifest import Manifest, as_map
+from resources.reading.profiles import Profile
+from resources.reading.verdicts.fields import (
+    Clue,
+    pause_switch,
+    phase_clue,
+    read_counts,
+    read_fields,
+)
+from resources.reading.verdicts.judgement import Judgement, Verdict
+from resources.reading.vocabulary import Role, Signal, sense
+
+
+class Evidence:
+    def __init__(self, manifest: Manifest, profile: Profile) -> None:
+        self.manifest = manifest
+        self.profile = profile
+        self.metadata = as_map(manifest.get("metadata"))
+        status = manifest.get("status")
+        self.status = as_map(status)
+        self.generation = as_generation(self.metadata.get("generation"))
+        self.observed = as_generation(self.status.get("observedGeneration"))
+        self.statements, maps = survey(manifest, profile)
+        self.clues = list(read_fields(maps, profile))
+        if isinstance(status, str):
+            self.clues.append(phase_clue(sense(status), status, {}, ".status", True))
+        if counts := read_counts(manifest, self.status):
+            self.clues.append(counts)
+        self.own = [found for found in self.statements if not found.nested]
+        self.heard: dict[Signal, list[Statement | Clue]] = {}
+        self._weigh()
+
+    def _weigh(self) -> None:
+        summaries = [found for found in self.own if found.role is Role.SUMMARY]
+        phases = [clue for clue in self.clues if clue.whole]
+        vouched = any(found.signal is Signal.GOOD for found in summaries)
+        for found in self.statements:
+            if found.outdated or self._aside(found, vouched):
+                continue
+            self.heard.setdefault(found.signal, []).append(found)
+        spoken = bool(self.own or phases)
+        for clue in self.clues:
+            if clue.whole or not spoken:
+                self.heard.setdefault(clue.signal, []).append(clue)
+
+    def _aside(self, found: Statement, vouched: bool) -> bool:
+        return False
+
+    def paused(self) -> Judgement | None:
+        if switch := pause_switch(self.manifest, self.profile):
+            return Judgement(Verdict.SUSPENDED, switch.reason, switch.message, switch.field)
+        return self.best(Signal.PAUSED, Verdict.SUSPENDED)
+
+    def behind(self) -> Judgement | None:
+        """The status as a whole describes an older generation."""
+        if self.generation is None or "status.observedGeneration" in self.profile.ignore:
+            return None
+        dated = [found for found in self.own or self.statements if found.generation is not None]
+        if any(found.generation == self.generation for found in dated):
+            return None
+        if self.observed is not None and self.observed < self.generation:
+            return self._lag(self.observed, ".status.observedGeneration")
+        late = next((found for found in dated if found.outdated), None)
+        return self._lag(late.generation, late.field) if late else None
+
+    def part_behind(self) -> Judgement | None:
+        for found in self.statements:
+            if found.outdated and found.role is Role.SUMMARY:
+                return self._lag(found.generation, found.field)
+        return None
+
+    def _lag(self, observed: int | None, field: str) -> Judgement:
+        message = f"The status describes generation {observed}; the spec is at {self.generation}."
+        return Judgement(Verdict.PROGRESSING, "GenerationNotObserved", message, field)
+
+    def best(self, signal: Signal, verdict: Verdict) -> Judgement | None:
+        if signal not in self.heard:
+            return None
+        found = min(self.heard[signal], key=_vagueness)
+        if isinstance(found, Clue):
+            return Judgement(verdict, found.reason, found.message, found.field)
+        return self._cite(found, verdict)
+
+    def condition(self, name: str, verdict: Verdict) -> Judgement | None:
+        found = next((found for found in self.statements if name and found.type == name), None)
+        return self._cite(found, verdict) if found else None
+
+    def _cite(self, found: Statement, verdict: Verdict) -> Judgement:
+        name = found.type or "Condition"
+        reason = found.reason or (f"Not{name}" if found.status == "False" else name)
+        message = found.message or f"{name} is {found.status or 'reported'}."
+        since = found.changed_at if self._dates(found, verdict) else None
+        return Judgement(verdict, reason, message, found.field, since)
+
+    def _dates(self, found: Statement, verdict: Verdict) -> bool:
+        """Whether the condition's last transition is when the verdict began."""
+        observed = self.observed if found.generation is None else found.generation
+        if self.generation is None or observed is not None:
+            return self.generation is None or observed == self.generation
+        # Nothing tells which edit the controller is working on, and a fresh one is not stuck.
+        return self.generation == 1 or verdict not in (Verdict.PROGRESSING, Verdict.UNKNOWN)
+
+
+def _vagueness(found: Statement | Clue) -> tuple[bool, int]:
+    """The controller's own words explain best, and of those the summary's."""
+    if isinstance(found, Clue):
+        return (found.message.startswith(found.field[1:]), 3)
+    rank = 0 if found.type == "Ready" else 1 if found.role is Role.SUMMARY else 2
+    return (not found.message and found.signal is not Signal.GOOD, rank + 4 * found.nested)
