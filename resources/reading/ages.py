@@ -1,0 +1,73 @@
+"""Timestamps and ages as the API server reads and prints them."""
+
+import re
+from datetime import date, datetime
+
+NANOSECONDS = 10**9
+INVALID = "<invalid>"
+UNKNOWN = "<unknown>"
+
+_MINUTE, _HOUR, _DAY, _YEAR = 60, 3600, 86400, 365 * 86400
+_LETTERS = {1: "s", _MINUTE: "m", _HOUR: "h", _DAY: "d", _YEAR: "y"}
+# The age below which a form holds, its unit, and its second unit.
+_FORMS = (
+    (2 * _MINUTE, 1, 0),
+    (10 * _MINUTE, _MINUTE, 1),
+    (3 * _HOUR, _MINUTE, 0),
+    (8 * _HOUR, _HOUR, _MINUTE),
+    (2 * _DAY, _HOUR, 0),
+    (8 * _DAY, _DAY, _HOUR),
+    (2 * _YEAR, _DAY, 0),
+    (8 * _YEAR, _YEAR, _DAY),
+)
+_LONGEST = 2**63 // NANOSECONDS  # Go's durations stop here, at 292 years.
+
+_TIMESTAMP = re.compile(
+    r"(\d{4})-(\d\d)-(\d\d)T([01]?\d|2[0-3]):([0-5]\d):([0-5]\d)(?:[.,](\d+))?"
+    r"(?:Z|([+-])([01]\d|2[0-4]):([0-5]\d|60))",
+    re.ASCII,
+)
+_DAYS_IN_400_YEARS = 146097
+_UNIX_EPOCH = (date(1970, 1, 1).toordinal() - 1) * _DAY
+
+
+def instant(text: str) -> int | None:
+    """Nanoseconds from the start of the year 1, Go's unset time; None if Go cannot read `text`."""
+    match = _TIMESTAMP.fullmatch(text)
+    if not match:
+        return None
+    year, month, day, hour, minute, second, fraction, sign, hours, minutes = match.groups()
+    # Go has a year 0 and Python has none, but the calendar repeats.
+    cycles, year_in_cycle = divmod(int(year) - 1, 400)
+    try:
+        days = date(year_in_cycle + 1, int(month), int(day)).toordinal() - 1
+    except ValueError:
+        return None
+    days += cycles * _DAYS_IN_400_YEARS
+    seconds = days * _DAY + int(hour) * _HOUR + int(minute) * _MINUTE + int(second)
+    if sign:
+        seconds -= int(sign + hours) * _HOUR + int(sign + minutes) * _MINUTE
+    return seconds * NANOSECONDS + (int(fraction[:9].ljust(9, "0")) if fraction else 0)
+
+
+def age_at(text: str, now: datetime) -> str:
+    then = instant(text)
+    if then == 0 or text in ("", "null"):
+        return UNKNOWN
+    if then is None:
+        return INVALID
+    microseconds = round(now.timestamp() * 10**6) + _UNIX_EPOCH * 10**6
+    return age((microseconds * 1000 - then) / NANOSECONDS)
+
+
+def age(seconds: float) -> str:
+    """An age as kubectl shows it: `119s`, `7m13s`, `6d13h`."""
+    if seconds <= -2:  # Less than this is put down to clocks that differ.
+        return INVALID
+    whole = int(min(max(seconds, 0), _LONGEST))
+    for limit, unit, second_unit in _FORMS:
+        if whole < limit:
+            text = f"{whole // unit}{_LETTERS[unit]}"
+            rest = second_unit and whole % unit // second_unit
+            return f"{text}{rest}{_LETTERS[second_unit]}" if rest else text
+    return f"{whole // _YEAR}y"

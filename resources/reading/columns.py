@@ -1,0 +1,174 @@
+"""A kind's columns and an object's cells, equal to those of the API server's Table."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from resources.reading.ages import age, age_at
+from resources.reading.definition import Definition
+from resources.reading.golang import INT64, as_printed
+from resources.reading.jsonpath import PathError, compile_path
+from resources.reading.manifest import Manifest, as_text
+from resources.reading.selectors import check_label_key
+
+__all__ = [
+    "AGE",
+    "RESERVED_IDS",
+    "Cell",
+    "Column",
+    "CustomColumn",
+    "DroppedColumn",
+    "PrinterTable",
+    "age",
+    "cell",
+    "column_id",
+    "custom_column",
+    "printed",
+    "printer_table",
+]
+
+Cell = str | int | float | bool | None
+
+RESERVED_IDS = frozenset({"name", "namespace", "cluster", "verdict", "age"})
+_MAX_HEADING = 200
+
+
+@dataclass(frozen=True)
+class Column:
+    id: str
+    name: str
+    type: str
+    priority: int
+    description: str
+    json_path: str
+
+
+class CustomColumn(Column):
+    """A column that a person asked for. As in kubectl, it shows all matches, joined by commas."""
+
+
+@dataclass(frozen=True)
+class DroppedColumn:
+    name: str
+    json_path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class PrinterTable:
+    columns: tuple[Column, ...]
+    dropped: tuple[DroppedColumn, ...]
+
+
+AGE = Column("age", "Age", "date", 0, "Time since creation", ".metadata.creationTimestamp")
+
+
+def printer_table(definition: Definition) -> PrinterTable:
+    """The server's columns after Name, and the declared ones that it leaves out."""
+    if not definition.printer_columns:
+        return PrinterTable((AGE,), ())
+    columns: dict[str, Column] = {}
+    dropped: list[DroppedColumn] = []
+    for declared in definition.printer_columns:
+        name, path = as_text(declared.get("name")), as_text(declared.get("jsonPath"))
+        if dropped:
+            reason = f"It comes after {dropped[0].name}, whose path does not parse."
+            dropped.append(DroppedColumn(name, path, reason))
+            continue
+        try:
+            compile_path(path)
+        except PathError as error:
+            dropped.append(DroppedColumn(name, path, str(error)))
+            continue
+        priority = declared.get("priority")
+        column = Column(
+            id=column_id(name, columns),
+            name=name,
+            type=as_text(declared.get("type")),
+            priority=priority if isinstance(priority, int) else 0,
+            description=as_text(declared.get("description")),
+            json_path=path,
+        )
+        columns[column.id] = column
+    return PrinterTable(tuple(columns.values()), tuple(dropped))
+
+
+def column_id(heading: str, taken: Collection[str]) -> str:
+    """The heading in lower case with hyphens, numbered if that id is reserved or taken."""
+    stem = re.sub(r"\W+", "-", heading.lower()).strip("-") or "column"
+    candidate, number = stem, 1
+    while candidate in RESERVED_IDS or candidate in taken:
+        number += 1
+        candidate = f"{stem}-{number}"
+    return candidate
+
+
+def cell(column: Column, manifest: Manifest) -> Cell:
+    """The cell to store. A date stays as it is written, since its age depends on the request."""
+    matches = compile_path(column.json_path).values(manifest)
+    if isinstance(column, CustomColumn):
+        texts = [as_printed(match) for match in matches if match is not None]
+        return ",".join(texts) if texts else None
+    return _typed(column.type, matches[0]) if matches else None
+
+
+def _typed(column_type: str, value: Any) -> Cell:
+    if column_type == "string":
+        return as_printed(value)
+    if column_type == "date" and isinstance(value, str):
+        return value
+    if column_type == "boolean" and isinstance(value, bool):
+        return value
+    if type(value) in (int, float):
+        if column_type == "number":
+            return float(value)
+        if column_type == "integer":
+            # Go leaves an overflow to the processor; this is what x86-64 gives.
+            return int(value) if int(value) in INT64 else INT64.start
+    return None
+
+
+def printed(type: str, stored: Cell, now: datetime) -> Cell:
+    """What the server prints for a stored cell at the time `now`."""
+    if type != "date":
+        return stored
+    return age_at(stored, now) if isinstance(stored, str) else None
+
+
+def custom_column(text: str, taken: Collection[str]) -> Column:
+    """Read `HEADING:PATH`, `HEADING:label:KEY` or `label:KEY`."""
+    heading, _, source = (part.strip() for part in text.partition(":"))
+    if heading == "label" and not source.startswith((".", "{", "$", "label:")):
+        heading, source = source.rpartition("/")[2][:_MAX_HEADING], f"label:{source}"
+    if not heading or not source or heading.startswith((".", "{")):
+        raise ValueError(
+            "A column needs a heading and a path: write it as TTL:.spec.ttl, or as label:KEY."
+        )
+    if len(heading) > _MAX_HEADING:
+        raise ValueError(f"A column's heading is too long: keep it to {_MAX_HEADING} characters.")
+    if source.startswith("label:"):
+        key = source.removeprefix("label:").strip()
+        check_label_key(key)
+        path = ".metadata.labels." + key.replace(".", "\\.")
+    else:
+        path = _relaxed_path(source, heading)
+    return CustomColumn(column_id(heading, taken), heading, "string", 0, "", path)
+
+
+def _relaxed_path(typed: str, heading: str) -> str:
+    """kubectl takes a path in braces or without its first dot, and people add a `$`."""
+    braced = typed.startswith("{") and typed.endswith("}")
+    bare = (typed[1:-1] if braced else typed).lstrip(" $")
+    path = bare if bare.startswith(".") else f".{bare}"
+    try:
+        if path == ".":
+            raise PathError("name a field, as in .spec.replicas", 0)
+        compile_path(path, strict=True)
+    except PathError as error:
+        position = max(0, error.position + len(typed) - braced - len(path))
+        rest = typed[position : position + 20]
+        where = f"at {rest!r}" if rest else "at its end"
+        raise PathError(f"in the column {heading}, {where}, {error.problem}", position) from None
+    return path

@@ -1,0 +1,95 @@
+"""Keys that let a database sort and compare cells by type, and the values that people type."""
+
+import hashlib
+import math
+import re
+from datetime import timedelta
+from decimal import Decimal
+
+from resources.reading.ages import instant
+from resources.reading.columns import Cell
+from resources.reading.golang import INT64
+
+MAX_TEXT = 96
+
+# An exponent counts only as Go writes it, so that a commit such as 1234e56 stays text.
+_DECIMAL = re.compile(r"[+-]?\d+(?:\.\d+)?(?:e[+-]\d{2,3})?", re.ASCII)
+_COMPLEMENT = str.maketrans("0123456789", "9876543210")
+_POWER_BIAS = 5000
+
+_TYPED_NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+_TYPED_INTEGER = re.compile(r"[+-]?\d{1,19}", re.ASCII)
+# A "+" typed into a URL arrives as a space.
+_TYPED_DATE = re.compile(
+    r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d?:\d\d)(:\d\d(?:[.,]\d+)?)?(Z|[ +-]\d\d:\d\d))?", re.ASCII
+)
+_SECONDS = {"y": 365 * 86400, "w": 7 * 86400, "d": 86400, "h": 3600, "m": 60, "s": 1}
+_DURATION_PART = re.compile(r"(\d{1,12}(?:\.\d{1,9})?)([ywdhms])", re.ASCII)
+_DURATION = re.compile(f"(?:{_DURATION_PART.pattern}){{1,6}}", re.ASCII)
+_LONGEST_DURATION = 1000 * _SECONDS["y"]  # so that it can be taken from any present date
+
+
+def sort_key(type: str, stored: Cell) -> str | None:
+    """A short text without NUL whose bytes sort as the cells do; None for a blank."""
+    if stored is None or stored == "":
+        return None
+    if isinstance(stored, bool):
+        return "1" if stored else "0"
+    if not isinstance(stored, str):
+        # Large floats are whole, and only their exact digits order them among 64-bit integers.
+        exact = abs(stored) < 2**64 and stored == int(stored)
+        return _number_key(Decimal(int(stored) if exact else repr(stored)))
+    if type == "date":
+        nanoseconds = instant(stored)
+        return _number_key(Decimal(nanoseconds)) if nanoseconds else None
+    if len(stored) <= MAX_TEXT and _DECIMAL.fullmatch(stored):
+        return f"0{_number_key(Decimal(stored))} {stored}"
+    key = "1" + stored[:MAX_TEXT].replace("\x01", "\x01\x02").replace("\x00", "\x01\x01")
+    if len(stored) > MAX_TEXT:
+        key += hashlib.sha256(stored.encode(errors="surrogatepass")).hexdigest()[:24]
+    return key
+
+
+def _number_key(number: Decimal) -> str:
+    """The sign, the power of ten, then the digits; all reversed in order below zero."""
+    if not number:
+        return "1"
+    digits = "".join(map(str, number.as_tuple().digits)).rstrip("0")
+    size = f"{number.adjusted() + _POWER_BIAS:04}{digits}"
+    return f"2{size}" if number > 0 else f"0{size.translate(_COMPLEMENT)}~"
+
+
+def parse_cell(type: str, text: str) -> Cell:
+    """The stored cell that a person means by `text` in a column of this type."""
+    value = text.strip()
+    if type == "boolean":
+        if value.lower() in ("true", "false"):
+            return value.lower() == "true"
+        wanted = "a boolean: write true or false"
+    elif type == "integer":
+        if _TYPED_INTEGER.fullmatch(value) and int(value) in INT64:
+            return int(value)
+        wanted = "a whole number of at most 64 bits: write one such as 3"
+    elif type == "number":
+        if _TYPED_NUMBER.fullmatch(value) and math.isfinite(float(value)):
+            return float(value)
+        wanted = "a number: write one such as 3 or 0.5"
+    elif type == "date":
+        if match := _TYPED_DATE.fullmatch(value.upper()):
+            zone = (match[4] or "Z").replace(" ", "+")
+            timestamp = f"{match[1]}T{match[2] or '00:00'}{match[3] or ':00'}{zone}"
+            if instant(timestamp):
+                return timestamp
+        wanted = "a date: write one such as 2026-03-20, or 2026-03-20T12:00:00Z with its zone"
+    else:
+        return text
+    raise ValueError(f"{text[:80]!r} is not {wanted}.")
+
+
+def parse_duration(text: str) -> timedelta | None:
+    """An age such as `90s`, `2h30m` or `1y`, of at most 1,000 years; None for anything else."""
+    text = text.strip().lower()
+    if not _DURATION.fullmatch(text):
+        return None
+    seconds = sum(float(count) * _SECONDS[unit] for count, unit in _DURATION_PART.findall(text))
+    return timedelta(seconds=seconds) if seconds <= _LONGEST_DURATION else None
