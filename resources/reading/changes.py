@@ -1,0 +1,78 @@
+"""Digests that tell a change worth a revision from a controller's heartbeat."""
+
+import re
+from hashlib import blake2b
+from typing import Any
+
+import orjson
+
+from resources.reading.field_paths import dotted_keys
+from resources.reading.manifest import Manifest
+
+BOOKKEEPING = ("resourceVersion", "managedFields")
+
+_NOT_SPEC = ("apiVersion", "kind", "metadata", "status")
+# RFC 3339, and the form in which Go prints a time by default.
+_TIMESTAMP = re.compile(
+    r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(?:\.\d++)?"
+    r"(?:[Zz]| ?[+-]\d\d:?\d\d(?: [A-Z]{3,5})?(?: m=[+-][\d.]++)?| UTC)?"
+)
+_TIME_KEYS = ("Time", "Timestamp", "At", "timestamp")
+_EPOCH_OF_2001 = 1_000_000_000
+
+
+def meaning(manifest: Manifest, counters: tuple[str, ...]) -> str:
+    """Equal for manifests that differ only in bookkeeping, status timestamps and `counters`."""
+    kept = dict(manifest)
+    if isinstance(metadata := kept.get("metadata"), dict):
+        kept["metadata"] = {k: v for k, v in metadata.items() if k not in BOOKKEEPING}
+    for counter in counters:
+        kept = _without(kept, dotted_keys(counter))
+    status = kept.pop("status", None)
+    if isinstance(status, dict | list):
+        status = _without_timestamps(status)
+    # A status that holds nothing but a heartbeat says no more than an absent one.
+    return _digest([kept, None if status == {} else status], 16)
+
+
+def spec_digest(manifest: Manifest) -> str:
+    """Of what the object asks for, which some kinds keep beside `spec` or without one."""
+    return _digest({key: value for key, value in manifest.items() if key not in _NOT_SPEC}, 8)
+
+
+def is_timestamp(key: str, value: Any) -> bool:
+    if isinstance(value, str) and value:
+        return bool(_TIMESTAMP.fullmatch(value))
+    unset_or_epoch = value in (None, "") or (type(value) in (int, float) and value > _EPOCH_OF_2001)
+    return unset_or_epoch and key.endswith(_TIME_KEYS)
+
+
+def _digest(value: Any, size: int) -> str:
+    return blake2b(orjson.dumps(value, option=orjson.OPT_SORT_KEYS), digest_size=size).hexdigest()
+
+
+def _without_timestamps(value: Any) -> Any:
+    if type(value) is list:
+        return [
+            _without_timestamps(item) if type(item) in (dict, list) else item
+            for item in value
+            if type(item) is not str or not _TIMESTAMP.fullmatch(item)
+        ]
+    kept = {}
+    for key, child in value.items():
+        kind = type(child)
+        if kind is dict or kind is list:
+            kept[key] = _without_timestamps(child)
+        elif (kind is str and child and child[4:5] != "-") or not is_timestamp(key, child):
+            kept[key] = child
+    return kept
+
+
+def _without(value: Any, keys: list[str]) -> Any:
+    if isinstance(value, list):
+        return [_without(item, keys) for item in value]
+    if not isinstance(value, dict) or keys[0] not in value:
+        return value
+    if len(keys) > 1:
+        return {**value, keys[0]: _without(value[keys[0]], keys[1:])}
+    return {key: child for key, child in value.items() if key != keys[0]}

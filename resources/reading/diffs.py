@@ -1,0 +1,156 @@
+"""The fields in which two revisions of an object differ."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any
+
+import orjson
+
+from resources.reading.changes import BOOKKEEPING, is_timestamp
+from resources.reading.field_paths import key_path
+from resources.reading.list_keys import key_fields, key_of
+from resources.reading.managers import Item, Managers
+from resources.reading.manifest import Manifest
+from resources.reading.yaml_text import display
+
+_ABSENT: Any = object()
+
+Steps = tuple[str | Item, ...]
+
+
+@dataclass(frozen=True)
+class FieldChange:
+    path: str
+    old: str | None
+    new: str | None
+    manager: str
+    noise: bool
+
+
+@dataclass(frozen=True)
+class _Difference:
+    path: str
+    steps: Steps
+    old: Any
+    new: Any
+    reordered: bool = False
+
+
+def diff(old: Manifest, new: Manifest) -> list[FieldChange]:
+    managers = Managers(new)
+    return [
+        FieldChange(
+            found.path,
+            *_texts(found.old, found.new),
+            manager="" if found.new is _ABSENT or found.reordered else managers.of(found.steps),
+            noise=_is_noise(found),
+        )
+        for found in _compare_maps(old, new, "", ())
+    ]
+
+
+def _texts(old: Any, new: Any) -> tuple[str | None, str | None]:
+    before, after = (None if value is _ABSENT else display(value) for value in (old, new))
+    if before == after:  # "80" became 80
+        return _canonical(old).decode(), _canonical(new).decode()
+    return before, after
+
+
+def _is_noise(found: _Difference) -> bool:
+    if found.steps == ("metadata", "generation"):
+        return True
+    if found.steps[0] != "status":
+        return False
+    key = last if isinstance(last := found.steps[-1], str) else ""
+    values = [value for value in (found.old, found.new) if value is not _ABSENT]
+    return (
+        found.reordered
+        or key == "observedGeneration"
+        or all(is_timestamp(key, value) for value in values)
+    )
+
+
+def _canonical(value: Any) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+
+
+def _compare(old: Any, new: Any, path: str, steps: Steps) -> Iterator[_Difference]:
+    # A first label, or a first status, reads best field by field, each with its own manager.
+    if len(steps) == 1 or (len(steps) == 2 and steps[0] == "metadata"):
+        if old is _ABSENT and isinstance(new, dict) and new:
+            old = {}
+        elif new is _ABSENT and isinstance(old, dict) and old:
+            new = {}
+    if isinstance(old, dict) and isinstance(new, dict):
+        yield from _compare_maps(old, new, path, steps)
+    elif isinstance(old, list) and isinstance(new, list):
+        yield from _compare_lists(old, new, path, steps)
+    elif not _same(old, new):
+        yield _Difference(path, steps, old, new)
+
+
+def _same(old: Any, new: Any) -> bool:
+    # To Python, true equals 1.
+    return bool(old == new) and (isinstance(old, str) or _canonical(old) == _canonical(new))
+
+
+def _compare_maps(old: Manifest, new: Manifest, path: str, steps: Steps) -> Iterator[_Difference]:
+    for key in new | old:
+        before, after = old.get(key, _ABSENT), new.get(key, _ABSENT)
+        if not (key in BOOKKEEPING and steps == ("metadata",)) and not _same(before, after):
+            yield from _compare(before, after, key_path(path, key), (*steps, key))
+
+
+def _compare_lists(
+    old: list[Any], new: list[Any], path: str, steps: Steps
+) -> Iterator[_Difference]:
+    fields = key_fields(old, new)
+    if not fields:
+        yield from _compare_by_content(old, new, path, steps)
+        return
+    before = {key_of(item, fields): item for item in old}
+    after = {key_of(item, fields): Item(index, item) for index, item in enumerate(new)}
+    for key in [*after, *(key for key in before if key not in after)]:
+        item = after.get(key) or Item(-1, _ABSENT)
+        if not _same(was := before.get(key, _ABSENT), item.value):
+            label = ",".join(f"{f}={part}" for f, part in zip(fields, key, strict=True) if part)
+            yield from _compare(was, item.value, f"{path}[{label}]", (*steps, item))
+    old_order = [" ".join(key).strip() for key in before if key in after]
+    new_order = [" ".join(key).strip() for key in after if key in before]
+    if old_order != new_order:
+        yield _Difference(path, steps, old_order, new_order, reordered=True)
+
+
+def _compare_by_content(
+    old: list[Any], new: list[Any], path: str, steps: Steps
+) -> Iterator[_Difference]:
+    """Items that both lists hold are unchanged. The others are paired in their order."""
+    removed, kept_before = _split(old, new)
+    added, kept_after = _split(new, old)
+    if kept_before != kept_after:
+        yield _Difference(path, steps, old, new, reordered=not (removed or added))
+        return
+    for was, item in zip_longest(removed, added):
+        place = item or was
+        yield from _compare(
+            was.value if was else _ABSENT,
+            item.value if item else _ABSENT,
+            f"{path}[{place.index}]",
+            (*steps, place),
+        )
+
+
+def _split(items: list[Any], others: list[Any]) -> tuple[list[Item], list[bytes]]:
+    """The items that `others` lacks, and the content of the rest."""
+    available = Counter(map(_canonical, others))
+    own, shared = [], []
+    for index, item in enumerate(items):
+        content = _canonical(item)
+        if available[content] > 0:
+            available[content] -= 1
+            shared.append(content)
+        else:
+            own.append(Item(index, item))
+    return own, shared

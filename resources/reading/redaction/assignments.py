@@ -1,0 +1,197 @@
+"""`name=value` and `name: value` in messages, command lines, and embedded JSON or YAML.
+
+The text is scanned and not parsed, since it is often a fragment or a template. Every scan moves
+forward past what it has read, which keeps the time linear.
+"""
+
+import re
+from collections.abc import Iterator
+
+from resources.reading.redaction.masks import MASK, Masker, could_name_a_secret
+from resources.reading.redaction.names import SECRET_ROLES, Role, role_of
+
+Span = tuple[int, int]
+
+_NAME = re.compile(
+    r"(?<![\w.-])(?P<name>[\w.-]++)(?P<quote>\\*+[\"'])?[ \t]*+"
+    r"(?P<sign>=>|=(?!=)|:(?!//))(?P<gap>[ \t]*+)"
+)
+_QUOTED = re.compile(
+    r"""  "((?:[^"\\\n]|\\.)*+)"? | '((?:[^'\n]|'')*+)'?
+    | \\++"((?:[^"\\\n]|\\++(?!"))*+)(?:\\*+")?""",
+    re.VERBOSE,
+)
+_WORD = re.compile(
+    r"""(?:(?i:bearer|basic|token|digest|negotiate|apikey)[ ]++)?(
+    (?:\{\{[^{}\n]*+\}\} | [^\s"'\\;&,] | [;&,](?![\w.\ -]{1,40}+[=:]|[\s"']|$) | \\(?![nr"'\\]))*+
+    )""",
+    re.VERBOSE,
+)
+_LINE = re.compile(r"[^\r\n]*+")
+_NEXT_LINE = re.compile(r"(?:\r?\n)++( *+)([^\r\n]*+)")
+_BLOCK_MARK = re.compile(r"[|>][+\d-]{0,2}+[ \t]*+(?=\r?\n)")
+_ENTRY = re.compile(r"""(?:- ++)?(?:["']?[\w./-]++["']?:(?: ++|$))?""")
+_FLOW_ITEM = re.compile(r"[\s,]*+")
+_FLOW_WORD = re.compile(rf"{MASK.pattern}|\{{\{{[^{{}}\n]*+\}}\}}|[^\s,:\[\]{{}}]++")
+_FLOW_COLON = re.compile(r"[ ]*+:")
+_SECRET_KIND = re.compile(r"""kind\\*+["']?: *+\\*+["']?Secret(?!\w)""")
+_DOCUMENT_START = re.compile(r"(?m)^(?=---)")
+_BETWEEN_FIELDS = re.compile(r"""(?:[\s,"']|\\n?)*+""")
+_LABEL = re.compile(r"""\\*+["']?([\w.-]{1,128}+)\\*+["']?""")
+_LABEL_AFTER = re.compile(rf"""{_BETWEEN_FIELDS.pattern}name\\*+["']?: *+{_LABEL.pattern}""")
+_PROSE = re.compile(r"[A-Za-z][a-z]{0,13}[.:]?|[a-z][a-z0-9.]{1,11}:|[1-5]\d\d|EOF|\w{1,8}://.*+")
+_ERROR_WORDS = re.compile(
+    r"(?i)(?:an?|the|no|not|is|too|must|cannot|can|could|unable|failed|error|invalid|missing|empty"
+    r"|expired|secrets?|key|context|required|unauthorized|forbidden|access|permission|connection"
+    r"|dial|rpc|pq|get|post|value|field|timeout|timed|unexpected|unknown|open|EOF)[.:]?"
+)
+
+
+def scrub_assignments(text: str, mask: Masker) -> str:
+    return "".join(_scrub(document, mask) for document in _DOCUMENT_START.split(text))
+
+
+def _scrub(text: str, mask: Masker) -> str:
+    pieces, done = [], 0
+    for start, end in _secrets(text):
+        pieces += [text[done:start], mask(text[start:end])]
+        done = end
+    return "".join((*pieces, text[done:]))
+
+
+def _secrets(text: str) -> Iterator[Span]:
+    holds_secret = bool(_SECRET_KIND.search(text))
+    position = 0
+    label: re.Match[str] | None = None  # the `name` of a pair, if it came just before
+    while match := _NAME.search(text, position):
+        name, position = match["name"], match.end()
+        role = role_of(name)
+        if name == "value":
+            role = _role_in_pair(match, label)
+        elif name == "data" and holds_secret:
+            role = Role.SECRET_DATA
+        label = _LABEL.match(text, position) if name in ("name", "key") else None
+        if role in SECRET_ROLES or role is Role.SECRET_DATA:
+            spans, position = _values(match, role)
+            for start, end in spans:
+                if role is not Role.SECRET_OR_NAME or not could_name_a_secret(text[start:end]):
+                    yield start, end
+
+
+def _role_in_pair(match: re.Match[str], label: re.Match[str] | None) -> Role:
+    text = match.string
+    if not (label and _BETWEEN_FIELDS.fullmatch(text, label.end(), match.start())):
+        # Go writes the keys of a map in order, but people also put the value first.
+        limit = match.end() + 512
+        value = _QUOTED.match(text, match.end(), limit) or _WORD.match(text, match.end(), limit)
+        label = _LABEL_AFTER.match(text, value.end(), limit) if value else None
+    return role_of(label[1]) if label else Role.PLAIN
+
+
+def _values(match: re.Match[str], role: Role) -> tuple[list[Span], int]:
+    """Where the values of a secret name are, and where to read on."""
+    text, start = match.string, match.end()
+    if quoted := _QUOTED.match(text, start):
+        return [quoted.span(quoted.lastindex or 0)], quoted.end()
+    if masked := MASK.match(text, start):
+        return [], masked.end()
+    indent = _indent(match)
+    yaml = match["sign"] == ":" and indent is not None
+    if yaml and (mark := _BLOCK_MARK.match(text, start)):
+        lines = _lines_below(text, mark.end(), indent or 0, items=False)
+        return ([(lines[0][0], lines[-1][1])], lines[-1][1]) if lines else ([], start)
+    if yaml and text.startswith(("\n", "\r"), start):
+        return _nested(text, start, indent or 0, role)
+    if text.startswith("map[", start) and role is not Role.SECRET_DATA:
+        return [], start
+    if text.startswith(("[", "{"), start) and not text.startswith("{{", start):
+        if role is Role.SECRET_DATA or (text[start] == "[" and role is not Role.SECRET_OR_NAME):
+            return _flow(text, start + 1)
+        if match["sign"] != "=":
+            return [], start
+    whole_line = "\n" in text[max(0, match.start() - 200) : start + 2000]
+    if indent is not None and whole_line and (match["gap"] or not match["name"].startswith("-")):
+        line = _LINE.match(text, start)
+        assert line
+        value = line[0].rstrip()
+        if not match["quote"] and (yaml or match["gap"]) and role is not Role.SEVERAL:
+            return [(start, start + len(value))], line.end()
+    return _word(match, role)
+
+
+def _word(match: re.Match[str], role: Role) -> tuple[list[Span], int]:
+    text = match.string
+    colon = match["sign"] == ":" and not match["quote"]
+    if colon and not match["gap"] and text[match.start() - 1 : match.start()] in (":", "/"):
+        return [], match.end()  # part of an ARN or an image
+    if match["sign"] == "=" and match["gap"] and text[match.start("sign") - 1] not in " \t":
+        return [], match.end()  # `password= user=x`
+    found = _WORD.match(text, match.end())
+    assert found
+    word = found[1]
+    if masked := MASK.match(word):
+        return [], found.start(1) + masked.end()
+    if not word.startswith(("{{", "${", "$(")):
+        word = word.rstrip(")]}")
+    if colon and found.start(1) == found.start():
+        prose = _ERROR_WORDS if role is Role.PASSWORD else _PROSE
+        if prose.fullmatch(word) if match["gap"] else word.isdigit() and role is not Role.PASSWORD:
+            # Go chains errors with colons: "cannot get token: connection refused".
+            return [], match.end() if len(word) < 20 else found.end()
+    if role is Role.SEVERAL and word.isdigit():
+        return [], found.end()
+    return [(found.start(1), found.start(1) + len(word))], found.end()
+
+
+def _indent(match: re.Match[str]) -> int | None:
+    """The column of a name that begins its line."""
+    reach = max(0, match.start() - 200)
+    _, newline, before = match.string[reach : match.start()].rpartition("\n")
+    return len(before) if (newline or not reach) and not before.strip(" \t-\"'") else None
+
+
+def _lines_below(text: str, position: int, indent: int, *, items: bool) -> list[Span]:
+    lines = []
+    while line := _NEXT_LINE.match(text, position):
+        depth = len(line[1])
+        if line[2] and depth <= indent and not (items and depth == indent and line[2][:2] == "- "):
+            break
+        if line[2]:
+            lines.append(line.span(2))
+        position = line.end()
+    return lines
+
+
+def _nested(text: str, position: int, indent: int, role: Role) -> tuple[list[Span], int]:
+    """The values of the YAML list or map below a name."""
+    first = _NEXT_LINE.match(text, position)
+    if not first or role is Role.SECRET_OR_NAME:
+        return [], position
+    if role is not Role.SECRET_DATA and ":" in MASK.sub("", first[2]):
+        if not first[2].startswith("value:"):
+            return [], position  # a reference, or fields that speak for themselves
+    spans = []
+    for start, position in _lines_below(text, position, indent, items=True):  # noqa: B020
+        entry = _ENTRY.match(text, start, position)
+        assert entry
+        if quoted := _QUOTED.fullmatch(text, entry.end(), position):
+            spans.append(quoted.span(quoted.lastindex or 0))
+        elif not _BLOCK_MARK.match(text, entry.end()):
+            spans.append((entry.end(), position))
+    return spans, position
+
+
+def _flow(text: str, position: int) -> tuple[list[Span], int]:
+    """The scalar values of `[a, b]` or `{x: a, y: b}`, up to the first bracket."""
+    spans = []
+    while True:
+        gap = _FLOW_ITEM.match(text, position)
+        assert gap
+        item = _QUOTED.match(text, gap.end()) or _FLOW_WORD.match(text, gap.end())
+        if not item:
+            return spans, position
+        if colon := _FLOW_COLON.match(text, item.end()):
+            position = colon.end()
+        else:
+            spans.append(item.span(item.lastindex or 0))
+            position = item.end()

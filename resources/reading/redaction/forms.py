@@ -1,0 +1,85 @@
+"""Secrets that their own form, or the words just before them, give away."""
+
+import re
+
+from resources.reading.redaction.masks import Masker, looks_generated
+from resources.reading.redaction.names import Role, role_of
+
+AWS_KEY_ID = re.compile(r"(?:AKIA|ASIA)[A-Z0-9]{16}")
+
+# With no END line, as in a message that was cut short, the rest of the text counts as the key.
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:[^-]++|-(?!----END ))*+(?:-----END [A-Z0-9 ]{0,50}+-----)?"
+)
+_TOKEN = re.compile(
+    r"""(?:(?<![\w-])|(?<=\\n))(?:
+      eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*+(?:\.[\w-]++\.[\w-]++)?
+    | gh[pousr]_[A-Za-z0-9]{20,}+ | github_pat_\w{20,}+ | gl(?:pat|rt|dt|ptt)-[\w-]{16,}+
+    | xox[abeprs]-[\w-]{10,}+ | xapp-\d-[\w-]{10,}+
+    | (?:AKIA|ASIA)[A-Z0-9]{16}(?!\w) | AIza[\w-]{35,}+ | ya29\.[\w-]{20,}+ | GOCSPX-[\w-]{20,}+
+    | [sr]k_(?:live|test)_\w{16,}+ | whsec_\w{20,}+
+    | sk-(?=[a-z0-9_-]{0,40}+[A-Z]|[a-z0-9]{32})[\w-]{20,}+
+    | hv[sbr]\.[\w-]{20,}+ | SG\.[\w-]{16,}+\.[\w-]{16,}+
+    | (?:npm|hf)_[A-Za-z0-9]{30,}+ | pypi-AgE[\w-]{30,}+ | dckr_pat_[\w-]{20,}+
+    | do[por]_v1_[0-9a-f]{40,}+ | gl(?:sa|c)_[\w+/=]{30,}+ | shp(?:at|ss|ca)_[0-9a-f]{32}
+    | AGE-SECRET-KEY-1[A-Z0-9]{40,}+ | tskey-[a-z]++-[\w-]{16,}+
+    | (?:bot)?\d{8,12}+:AA[\w-]{30,}+
+    )""",
+    re.VERBOSE | re.ASCII,
+)
+_SCHEME = re.compile(r"\b((?:[Bb]earer|Basic) ++)([\w.~+/-]{8,}+=*+)")
+_ARGUMENT = r"""(?:"(?P<double>[^"\n]*+)"|'(?P<single>[^'\n]*+)'|(?P<bare>[^\s"'-][^\s"']*+))"""
+_FLAG = re.compile(
+    rf"""(?<![\w-])--?(?P<name>[A-Za-z][\w.-]*+)
+    (?:[ \t]++|["']?,[ ]*+(?=["'])|["']?\r?\n[ ]*+-[ ]++){_ARGUMENT}""",
+    re.VERBOSE,
+)
+# Each has the secret as its last group, beside a word that must be there for it to be tried.
+_PHRASES = (
+    ("curl", re.compile(r"(?<!\S)(?:-u|--user)[ =]++[\"']?[^\s:\"']++:([^\s\"']++)")),
+    ("mysql", re.compile(r"(?<!\S)-p[\"']?([^\s\"']{4,}+)")),
+    ("login", re.compile(r"\blogin [^\n]{0,120}?(?<= )-p ++[\"']?([^\s\"']++)")),
+    ("password '", re.compile(r"(?i)\bpassword '([^'\n]++)'")),
+    ("identified by", re.compile(r"(?i)\bidentified by '([^'\n]++)'")),
+    ("requirepass", re.compile(r"\brequirepass ++\"?([^\s\"]++)")),
+)
+_ELEMENT = re.compile(r"<(?P<name>[\w.-]++)>(?P<bare>[^<]++)(?=</)")
+# The configuration files of Fluent Bit, Redis and netrc part name and value with blanks.
+_DIRECTIVE = re.compile(rf"^[ \t]*+(?P<name>[\w.-]++)[ \t]++(?![=:|]){_ARGUMENT};?[ \t\r]*+$", re.M)
+
+
+def scrub_forms(text: str, lowered: str, mask: Masker) -> str:
+    if "PRIVATE KEY" in text:
+        text = _PRIVATE_KEY.sub(lambda match: mask.always(match[0]), text)
+    text = _TOKEN.sub(lambda match: mask.always(match[0]), text)
+    if "bearer " in lowered or "basic " in lowered:
+        text = _SCHEME.sub(lambda match: _after_scheme(match, mask), text)
+    for word, pattern in _PHRASES:
+        if word in lowered:
+            text = pattern.sub(lambda match: _last_group(match, mask), text)
+    for sign, pattern in (("-", _FLAG), ("</", _ELEMENT), ("\n", _DIRECTIVE)):
+        if sign in text:
+            text = pattern.sub(lambda match: _if_named_secret(match, mask), text)
+    return text
+
+
+def _after_scheme(match: re.Match[str], mask: Masker) -> str:
+    word = match[2].rstrip(".")
+    if word.replace("-", "").isalpha() and word[1:].islower() and not looks_generated(word):
+        return match[0]  # "Bearer authentication failed"
+    return match[1] + mask(match[2])
+
+
+def _if_named_secret(match: re.Match[str], mask: Masker) -> str:
+    if role_of(match["name"]) not in (Role.PASSWORD, Role.TOKEN):
+        return match[0]
+    if match["bare"] in ("is", "flag", "or", "and", "must", "{", "{{", "expired"):
+        return match[0]
+    return _last_group(match, mask)
+
+
+def _last_group(match: re.Match[str], mask: Masker) -> str:
+    start, end = match.span(match.lastindex or 0)
+    text = match.string
+    return text[match.start() : start] + mask(text[start:end]) + text[end : match.end()]

@@ -1,0 +1,61 @@
+"""Finds the secrets within one string."""
+
+import binascii
+import re
+
+from resources.reading.redaction.assignments import scrub_assignments
+from resources.reading.redaction.forms import scrub_forms
+from resources.reading.redaction.masks import Masker
+from resources.reading.redaction.urls import scrub_urls
+
+# Most strings are names, hosts and times, and one match dismisses them.
+_INERT = re.compile(r"[a-z0-9.-]{0,15}+|(?!xox|xapp|gl|sk-|hv|ya29|tskey)[a-z0-9.-]++|[\d:.TZ+-]++")
+# Every rule needs one of these, in the text in lower case.
+_HINT = re.compile(
+    r"[=:_@<]|pass|pw|psk|secret|token|key|auth|jwt|bearer|basic|-[up]\b|mysql|identified|eyj"
+    r"|ls0t|akia|asia|aiza|xox|xapp|gl[a-z]{2,3}-|sk-|hv[sbr]\.|sg\.|ya29|gocspx|pypi-"
+)
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{24,}+(?:\r?\n[A-Za-z0-9+/]++)*+={0,2}+\s*+")
+# How PEM, JSON and a kubeconfig begin in base64.
+_BASE64_WITHIN = re.compile(
+    r"(?<![A-Za-z0-9+/])(?:LS0tLS1|eyJ|ewo|YXBpVmVyc2lvbj)[A-Za-z0-9+/]{16,}+={0,2}+"
+)
+_MAX_PASSES = 4
+
+
+def is_inert(text: str) -> bool:
+    return bool(_INERT.fullmatch(text))
+
+
+def scrub(text: str, mask: Masker, *, decode: bool = True) -> str:
+    if decode and _BASE64.fullmatch(text) and _encodes_a_secret(text, mask):
+        return mask.always(text)
+    # A mask moves the bounds of words. Going on until nothing changes makes this idempotent.
+    for _ in range(_MAX_PASSES):
+        scrubbed = _scrub_once(text, mask, decode)
+        if scrubbed == text:
+            return text
+        text = scrubbed
+    return mask.always(text)
+
+
+def _scrub_once(text: str, mask: Masker, decode: bool) -> str:
+    lowered = text.lower()
+    if not _HINT.search(lowered):
+        return text
+    text = scrub_urls(scrub_forms(text, lowered, mask), mask)
+    if decode and len(text) > 20:
+        text = _BASE64_WITHIN.sub(
+            lambda match: mask.always(match[0]) if _encodes_a_secret(match[0], mask) else match[0],
+            text,
+        )
+    return scrub_assignments(text, mask) if ":" in text or "=" in text else text
+
+
+def _encodes_a_secret(encoded: str, mask: Masker) -> bool:
+    try:
+        text = binascii.a2b_base64(encoded + "==").decode()
+    except ValueError:
+        return False
+    # A kubeconfig in base64 holds its key in base64 again, but under a name that gives it away.
+    return _scrub_once(text, mask, decode=False) != text

@@ -1,0 +1,75 @@
+"""What a CRD's schema says about the targets of references that name no kind."""
+
+import re
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
+
+from resources.reading.definition import Definition
+from resources.reading.manifest import Manifest, as_map, as_text, dig
+
+REFERENCE_SUFFIXES = ("Ref", "Refs", "Reference", "References")
+
+_KIND = r"(?:Kubernetes |existing |referenced |target )*+[`\"']?(?P<kind>[A-Z][A-Za-z0-9]++)[`\"']?"
+_PHRASES = (
+    re.compile(rf"\b[Nn]ame`? (?:field )?of (?:an?|the) {_KIND}(?= resource| object| CR|\.|$| to)"),
+    re.compile(rf"\b(?:[Rr]eferences? to|[Rr]efers to|[Rr]eferences) (?:(?:an?|the) )?{_KIND}"),
+    re.compile(rf"\b(?:specifies|points to|selects) (?:an?|the) {_KIND}"),
+)
+_NO_KINDS = frozenset({"Kubernetes", "Object", "Resource", "API", "URL", "Git", "Google", "GCP"})
+_CORE_KINDS = ("Secret", "ConfigMap", "ServiceAccount")
+
+
+@dataclass(frozen=True)
+class Hint:
+    """A field, and those below it that lead to a hint. A list counts as its items."""
+
+    kind: str = ""
+    group: str | None = None
+    children: dict[str, "Hint"] = field(default_factory=dict)
+    any_child: "Hint | None" = None
+
+
+NO_HINT = Hint()
+_learned: WeakKeyDictionary[Definition, Hint] = WeakKeyDictionary()
+
+
+def hints_of(definition: Definition) -> Hint:
+    hint = _learned.get(definition)
+    if hint is None:
+        hint = _learned[definition] = _learn("", as_map(definition.schema))
+    return hint
+
+
+def _learn(name: str, schema: Manifest) -> Hint:
+    descriptions = [as_text(schema.get("description"))]
+    while isinstance(schema.get("items"), dict):
+        schema = schema["items"]
+        descriptions.append(as_text(schema.get("description")))
+    properties = as_map(schema.get("properties"))
+    children = {
+        key: hint
+        for key, child in properties.items()
+        if (hint := _learn(key, as_map(child))) is not NO_HINT
+    }
+    values = as_map(schema.get("additionalProperties"))
+    any_child = _learn("", values) if values else NO_HINT
+    kind, group = "", None
+    if "name" in properties:
+        kind = as_text(dig(properties, "kind", "default"))
+        defaults = (dig(properties, key, "default") for key in ("group", "apiGroup"))
+        group = next((default for default in defaults if isinstance(default, str)), None)
+        if not kind and name.endswith(REFERENCE_SUFFIXES):
+            kind = _described([as_text(dig(properties, "name", "description")), *descriptions])
+            group = "" if group is None and kind in _CORE_KINDS else group
+    if not (kind or children) and group is None and any_child is NO_HINT:
+        return NO_HINT
+    return Hint(kind, group, children, None if any_child is NO_HINT else any_child)
+
+
+def _described(descriptions: list[str]) -> str:
+    for description in descriptions:
+        for phrase in _PHRASES:
+            match = phrase.search(" ".join(description[:1000].split()))
+            if match and match["kind"] not in _NO_KINDS:
+                return match["kind"]
+    return ""

@@ -1,0 +1,132 @@
+"""The objects that an object names: its owners, and what its spec and status refer to."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from resources.reading.definition import Definition
+from resources.reading.field_paths import follow, key_path
+from resources.reading.manifest import Manifest, as_list, as_map, as_text, dig
+from resources.reading.profiles import Profile
+from resources.reading.reference_hints import NO_HINT, REFERENCE_SUFFIXES, Hint, hints_of
+
+MAX_REFERENCES = 500
+
+_VERSION = re.compile(r"v\d++(?:(?:alpha|beta)\d++)?")
+_KIND = re.compile(r"[A-Za-z][A-Za-z0-9]*+")
+# Leaves out templates, wildcards and prose. Names in RBAC may hold colons.
+_NAME = re.compile(r"[\w.:@-]++")
+
+Trail = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Reference:
+    owner: bool
+    path: str
+    group: str | None  # None if it is not stated, and empty for the core group
+    kind: str  # or the plural
+    namespace: str
+    name: str
+    uid: str
+
+
+def find_references(
+    manifest: Manifest, definition: Definition, profile: Profile
+) -> list[Reference]:
+    metadata = as_map(manifest.get("metadata"))
+    namespace = as_text(metadata.get("namespace"))
+    found = _Found()
+    for index, owner in enumerate(as_list(metadata.get("ownerReferences"))):
+        path = f".metadata.ownerReferences[{index}]"
+        found.add(as_map(owner), path, NO_HINT, namespace, owner=True)
+    for rule in profile.references:
+        for path, value in follow(manifest, rule.path):
+            fields = {"name": value} if isinstance(value, str) else as_map(value)
+            found.add(fields, path, Hint(rule.kind, rule.group), namespace)
+    hints = hints_of(definition)
+    for key, value in manifest.items():
+        if key != "metadata" and type(value) in (dict, list):
+            found.search(value, (key,), hints.children.get(key, NO_HINT), namespace)
+    itself = (definition.kind, namespace, metadata.get("name"))
+    return [
+        reference
+        for reference in found.references.values()
+        if (reference.kind, reference.namespace, reference.name) != itself
+        or reference.group not in (None, definition.group)
+    ]
+
+
+class _Found:
+    def __init__(self) -> None:
+        self.references: dict[tuple[str | None, str, str, str], Reference] = {}
+        self._paths: set[str] = set()
+
+    def search(self, value: Any, trail: Trail, hint: Hint, namespace: str) -> None:
+        if type(value) is list:
+            for index, item in enumerate(value):
+                if type(item) is dict or type(item) is list:
+                    self.search(item, (*trail, index), hint, namespace)
+            return
+        if "metadata" in value and "kind" in value:
+            # An embedded manifest: its references are relative to its own namespace.
+            namespace = as_text(dig(value, "metadata", "namespace")) or namespace
+        elif "name" in value and (hint.kind or _is_typed(value, trail)):
+            self.add(value, _path(trail), hint, namespace)
+        for key, child in value.items():
+            if (type(child) is dict or type(child) is list) and key != "metadata":
+                below = hint.children.get(key) or hint.any_child or NO_HINT
+                self.search(child, (*trail, key), below, namespace)
+
+    def add(
+        self, fields: Manifest, path: str, hint: Hint, namespace: str, *, owner: bool = False
+    ) -> None:
+        if len(self.references) >= MAX_REFERENCES or path in self._paths:
+            return
+        name = as_text(fields.get("name"))
+        group = _group(fields)
+        resource = as_text(fields.get("resource")) if group is not None or not hint.kind else ""
+        kind = as_text(fields.get("kind")) or resource or hint.kind
+        if not _NAME.fullmatch(name) or not _KIND.fullmatch(kind) or fields.get("external"):
+            return
+        if group is None and hint.kind in ("", kind):
+            group = hint.group
+        namespace = as_text(fields.get("namespace")) or namespace
+        self._paths.add(path)
+        if group is None and any(
+            (known.kind, known.name, known.namespace) == (kind, name, namespace)
+            for known in self.references.values()
+        ):
+            return
+        self.references.setdefault(
+            (group, kind.lower(), namespace, name),
+            Reference(owner, path, group, kind, namespace, name, as_text(fields.get("uid"))),
+        )
+
+
+def _is_typed(fields: Manifest, trail: Trail) -> bool:
+    kind = as_text(fields.get("kind"))
+    if kind in ("User", "Group") and "subjects" in trail:
+        return False  # RBAC's users and groups are not objects
+    if kind[:1].isupper():
+        return True
+    if not kind and not as_text(fields.get("resource")):
+        return False
+    key = next(step for step in reversed(trail) if isinstance(step, str))
+    return key.endswith(REFERENCE_SUFFIXES) or "version" in fields or _group(fields) is not None
+
+
+def _group(fields: Manifest) -> str | None:
+    for key in ("apiGroup", "group", "apiVersion"):
+        stated = fields.get(key)
+        if isinstance(stated, str) and (stated or key != "apiVersion"):
+            group = stated.partition("/")[0]
+            return "" if group == "core" or _VERSION.fullmatch(group) else group
+    return None
+
+
+def _path(trail: Trail) -> str:
+    path = ""
+    for step in trail:
+        path = f"{path}[{step}]" if isinstance(step, int) else key_path(path, step)
+    return path

@@ -1,0 +1,70 @@
+"""The text by which an object is found, and the field that a search has matched."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from resources.reading.changes import BOOKKEEPING
+from resources.reading.field_paths import key_path
+from resources.reading.manifest import Manifest, as_map
+from resources.reading.yaml_text import display
+
+_TAGS = ("labels", "annotations")
+_CONTEXT = 40
+
+
+def search_text(manifest: Manifest, cells: Sequence[object]) -> str:
+    """The object's distinct values in lower case, one a line."""
+    pending = [*_searched(manifest).values(), *cells]
+    texts = []
+    for value in pending:
+        kind = type(value)
+        if kind is str:
+            texts.append(value)
+        elif kind is dict:
+            pending += value.values()
+        elif kind is list:
+            pending += value
+        elif value is not None:
+            texts.append(str(value))
+    return "\n".join(dict.fromkeys(map(str.lower, texts))).replace("\0", "\ufffd")
+
+
+def find_match(manifest: Manifest, query: str) -> tuple[str, str] | None:
+    """The path of the first field that contains `query`, and its value around the match."""
+    needle = query.lower().replace("\0", "\ufffd")
+    if not needle:
+        return None
+    for path, value in _leaves(_searched(manifest), ""):
+        text = display(value).replace("\0", "\ufffd")
+        lowered = text.lower()
+        if (start := lowered.find(needle)) >= 0:
+            if len(lowered) != len(text):
+                # "İ" grows in lower case, and moves all that follows it.
+                start -= lowered.count("i\u0307", 0, start) if "İ" in text else 0
+            return path, _excerpt(text, start, start + len(needle))
+    return None
+
+
+def _searched(manifest: Manifest) -> Manifest:
+    metadata = {k: v for k, v in as_map(manifest.get("metadata")).items() if k not in BOOKKEEPING}
+    for name in _TAGS:
+        if tags := as_map(metadata.get(name)):
+            metadata[name] = {key: f"{key}={display(value)}" for key, value in tags.items()}
+    return {**manifest, "metadata": metadata}
+
+
+def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for key, child in value.items():
+            yield from _leaves(child, key_path(path, key))
+    elif isinstance(value, list):
+        for index, child in enumerate(value):
+            yield from _leaves(child, f"{path}[{index}]")
+    elif value is not None:
+        yield path, value
+
+
+def _excerpt(text: str, start: int, end: int) -> str:
+    start, end = max(0, start - _CONTEXT), end + _CONTEXT
+    middle = " ".join(text[start:end].split())
+    return f"{'…' if start else ''}{middle}{'…' if end < len(text) else ''}"
