@@ -1,14 +1,19 @@
 """Reads the file of --config into frozen rules."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
+
+from dashboard.access.grants import GrantRule, parse_grants
+from dashboard.link_templates import LinkTemplate, parse_links
 from resources.reading.profiles import Profiles, load_profiles
 from resources.reading.redaction import RedactionRules, parse_redaction
 
 KEYS = ("exclude", "grants", "links", "profiles", "redaction")
+MOST_BYTES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,8 @@ class Config:
     profiles: Profiles
     redaction: RedactionRules
     exclude: tuple[str, ...]  # patterns of CRD names, such as *.cilium.io
+    grants: tuple[GrantRule, ...]
+    links: tuple[LinkTemplate, ...]
 
 
 def load_config(path: str) -> Config:
@@ -28,16 +35,42 @@ def load_config(path: str) -> Config:
         profiles=load_profiles(data.get("profiles") or (), path),
         redaction=parse_redaction(data.get("redaction") or {}, path),
         exclude=tuple(exclude),
+        grants=parse_grants(data.get("grants"), path),
+        links=parse_links(data.get("links"), path),
     )
+
+
+class _UniqueKeys(yaml.SafeLoader):
+    """PyYAML keeps the last of two equal keys, so one forgotten hyphen would merge two grants."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        seen: set[Hashable] = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    line = key.start_mark.line + 1
+                    raise yaml.YAMLError(f"the key {key.value!r} is repeated on line {line}.")
+                seen.add(key.value)
+        return node
 
 
 def _read(path: str) -> dict[str, Any]:
     try:
-        data = yaml.safe_load(Path(path).read_bytes()) or {}
+        with Path(path).expanduser().open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
     except OSError as error:
         raise ValueError(f"Cannot read {path}: {error.strerror}. Check --config.") from error
-    except yaml.YAMLError as error:
+    if len(content) > MOST_BYTES:
+        raise ValueError(f"{path} is over {MOST_BYTES:,} bytes. Check --config.")
+    try:
+        data = yaml.load(content, _UniqueKeys)
+    except (yaml.YAMLError, ValueError) as error:
         raise ValueError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+    except RecursionError:
+        raise ValueError(f"{path} is nested too deeply. Check --config.") from None
+    if data is None:
+        return {}
     if not isinstance(data, dict):
         raise ValueError(f"{path} must be a map with some of the keys {', '.join(KEYS)}.")
     for key in data:

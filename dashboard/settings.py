@@ -1,76 +1,163 @@
 """Django's settings, read from the environment. docs/settings.md lists the variables."""
 
-import secrets
-from datetime import timedelta
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
-import environ
+from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
 
+from dashboard import data_folder
+from dashboard import environment as env
 from dashboard.config import load_config
-
-env = environ.Env()
-env.prefix = "KINDSIGHT_"
 
 PACKAGE = Path(__file__).resolve().parent
 # The wheel holds templates/ and static/ inside the package; a checkout has them beside it.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
-DATA_DIR = Path(env.str("DATA_DIR", "") or user_data_path("kindsight")).expanduser()
+DATA_DIR = Path(env.text("DATA_DIR") or user_data_path("kindsight")).expanduser()
+
+# Rules
 
 try:
-    CONFIG = load_config(env.str("CONFIG", ""))
+    CONFIG = load_config(env.text("CONFIG"))
 except ValueError as error:
     raise ImproperlyConfigured(error) from None
 PROFILES = CONFIG.profiles
 REDACTION = CONFIG.redaction
 EXCLUDED_KINDS = CONFIG.exclude
-REDACTION_KEY = env.str("REDACTION_KEY", "")
-STUCK_AFTER = timedelta(minutes=env.float("STUCK_MINUTES", 15))
+GRANTS = CONFIG.grants
+LINKS = CONFIG.links
+REDACTION_KEY = env.text("REDACTION_KEY")
+STUCK_AFTER = env.duration("STUCK_MINUTES", 15, zero=True)
+LINK_MAX_DAYS = env.count("LINK_MAX_DAYS", 90, least=1, most=36_500)
 
-KUBECONFIG = env.str("KUBECONFIG", "")
-IN_CLUSTER = env.bool("IN_CLUSTER", False)
-CONTEXTS = env.list("CONTEXT", default=[])
-ALL_CONTEXTS = env.bool("ALL_CONTEXTS", False)
-NO_CLUSTER = env.bool("NO_CLUSTER", False)
-NAMESPACES = env.list("NAMESPACE", default=[])
-BROKER_URL = env.str("BROKER_URL", "")
-RELIST_EVERY = timedelta(minutes=env.float("RELIST_MINUTES", 60))
+# Sync and retention
 
-KEEP_MILESTONES = timedelta(days=env.float("KEEP_DAYS", 400))
-KEEP_OTHER_REVISIONS = timedelta(days=env.float("KEEP_MINOR_DAYS", 30))
-KEEP_OTHER_REVISIONS_COUNT = env.int("KEEP_MINOR_REVISIONS", 200)
+KUBECONFIG = env.text("KUBECONFIG")
+IN_CLUSTER = env.flag("IN_CLUSTER")
+CONTEXTS = env.items("CONTEXT")
+ALL_CONTEXTS = env.flag("ALL_CONTEXTS")
+NO_CLUSTER = env.flag("NO_CLUSTER")
+NAMESPACES = env.items("NAMESPACE")
+BROKER_URL = env.text("BROKER_URL")
+RELIST_EVERY = env.duration("RELIST_MINUTES", 60)
 
-SECRET_KEY = env.str("SECRET_KEY", "") or secrets.token_urlsafe(48)
-ADMIN_TOKEN = env.str("ADMIN_TOKEN", "")
-ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
+KEEP_MILESTONES = env.duration("KEEP_DAYS", 400, zero=True)
+KEEP_OTHER_REVISIONS = env.duration("KEEP_MINOR_DAYS", 30, zero=True)
+KEEP_OTHER_REVISIONS_COUNT = env.count("KEEP_MINOR_REVISIONS", 200)
 
-if env.str("DATABASE_URL", ""):
-    DATABASES = {"default": env.db("DATABASE_URL")}
-else:
-    DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-    DATABASES = {
-        "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "kindsight.sqlite3"}
+# Sign-in
+
+ADMIN_TOKEN = env.text("ADMIN_TOKEN")
+if not (ADMIN_TOKEN.isascii() and ADMIN_TOKEN.isprintable()):
+    env.refuse("ADMIN_TOKEN", "printable ASCII, since it is sent in a header", secret=True)
+SESSION_LASTS = env.duration("SESSION_DAYS", 14)
+
+OIDC_ISSUER = env.https_url("OIDC_ISSUER")
+OIDC_RP_CLIENT_ID = env.text("OIDC_CLIENT_ID")
+OIDC_RP_CLIENT_SECRET = env.text("OIDC_CLIENT_SECRET")
+env.all_or_none("OIDC_ISSUER", "OIDC_CLIENT_ID", "OIDC_CLIENT_SECRET")
+OIDC_RP_SCOPES = env.text("OIDC_SCOPES", "openid email profile")
+if "openid" not in OIDC_RP_SCOPES.split():
+    env.refuse("OIDC_SCOPES", "scopes with spaces between them, one of which is openid")
+OIDC_GROUPS_CLAIM = env.text("OIDC_GROUPS_CLAIM", "groups")
+OIDC_GROUPS_LAST = env.duration("OIDC_GROUPS_DAYS", 14)
+OIDC_SESSION_LASTS = env.duration("OIDC_SESSION_HOURS", 12)
+OIDC_TRUST_EMAIL = env.flag("OIDC_TRUST_EMAIL")
+OIDC_AUTHENTICATION_CALLBACK_URL = "oidc-callback"
+OIDC_RP_SIGN_ALGO = "RS256"
+OIDC_USE_PKCE = True
+OIDC_TIMEOUT = 10
+# Django's session only carries a sign-in to the provider and back. As a cookie, it lets nobody
+# write to the database before signing in. dashboard.access.sessions has the real ones.
+SESSION_ENGINE = "django.contrib.sessions.backends.signed_cookies"
+SESSION_COOKIE_NAME = "kindsight-oidc"
+SESSION_COOKIE_PATH = "/sign-in/oidc"
+SESSION_COOKIE_AGE = 15 * 60
+OIDC_MAX_STATES = 8
+
+# Hosts, TLS and headers
+
+PUBLIC_URL = env.origin("PUBLIC_URL")
+TRUSTED_PROXIES = env.count("TRUSTED_PROXIES", 0, most=10)
+ALLOWED_HOSTS = [*env.LOOPBACK, *env.hosts("ALLOWED_HOSTS")]
+if _public := urlsplit(PUBLIC_URL).hostname:
+    ALLOWED_HOSTS.append(f"[{_public}]" if ":" in _public else _public)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+if PUBLIC_URL.startswith("https:"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^readyz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+# With no-referrer, browsers would send "Origin: null" with forms, which fails the CSRF check.
+SECURE_REFERRER_POLICY = "same-origin"
+X_FRAME_OPTIONS = "DENY"
+CSRF_FAILURE_VIEW = "dashboard.access.middleware.csrf_failure"
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [NONE],
+        "script-src": [SELF],
+        "style-src": [SELF],
+        "img-src": [SELF],
+        "connect-src": [SELF],
+        "form-action": [SELF],
+        "base-uri": [NONE],
+        "frame-ancestors": [NONE],
     }
-DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
-if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
-    DATABASES["default"]["OPTIONS"] = {
+}
+
+# Storage
+
+_database: dict[str, Any]
+if env.text("DATABASE_URL"):
+    _database, _kept_key = env.database("DATABASE_URL"), ""
+else:
+    _database = {"ENGINE": env.SQLITE, "NAME": DATA_DIR / data_folder.DATABASE}
+    _kept_key = data_folder.prepare(DATA_DIR)
+if _database["ENGINE"] == env.SQLITE:
+    _options = {
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
     }
+else:
+    # Without these, a host that has vanished holds a thread for many minutes.
+    _options = {"connect_timeout": 5, "keepalives_idle": 20, "keepalives_interval": 5}
+_database["OPTIONS"] = _options | _database.get("OPTIONS", {})
+DATABASES = {"default": {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True} | _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+# Nothing that is stored depends on the key, so a part that is given none can make one up.
+SECRET_KEY = env.text("SECRET_KEY") or _kept_key or data_folder.new_key()
+SECRET_KEY_IS_TEMPORARY = not (env.text("SECRET_KEY") or _kept_key)
+
+# Django
+
 INSTALLED_APPS = [
+    # mozilla-django-oidc imports the models of these two. Kindsight keeps no users in them.
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
     "django.contrib.staticfiles",
     "django_htmx",
     "resources",
+    "dashboard.access",
 ]
 MIDDLEWARE = [
+    "dashboard.access.edge.check_host",
+    "dashboard.access.edge.assume_https",
     "django.middleware.security.SecurityMiddleware",
+    "dashboard.access.edge.restore_http",
+    "csp.middleware.CSPMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "dashboard.access.middleware.SignInMiddleware",
 ]
 ROOT_URLCONF = "dashboard.urls"
 APPEND_SLASH = False
@@ -79,7 +166,10 @@ TEMPLATES = [
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "DIRS": [ASSETS / "templates"],
         "OPTIONS": {
-            "context_processors": ["django.template.context_processors.request"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "dashboard.access.viewers.template_context",
+            ],
             "builtins": ["dashboard.pages.tags", "django.templatetags.static"],
         },
     }
@@ -92,3 +182,21 @@ WHITENOISE_USE_FINDERS = True
 USE_I18N = False
 USE_TZ = True
 TIME_ZONE = "UTC"
+
+LOG_LEVEL = env.choice("LOG_LEVEL", ("DEBUG", "INFO", "WARNING", "ERROR"), "INFO")
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"line": {"()": "dashboard.logs.OneSafeLine"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    # Libraries stay at warnings: at lower levels some of them print headers and bodies.
+    "root": {"handlers": ["stderr"], "level": "ERROR" if LOG_LEVEL == "ERROR" else "WARNING"},
+    "loggers": {
+        "dashboard": {"level": LOG_LEVEL},
+        "resources": {"level": LOG_LEVEL},
+        "django": {"level": "WARNING"},
+        # These warn of each 401 and 404, and of each request that waits for a thread.
+        "django.request": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+    },
+}

@@ -1,0 +1,90 @@
+"""The account page: who I am, what I may see, and my tokens. Administrators also get people."""
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from dashboard.access import people, tokens
+from dashboard.access.permissions import may_issue_to, people_managed_by, tokens_managed_by
+from dashboard.access.viewers import (
+    groups_have_lapsed,
+    groups_lapse_at,
+    rules_for,
+    viewer_for,
+    viewer_of,
+)
+
+
+@require_safe
+def account(request: HttpRequest) -> HttpResponse:
+    return _page(request)
+
+
+@require_http_methods(["GET", "POST"])
+def issue_token(request: HttpRequest) -> HttpResponse:
+    # The new token is shown at this address, so browsers come back to it.
+    if request.method == "GET":
+        return redirect("account")
+    viewer = viewer_of(request)
+    name = request.POST.get("person", viewer.name)
+    if not may_issue_to(viewer, name):
+        raise PermissionDenied("Only an administrator can issue a token to someone else.")
+    try:
+        days = int(request.POST["days"]) if request.POST.get("days") else None
+    except ValueError:
+        return _page(request, 400, problem="Give the token's life as a whole number of days.")
+    try:
+        token, secret = tokens.issue(name, viewer.name, request.POST.get("label", ""), days)
+    except people.Refused as refusal:
+        return _page(request, 400, problem=str(refusal))
+    return _page(request, issued=token, secret=secret, has_grant=bool(rules_for(token.person)))
+
+
+@require_POST
+def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
+    viewer = viewer_of(request)
+    tokens.revoke(get_object_or_404(tokens_managed_by(viewer), pk=token_id), viewer.name)
+    return redirect("account")
+
+
+@require_POST
+def disable_person(request: HttpRequest, person_id: int) -> HttpResponse:
+    viewer = viewer_of(request)
+    try:
+        people.disable(get_object_or_404(people_managed_by(viewer), pk=person_id), viewer.name)
+    except people.Refused as refusal:
+        return _page(request, 400, problem=str(refusal))
+    return redirect("account")
+
+
+@require_POST
+def enable_person(request: HttpRequest, person_id: int) -> HttpResponse:
+    viewer = viewer_of(request)
+    people.enable(get_object_or_404(people_managed_by(viewer), pk=person_id), viewer.name)
+    return redirect("account")
+
+
+def _page(request: HttpRequest, status: int = 200, **extra: object) -> HttpResponse:
+    viewer = viewer_of(request)
+    grants = [
+        {
+            "limits": [
+                sorted(names or ()) for names in (rule.clusters, rule.namespaces, rule.api_groups)
+            ],
+            "share": rule.share,
+        }
+        for rule in rules_for(viewer.person)
+    ]
+    context = {
+        "grants": grants,
+        "groups_lapse_at": groups_lapse_at(viewer.person),
+        "groups_have_lapsed": groups_have_lapsed(viewer.person),
+        "tokens": tokens_managed_by(viewer),
+        "people": [
+            (person, rules_for(person), viewer_for(person).is_admin)
+            for person in people_managed_by(viewer)
+        ],
+        **extra,
+    }
+    return render(request, "access/account.html", context, status=status)

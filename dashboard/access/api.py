@@ -1,0 +1,156 @@
+"""The account page's data and actions, as JSON."""
+
+from datetime import datetime
+from typing import Any
+
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Router, Schema, Status
+from ninja.errors import HttpError
+from pydantic import ConfigDict, StrictBool, StrictInt
+
+from dashboard.access import people, tokens
+from dashboard.access.models import Person, Token
+from dashboard.access.permissions import may_issue_to, people_managed_by, tokens_managed_by
+from dashboard.access.viewers import groups_lapse_at, rules_for, viewer_for, viewer_of
+
+router = Router(tags=["access"])
+
+
+class GrantOut(Schema):
+    """Null stands for all."""
+
+    clusters: list[str] | None
+    namespaces: list[str] | None
+    apiGroups: list[str] | None
+    share: bool
+
+
+class PersonOut(Schema):
+    id: int
+    name: str
+    admin: bool
+    disabled: bool
+    groups: list[str]
+    groupsLapseAt: datetime | None
+    grants: list[GrantOut]
+
+
+class PeopleOut(Schema):
+    items: list[PersonOut]
+
+
+class PersonIn(Schema):
+    model_config = ConfigDict(extra="forbid")
+
+    disabled: StrictBool
+
+
+class TokenOut(Schema):
+    id: int
+    person: str
+    label: str
+    issuedBy: str
+    createdAt: datetime
+    expiresAt: datetime | None
+
+
+class NewTokenOut(TokenOut):
+    token: str
+
+
+class TokensOut(Schema):
+    items: list[TokenOut]
+
+
+class TokenIn(Schema):
+    # A misspelt `days` must not give a token that never expires.
+    model_config = ConfigDict(extra="forbid")
+
+    person: str | None = None
+    label: str = ""
+    days: StrictInt | None = None
+
+
+@router.get("/account", response=PersonOut, url_name="api-account")
+def account(request: HttpRequest) -> dict[str, Any]:
+    """Who is asking, and their grants."""
+    return _person(viewer_of(request).person)
+
+
+@router.get("/tokens", response=TokensOut)
+def list_tokens(request: HttpRequest) -> dict[str, Any]:
+    """One's own usable tokens; for an administrator, everyone's."""
+    return {"items": [_token(token) for token in tokens_managed_by(viewer_of(request))]}
+
+
+@router.post("/tokens", response={201: NewTokenOut})
+def issue_token(request: HttpRequest, body: TokenIn) -> Status[dict[str, Any]]:
+    """The answer is the only place where the token appears."""
+    viewer = viewer_of(request)
+    name = viewer.name if body.person is None else body.person
+    if not may_issue_to(viewer, name):
+        raise HttpError(403, "Only an administrator can issue a token to someone else.")
+    try:
+        token, secret = tokens.issue(name, viewer.name, body.label, body.days)
+    except people.Refused as refusal:
+        raise HttpError(400, str(refusal)) from None
+    return Status(201, _token(token) | {"token": secret})
+
+
+@router.delete("/tokens/{int:token_id}", response={204: None})
+def revoke_token(request: HttpRequest, token_id: int) -> Status[None]:
+    viewer = viewer_of(request)
+    tokens.revoke(get_object_or_404(tokens_managed_by(viewer), pk=token_id), viewer.name)
+    return Status(204, None)
+
+
+@router.get("/people", response=PeopleOut)
+def list_people(request: HttpRequest) -> dict[str, Any]:
+    viewer = viewer_of(request)
+    if not viewer.is_admin:
+        raise HttpError(403, "Only an administrator can list people.")
+    return {"items": [_person(person) for person in people_managed_by(viewer)]}
+
+
+@router.patch("/people/{int:person_id}", response=PersonOut)
+def change_person(request: HttpRequest, person_id: int, body: PersonIn) -> dict[str, Any]:
+    """Disable or enable a person."""
+    viewer = viewer_of(request)
+    person = get_object_or_404(people_managed_by(viewer), pk=person_id)
+    try:
+        (people.disable if body.disabled else people.enable)(person, viewer.name)
+    except people.Refused as refusal:
+        raise HttpError(400, str(refusal)) from None
+    return _person(person)
+
+
+def _person(person: Person) -> dict[str, Any]:
+    return {
+        "id": person.pk,
+        "name": person.name,
+        "admin": viewer_for(person).is_admin,
+        "disabled": person.disabled_at is not None,
+        "groups": person.groups,
+        "groupsLapseAt": groups_lapse_at(person),
+        "grants": [
+            {
+                "clusters": rule.clusters and sorted(rule.clusters),
+                "namespaces": rule.namespaces and sorted(rule.namespaces),
+                "apiGroups": rule.api_groups and sorted(rule.api_groups),
+                "share": rule.share,
+            }
+            for rule in rules_for(person)
+        ],
+    }
+
+
+def _token(token: Token) -> dict[str, Any]:
+    return {
+        "id": token.pk,
+        "person": token.person.name,
+        "label": token.label,
+        "issuedBy": token.issued_by,
+        "createdAt": token.created_at,
+        "expiresAt": token.expires_at,
+    }

@@ -1,0 +1,75 @@
+"""`grants` in --config. Settings import this, so it uses no models."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from dashboard.config_entries import Entry, entries
+
+KEYS = ("users", "groups", "clusters", "namespaces", "apiGroups", "share", "admin")
+SUBJECT_PREFIX = "oidc:"
+
+_LIMITS = ("clusters", "namespaces", "apiGroups")
+
+
+@dataclass(frozen=True)
+class GrantRule:
+    """Who gets a grant, and what it covers. None stands for all."""
+
+    users: frozenset[str] = frozenset()
+    groups: frozenset[str] = frozenset()
+    clusters: frozenset[str] | None = None
+    namespaces: frozenset[str] | None = None
+    api_groups: frozenset[str] | None = None
+    share: bool = False
+    admin: bool = False
+
+
+def canonical(name: str) -> str:
+    """A person's name as it is stored. Only OIDC subjects are case-sensitive."""
+    name = name.strip()
+    return name if name.startswith(SUBJECT_PREFIX) else unicodedata.normalize("NFC", name.lower())
+
+
+def parse_grants(data: object, path: str) -> tuple[GrantRule, ...]:
+    return tuple(_rule(entry) for entry in entries(data, f"{path}: grants", KEYS))
+
+
+def _rule(entry: Entry) -> GrantRule:
+    users, groups = _holders(entry, "users"), _holders(entry, "groups")
+    if not users and not groups:
+        raise ValueError(f"{entry.where} is for nobody. Give it users or groups.")
+    clusters, namespaces, api_groups = limits = [_limit(entry, key) for key in _LIMITS]
+    admin = entry.flag("admin")
+    if admin and (any(limits) or ("share" in entry.data and not entry.flag("share"))):
+        entry.refuse(
+            "admin",
+            "lets a person see and share everything, so it cannot be limited by "
+            "clusters, namespaces, apiGroups or share",
+        )
+    return GrantRule(
+        users=frozenset(map(canonical, users)),
+        groups=frozenset(groups),
+        clusters=clusters,
+        namespaces=namespaces,
+        api_groups=api_groups,
+        share=entry.flag("share") or admin,
+        admin=admin,
+    )
+
+
+def _holders(entry: Entry, key: str) -> tuple[str, ...]:
+    names = entry.names(key) or ()
+    if any("*" in name for name in names):
+        entry.refuse(key, "takes no patterns. Name each one in full")
+    return names
+
+
+def _limit(entry: Entry, key: str) -> frozenset[str] | None:
+    names = entry.names(key)
+    if names is None or names == ("*",):
+        return None
+    for name in names:
+        if re.search(r"[*?,\s]", name):
+            entry.refuse(key, f"has {name!r}. Name each one in full, or give only '*' for all")
+    return frozenset(names)

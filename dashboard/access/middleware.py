@@ -1,0 +1,117 @@
+"""Requires sign-in for every view that is not marked with `login_not_required`."""
+
+import logging
+from contextlib import suppress
+from urllib.parse import urlencode
+
+from django.conf import settings
+from django.db import DatabaseError
+from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect, JsonResponse
+from django.middleware.csrf import CsrfViewMiddleware
+from django.shortcuts import render
+from django.urls import Resolver404, resolve, reverse
+
+from dashboard.access import sessions, tokens
+from dashboard.access.checks import NO_SECRET_KEY
+from dashboard.access.edge import Handler
+from dashboard.access.viewers import viewer_for
+
+NO_TOKEN = "Sign in, or send a token in the header 'Authorization: Bearer TOKEN'."
+WRONG_TOKEN = "This token is unknown, expired or revoked; make a new one at /account."
+NO_DATABASE = "The database does not answer or is not migrated; see /readyz, and try again."
+FORGED = "This form is out of date or came from another site; reload the page and try again."
+
+# Django refuses a redirect that is much longer.
+_LONGEST_RETURN = 2000
+
+log = logging.getLogger(__name__)
+
+
+class SignInMiddleware:
+    def __init__(self, get_response: Handler) -> None:
+        self.get_response = get_response
+        self.csrf = CsrfViewMiddleware(get_response)
+        if settings.SECRET_KEY_IS_TEMPORARY:
+            log.warning(NO_SECRET_KEY)
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        refusal = _admit_anyone(request) if _is_public(request) else self._admit(request)
+        response = refusal or self.get_response(request)
+        if "no-store" not in response.get("Cache-Control", ""):
+            response["Cache-Control"] = "no-store"
+        return response
+
+    def _admit(self, request: HttpRequest) -> HttpResponseBase | None:
+        bearer = _bearer(request)
+        try:
+            if bearer is None:
+                person = sessions.person_of(request)
+            else:
+                identity = tokens.identify(bearer)
+                person = identity.person if identity else None
+        except DatabaseError as error:
+            log.error("Cannot check a sign-in: %s", error)
+            return _refusal(request, 503, "Not available", NO_DATABASE)
+        if person is None:
+            return _ask_to_sign_in(request) if bearer is None else _unauthorized(WRONG_TOKEN)
+        request.viewer = viewer_for(person)  # type: ignore[attr-defined]
+        if bearer is not None:
+            # A browser never adds this header by itself, so the request cannot be forged.
+            request.csrf_processing_done = True  # type: ignore[attr-defined]
+            return None
+        # Asked here, and not about the view, since django-ninja exempts all of its views.
+        return self.csrf.process_view(request, self.get_response, (), {})
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponseBase:
+    return _refusal(request, 403, "Not accepted", f"{FORGED} ({reason})")
+
+
+def _is_public(request: HttpRequest) -> bool:
+    try:
+        view = resolve(request.path_info).func
+    except Resolver404:
+        return False
+    return not getattr(view, "login_required", True)
+
+
+def _admit_anyone(request: HttpRequest) -> HttpResponseBase | None:
+    """A public view gets no viewer, so it looks the same to everyone and needs no database."""
+    bearer = _bearer(request)
+    with suppress(DatabaseError):
+        if bearer is not None and tokens.identify(bearer) is None:
+            return _unauthorized(WRONG_TOKEN)
+    return None
+
+
+def _bearer(request: HttpRequest) -> str | None:
+    scheme, _, secret = str(request.META.get("HTTP_AUTHORIZATION", "")).strip().partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
+def _is_for_scripts(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/") or request.path == "/metrics"
+
+
+def _ask_to_sign_in(request: HttpRequest) -> HttpResponseBase:
+    if request.headers.get("HX-Request"):
+        # htmx would put the sign-in page inside the old one. A reload comes back here as a page.
+        response = _unauthorized(NO_TOKEN)
+        response["HX-Refresh"] = "true"
+        return response
+    if _is_for_scripts(request):
+        return _unauthorized(NO_TOKEN)
+    path = request.get_full_path()
+    query = "?" + urlencode({"next": path}, safe="/")
+    returns = request.method in ("GET", "HEAD") and path != "/" and len(query) <= _LONGEST_RETURN
+    return HttpResponseRedirect(reverse("sign-in") + (query if returns else ""))
+
+
+def _unauthorized(detail: str) -> HttpResponseBase:
+    return JsonResponse({"detail": detail}, status=401, headers={"WWW-Authenticate": "Bearer"})
+
+
+def _refusal(request: HttpRequest, status: int, title: str, detail: str) -> HttpResponseBase:
+    if _is_for_scripts(request):
+        return JsonResponse({"detail": detail}, status=status)
+    return render(request, "access/refused.html", {"title": title, "detail": detail}, status=status)

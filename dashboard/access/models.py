@@ -1,0 +1,62 @@
+"""People, and the tokens and sessions that stand for them. Secrets are stored only as hashes."""
+
+from django.db import models
+from django.utils import timezone
+
+ADMINISTRATOR = "admin"
+
+
+class Person(models.Model):
+    # What `users` in a grant matches: a name that an administrator chose, an e-mail address that
+    # the OIDC provider verified, or oidc:SUBJECT. Never anything that the person can choose.
+    name = models.TextField(unique=True)
+    issuer = models.TextField(default="")
+    subject = models.TextField(default="")
+    groups = models.JSONField(default=list)
+    # The last sign-in through OIDC. One with a token says nothing of a person's groups.
+    groups_confirmed_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    disabled_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["issuer", "subject"], condition=~models.Q(subject=""), name="person_subject"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_built_in(self) -> bool:
+        """The administrator of the printed link and of KINDSIGHT_ADMIN_TOKEN."""
+        return self.name == ADMINISTRATOR
+
+
+class TokenQuerySet(models.QuerySet["Token"]):
+    def usable(self) -> "TokenQuerySet":
+        return self.filter(revoked_at=None).exclude(expires_at__lte=timezone.now())
+
+
+class Token(models.Model):
+    person = models.ForeignKey(Person, models.CASCADE, related_name="tokens")
+    label = models.TextField(default="")
+    digest = models.CharField(max_length=64, unique=True)
+    issued_by = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+
+    objects = TokenQuerySet.as_manager()
+
+
+class Session(models.Model):
+    """A signed-in browser."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    person = models.ForeignKey(Person, models.CASCADE, related_name="sessions")
+    token = models.ForeignKey(Token, models.CASCADE, null=True, related_name="sessions")
+    # Ties a session to the KINDSIGHT_ADMIN_TOKEN that it was made from.
+    admin_token_proof = models.CharField(max_length=64, default="")
+    expires_at = models.DateTimeField()

@@ -1,0 +1,69 @@
+"""Finding, naming and disabling people."""
+
+import logging
+
+from django.dispatch import Signal
+from django.utils import timezone
+
+from dashboard.access.grants import canonical
+from dashboard.access.models import ADMINISTRATOR, Person
+from resources.sync.writes import writing
+
+LONGEST_NAME = 254
+
+# Sent with `person`, inside the transaction that disables them.
+person_disabled = Signal()
+
+log = logging.getLogger(__name__)
+
+
+class Refused(Exception):
+    """Its message gives the cause and the remedy in one sentence."""
+
+
+def administrator() -> Person:
+    return person_named(ADMINISTRATOR)
+
+
+def find_person(name: str) -> Person | None:
+    return Person.objects.filter(name=canonical(name)).first() if name.isprintable() else None
+
+
+def person_named(name: str) -> Person:
+    """The person of that name, who is added if there is none."""
+    name = canonical(name)
+    if person := find_person(name):
+        return person
+    # Names with a colon are kept for people who come from the OIDC provider.
+    if not 0 < len(name) <= LONGEST_NAME or ":" in name or not name.isprintable():
+        raise Refused(
+            f"Give a name of 1 to {LONGEST_NAME} printable characters with no colon, "
+            "such as an e-mail address."
+        )
+    with writing():
+        return Person.objects.get_or_create(name=name)[0]
+
+
+def disable(person: Person, by: str) -> None:
+    """End the person's sessions and tokens for good, and refuse new ones."""
+    if person.is_built_in:
+        raise Refused(
+            "The built-in administrator cannot be disabled; "
+            "unset KINDSIGHT_ADMIN_TOKEN and revoke its personal tokens instead."
+        )
+    if person.name == by:
+        raise Refused("You cannot disable yourself; ask another administrator.")
+    with writing():
+        person.disabled_at = person.disabled_at or timezone.now()
+        person.save(update_fields=["disabled_at"])
+        person.sessions.all().delete()
+        person.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+        person_disabled.send(Person, person=person)
+    log.info("%s was disabled by %s", person, by)
+
+
+def enable(person: Person, by: str) -> None:
+    with writing():
+        person.disabled_at = None
+        person.save(update_fields=["disabled_at"])
+    log.info("%s was enabled by %s", person, by)

@@ -1,0 +1,20 @@
+"""Whose tokens and which people a viewer may manage. The page and the API both ask here."""
+
+from django.db.models import QuerySet
+
+from dashboard.access.grants import canonical
+from dashboard.access.models import Person, Token
+from dashboard.access.viewers import Viewer
+
+
+def tokens_managed_by(viewer: Viewer) -> QuerySet[Token]:
+    tokens = Token.objects.usable().select_related("person").order_by("person__name", "pk")
+    return tokens if viewer.is_admin else tokens.filter(person=viewer.person)
+
+
+def people_managed_by(viewer: Viewer) -> QuerySet[Person]:
+    return Person.objects.order_by("name") if viewer.is_admin else Person.objects.none()
+
+
+def may_issue_to(viewer: Viewer, name: str) -> bool:
+    return viewer.is_admin or canonical(name) == viewer.name

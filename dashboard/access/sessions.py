@@ -1,0 +1,85 @@
+"""Signed-in browsers. Reading a session takes one query and writes nothing."""
+
+import hmac
+import logging
+import secrets
+from datetime import timedelta
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponseBase
+from django.http.request import split_domain_port
+from django.utils import timezone
+
+from dashboard.access.addresses import client_address
+from dashboard.access.models import Person, Session
+from dashboard.access.tokens import Identity, digest
+from resources.sync.writes import writing
+
+log = logging.getLogger(__name__)
+
+
+def cookie_name(request: HttpRequest) -> str:
+    # Browsers share cookies between the ports of a host.
+    port = split_domain_port(request.get_host())[1]
+    name = f"kindsight-{port}" if port else "kindsight"
+    # The prefix keeps a neighbouring subdomain from setting the cookie.
+    return f"__Host-{name}" if settings.SESSION_COOKIE_SECURE and request.is_secure() else name
+
+
+def start(
+    request: HttpRequest, response: HttpResponseBase, identity: Identity, length: timedelta
+) -> None:
+    secret = secrets.token_urlsafe(32)
+    now = timezone.now()
+    with writing():
+        _forget(request)
+        Session.objects.filter(expires_at__lte=now).delete()
+        Session.objects.create(
+            digest=digest(secret),
+            person=identity.person,
+            token=identity.token,
+            admin_token_proof=_admin_token_proof(secret) if identity.by_admin_token else "",
+            expires_at=now + length,
+        )
+    response.set_cookie(
+        cookie_name(request),
+        secret,
+        max_age=length,
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Lax",
+    )
+    log.info("%s signed in from %s", identity.person, client_address(request))
+
+
+def person_of(request: HttpRequest) -> Person | None:
+    secret = request.COOKIES.get(cookie_name(request))
+    if not secret:
+        return None
+    now = timezone.now()
+    session = (
+        Session.objects.filter(digest=digest(secret), expires_at__gt=now)
+        .filter(person__disabled_at=None, token__revoked_at=None)
+        .exclude(token__expires_at__lte=now)
+        .select_related("person")
+        .first()
+    )
+    if session is None or session.admin_token_proof not in ("", _admin_token_proof(secret)):
+        return None
+    return session.person
+
+
+def end(request: HttpRequest, response: HttpResponseBase) -> None:
+    with writing():
+        _forget(request)
+    response.delete_cookie(cookie_name(request), samesite="Lax")
+
+
+def _forget(request: HttpRequest) -> None:
+    if secret := request.COOKIES.get(cookie_name(request)):
+        Session.objects.filter(digest=digest(secret)).delete()
+
+
+def _admin_token_proof(secret: str) -> str:
+    # Keyed by the cookie, so that a copy of the database does not help to guess the token.
+    return hmac.new(secret.encode(), settings.ADMIN_TOKEN.encode(), "sha256").hexdigest()

@@ -1,0 +1,91 @@
+"""Signing in with the printed link or a pasted token, and signing out."""
+
+import logging
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.crypto import constant_time_compare
+from django.utils.encoding import iri_to_uri
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_http_methods, require_POST
+
+from dashboard.access import sessions, tokens
+from dashboard.access.addresses import client_address
+from dashboard.access.people import administrator
+
+# A redirect names one of these, so that no address can put words of its own on the page.
+PROBLEMS = {
+    "link": "This link is from an earlier run; open the one that Kindsight printed last.",
+    "token": "This token is unknown, expired or revoked; ask an administrator for a new one.",
+    "provider": "Single sign-on did not complete; try again, or look in Kindsight's log for why.",
+    "disabled": "Your access has been disabled; ask an administrator.",
+}
+
+log = logging.getLogger(__name__)
+
+
+def sign_in_link(base_url: str) -> str:
+    """A link that signs a browser in as the administrator, for as long as this process runs."""
+    return f"{base_url.rstrip('/')}/sign-in?token={tokens.LINK_TOKEN}"
+
+
+@login_not_required
+@require_http_methods(["GET", "HEAD", "POST"])
+def sign_in(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST":
+        return _with_pasted_token(request)
+    if "token" in request.GET:
+        return _with_link(request)
+    return _page(request, request.GET.get("next", ""), request.GET.get("problem", ""))
+
+
+@require_POST
+def sign_out(request: HttpRequest) -> HttpResponse:
+    response = redirect("sign-in")
+    sessions.end(request, response)
+    return response
+
+
+def local_path(path: str) -> str:
+    """The path if it leads to this site, or else the overview's."""
+    is_local = path.startswith("/") and url_has_allowed_host_and_scheme(path, allowed_hosts=None)
+    return path if is_local and path.isprintable() and len(iri_to_uri(path)) <= 2000 else "/"
+
+
+def back_to_sign_in(problem: str) -> HttpResponseRedirect:
+    return HttpResponseRedirect(f"{reverse('sign-in')}?problem={problem}")
+
+
+def _with_link(request: HttpRequest) -> HttpResponse:
+    # No other token is taken here: an address stays in the browser's history and in proxies' logs.
+    response = HttpResponseRedirect(local_path(request.GET.get("next", "")))
+    if constant_time_compare(request.GET["token"], tokens.LINK_TOKEN):
+        identity = tokens.Identity(administrator())
+        sessions.start(request, response, identity, settings.SESSION_LASTS)
+    elif sessions.person_of(request) is None:
+        return back_to_sign_in("link")
+    return response
+
+
+def _with_pasted_token(request: HttpRequest) -> HttpResponse:
+    pasted, path = request.POST.get("token", "").strip(), request.POST.get("next", "")
+    # People also paste the whole printed link.
+    identity = tokens.identify(pasted.rpartition("/sign-in?token=")[2])
+    if identity is None:
+        log.warning("A sign-in from %s had a wrong token", client_address(request))
+        return _page(request, path, "token", status=401)
+    response = HttpResponseRedirect(local_path(path))
+    sessions.start(request, response, identity, settings.SESSION_LASTS)
+    return response
+
+
+def _page(request: HttpRequest, path: str, problem: str, status: int = 200) -> HttpResponse:
+    context = {
+        "next": local_path(path),
+        "problem": PROBLEMS.get(problem),
+        "has_oidc": bool(settings.OIDC_ISSUER),
+    }
+    return render(request, "access/sign_in.html", context, status=status)

@@ -1,0 +1,74 @@
+"""A person's rights, as the scopes that queries take."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.conf import settings
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest
+from django.utils import timezone
+
+from dashboard.access.grants import SUBJECT_PREFIX, GrantRule
+from dashboard.access.models import Person
+from resources.queries.scope import EVERYTHING, Grant, Scope
+
+
+@dataclass(frozen=True)
+class Viewer:
+    person: Person
+    name: str
+    is_admin: bool
+    scope: Scope
+    share_scope: Scope  # the grants that carry the right to share
+
+
+def viewer_of(request: HttpRequest) -> Viewer:
+    """Who is signed in. A view that opts out of sign-in has no viewer."""
+    viewer = getattr(request, "viewer", None)
+    if not isinstance(viewer, Viewer):
+        raise PermissionDenied("Sign in first.")
+    return viewer
+
+
+def viewer_for(person: Person) -> Viewer:
+    """The rights that this row gives now. It makes no query, so pass a freshly read person."""
+    rules = rules_for(person)
+    if any(rule.admin for rule in rules):
+        return Viewer(person, person.name, True, EVERYTHING, EVERYTHING)
+    sharing = [rule for rule in rules if rule.share]
+    return Viewer(person, person.name, False, _scope(rules), _scope(sharing))
+
+
+def rules_for(person: Person) -> list[GrantRule]:
+    if person.disabled_at:
+        return []
+    if person.is_built_in:
+        return [GrantRule(share=True, admin=True)]
+    names, groups = {person.name}, set[str]()
+    if person.subject:
+        # Subjects and groups mean nothing outside the provider that stated them.
+        if person.issuer == settings.OIDC_ISSUER:
+            names.add(SUBJECT_PREFIX + person.subject)
+            groups = set() if groups_have_lapsed(person) else set(person.groups)
+        else:
+            names.discard(SUBJECT_PREFIX + person.subject)
+    return [rule for rule in settings.GRANTS if rule.users & names or rule.groups & groups]
+
+
+def groups_lapse_at(person: Person) -> datetime | None:
+    confirmed = person.groups_confirmed_at
+    return confirmed + settings.OIDC_GROUPS_LAST if confirmed else None
+
+
+def groups_have_lapsed(person: Person) -> bool:
+    lapse = groups_lapse_at(person)
+    return lapse is None or lapse <= timezone.now()
+
+
+def template_context(request: HttpRequest) -> dict[str, Viewer | None]:
+    return {"viewer": getattr(request, "viewer", None)}
+
+
+def _scope(rules: list[GrantRule]) -> Scope:
+    grants = (Grant(rule.clusters, rule.namespaces, rule.api_groups) for rule in rules)
+    return Scope(tuple(dict.fromkeys(grants)))

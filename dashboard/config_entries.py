@@ -1,0 +1,52 @@
+"""Checks on the lists of maps in --config. Each raises ValueError with the file and the key."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+
+@dataclass(frozen=True)
+class Entry:
+    data: dict[str, Any]
+    where: str
+
+    def refuse(self, key: str, problem: str) -> NoReturn:
+        raise ValueError(f"{self.where}.{key} {problem}.")
+
+    def names(self, key: str) -> tuple[str, ...] | None:
+        """None if the key is absent. A key with no names is a mistake, and never means "all"."""
+        if key not in self.data:
+            return None
+        names = self.data[key]
+        if not isinstance(names, list) or not names:
+            self.refuse(key, "must be a list of one or more names, such as [a, b]")
+        if not all(isinstance(name, str) and name.strip() for name in names):
+            self.refuse(key, "must hold only names; put quotes around one such as 2024 or no")
+        return tuple(name.strip() for name in names)
+
+    def flag(self, key: str) -> bool:
+        value = self.data.get(key, False)
+        if not isinstance(value, bool):
+            self.refuse(key, "must be true or false, without quotes")
+        return value
+
+    def text(self, key: str) -> str:
+        value = self.data.get(key)
+        if not isinstance(value, str) or not value.strip():
+            self.refuse(key, "must be given, as text")
+        return value.strip()
+
+
+def entries(data: object, where: str, keys: tuple[str, ...]) -> Iterator[Entry]:
+    if data is None:
+        return
+    if not isinstance(data, list):
+        raise ValueError(f"{where} must be a list: start each entry with a hyphen.")
+    for position, item in enumerate(data):
+        here = f"{where}[{position}]"
+        if not isinstance(item, dict):
+            raise ValueError(f"{here} must be a map with some of the keys {', '.join(keys)}.")
+        for key in item:
+            if key not in keys:
+                raise ValueError(f"{here}: unknown key {key!r}. Use {', '.join(keys)}.")
+        yield Entry(item, here)

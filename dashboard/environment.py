@@ -1,0 +1,124 @@
+"""Reads KINDSIGHT_* variables strictly. An empty variable counts as unset."""
+
+import os
+import re
+from datetime import timedelta
+from typing import Any, NoReturn
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+PREFIX = "KINDSIGHT_"
+LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+SQLITE = "django.db.backends.sqlite3"
+
+# The words that Click takes, so that a flag's variable means the same to both.
+_TRUE = ("1", "true", "t", "yes", "y", "on")
+_FALSE = ("0", "false", "f", "no", "n", "off")
+_HOST = re.compile(r"[a-z0-9.-]+|\[[a-f0-9:.]+\]")
+# Dates this far from now still fit a datetime.
+_LONGEST = timedelta(days=36_500)
+
+
+def refuse(name: str, expected: str, *, secret: bool = False) -> NoReturn:
+    found = "" if secret else f", not {text(name)!r}"
+    raise ImproperlyConfigured(f"{PREFIX}{name} must be {expected}{found}.") from None
+
+
+def text(name: str, default: str = "") -> str:
+    # A value from a Kubernetes Secret often ends in a newline.
+    return os.environ.get(PREFIX + name, "").strip() or default
+
+
+def items(name: str) -> list[str]:
+    found = [item.strip() for item in text(name).split(",") if item.strip()]
+    if text(name) and not found:
+        refuse(name, "names with commas between them")
+    return found
+
+
+def flag(name: str) -> bool:
+    word = text(name, "false").lower()
+    if word not in _TRUE + _FALSE:
+        refuse(name, "true or false")
+    return word in _TRUE
+
+
+def choice(name: str, choices: tuple[str, ...], default: str) -> str:
+    word = text(name, default).upper()
+    if word not in choices:
+        refuse(name, f"one of {', '.join(choices)}")
+    return word
+
+
+def count(name: str, default: int, least: int = 0, most: int = 1_000_000) -> int:
+    digits = text(name, str(default))
+    if not re.fullmatch("[0-9]{1,9}", digits) or not least <= int(digits) <= most:
+        refuse(name, f"a whole number from {least} to {most}")
+    return int(digits)
+
+
+def duration(name: str, default: float, *, zero: bool = False) -> timedelta:
+    """The last word of the name is the unit: MINUTES, HOURS or DAYS."""
+    unit = name.rpartition("_")[2].lower()
+    expected = f"a number of {unit}, {'from' if zero else 'above'} 0 and within 100 years"
+    try:
+        length = timedelta(**{unit: float(text(name, str(default)))})
+    except (ValueError, OverflowError):
+        refuse(name, expected)
+    if not timedelta() <= length <= _LONGEST or not (length or zero):
+        refuse(name, expected)
+    return length
+
+
+def hosts(name: str) -> list[str]:
+    found = [host.lower() for host in items(name)]
+    if not all(host == "*" or _HOST.fullmatch(host) for host in found):
+        refuse(name, "host names with commas between them, and no scheme or port")
+    return found
+
+
+def origin(name: str) -> str:
+    """A site's address as a browser writes it in the Origin header."""
+    if not text(name):
+        return ""
+    found = re.fullmatch(rf"(https?)://({_HOST.pattern})(?::([0-9]{{1,5}}))?/?", text(name).lower())
+    if not found or int(found[3] or 0) > 65535:
+        refuse(name, "an address with no path, such as https://kindsight.example.com")
+    scheme, host, port = found.groups()
+    usual = port in (None, "443" if scheme == "https" else "80")
+    return f"{scheme}://{host}" if usual else f"{scheme}://{host}:{port}"
+
+
+def https_url(name: str) -> str:
+    url = text(name)
+    loopback = "|".join(map(re.escape, LOOPBACK))
+    if url and not re.fullmatch(
+        rf"(https://[^\s/?#]+|http://({loopback})(:\d+)?)(/[^\s?#]*)?", url
+    ):
+        refuse(name, "an https address (or http on loopback)")
+    return url
+
+
+def database(name: str) -> dict[str, Any]:
+    expected = (
+        "an address such as postgresql://USER:PASSWORD@HOST:5432/DATABASE, "
+        "with special characters in the password percent-encoded"
+    )
+    try:
+        if urlsplit(text(name)).scheme not in ("postgres", "postgresql", "sqlite"):
+            refuse(name, expected, secret=True)
+        found: dict[str, Any] = environ.Env.db_url_config(text(name))
+    except ValueError:
+        refuse(name, expected, secret=True)
+    if not found.get("NAME"):
+        refuse(name, expected, secret=True)
+    return found
+
+
+def all_or_none(*names: str) -> None:
+    given = [name for name in names if text(name)]
+    for name in names:
+        if given and name not in given:
+            refuse(name, f"set together with {PREFIX}{given[0]}", secret=True)

@@ -1,0 +1,31 @@
+"""The log's format: one line a record, and no tokens."""
+
+import logging
+import re
+import time
+
+_SECRETS = re.compile(
+    r"""
+    ( /audit/                                   # an audit link
+    | [?&](?:token|code|state)=                 # the sign-in link, and OIDC's callback
+    | \bBearer[ ](?!token\b)
+    | \bks[apl]_                                # a token on its own
+    )
+    (?![a-z_]+\.(?:py|html)\b)                  # a traceback's dashboard/audit/views.py
+    [\w.~+%=-]+
+    """,
+    re.VERBOSE,
+)
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+class OneSafeLine(logging.Formatter):
+    """Filters the finished text, since a token can also sit in a traceback."""
+
+    def __init__(self) -> None:
+        super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s", "%Y-%m-%dT%H:%M:%SZ")
+        self.converter = time.gmtime
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = _SECRETS.sub(r"\1[hidden]", super().format(record))
+        return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), line)
