@@ -7,7 +7,8 @@ from typing import Any
 
 from resources.reading.manifest import MAX_DEPTH, Manifest, as_text, as_time, dig
 from resources.reading.profiles import Profile
-from resources.reading.vocabulary import Role, Signal, prose_sense, role_of, sense
+from resources.reading.vocabulary import Role, Signal, role_of
+from resources.reading.polarity import signal_of
 
 # The keys and indexes that lead from the manifest to a value.
 Trail = tuple[str | int, ...]
@@ -54,6 +55,13 @@ class Statement:
         return len(self.trail) > 2
 
     @property
+    def tone(self) -> Tone:
+        # That a condition of unknown meaning is False is no cause for alarm.
+        if self.role is Role.OTHER and self.signal is Signal.UNMET:
+            return Tone.NEUTRAL
+        return _TONES.get(self.signal, Tone.NEUTRAL)
+
+    @property
     def changed_at(self) -> datetime | None:
         return as_time(self.fields.get("lastTransitionTime"))
 
@@ -71,15 +79,7 @@ _TONES = {
     Signal.ENDING: Tone.BUSY,
     Signal.GOOD: Tone.GOOD,
     Signal.CALM: Tone.GOOD,
-}
-SIGNALS = {
-    "degraded": Signal.FAILED,
-    "progressing": Signal.BUSY,
-    "terminating": Signal.ENDING,
-    "unknown": Signal.UNSURE,
-    "suspended": Signal.PAUSED,
-    "healthy": Signal.GOOD,
-    "ignored": Signal.SILENT,
+    Signal.BEGUN: Tone.GOOD,
 }
 _STATUSES = {"true": "True", "false": "False", "unknown": "Unknown"}
 
@@ -94,7 +94,7 @@ def find_conditions(manifest: Manifest, profile: Profile) -> list[Condition]:
             message=found.message,
             changed_at=found.changed_at,
             path=path_of(found.trail),
-            tone=_TONES.get(found.signal, Tone.NEUTRAL),
+            tone=found.tone,
             outdated=found.outdated,
             fields=found.fields,
         )
@@ -192,69 +192,7 @@ def _read(
         and role is not Role.IGNORED
         and not (status == "True" and reason.startswith("Finalizer"))
     )
-    signal = _signal(name, role, status, reason, message, fields, profile)
+    signal = signal_of(name, role, status, reason, message, fields, profile)
     return Statement(
         name, status, reason, message, trail, key, fields, role, signal, observed, outdated
     )
-
-
-def _signal(
-    name: str,
-    role: Role,
-    status: str,
-    reason: str,
-    message: str,
-    fields: Manifest,
-    profile: Profile,
-) -> Signal:
-    if role is Role.IGNORED:
-        return Signal.SILENT
-    for start, meaning in profile.messages.items():
-        if message.startswith(start):
-            return SIGNALS[meaning]
-    if reason in profile.reasons:
-        return SIGNALS[profile.reasons[reason]]
-    said = sense(reason)
-    if status not in ("True", "False", "Unknown", ""):
-        return sense(status)
-    # A condition without a status asserts its type by being there.
-    holds = status in ("True", "")
-    if role is Role.NEGATIVE:
-        if not holds:
-            return Signal.CALM if status == "False" else Signal.SILENT
-        if sense(name) is Signal.UNMET:
-            return _why_not(said, message, fields)
-        return Signal.FAILED
-    if role is Role.PAUSED:
-        return Signal.PAUSED if holds else Signal.SILENT
-    if role is Role.BUSY:
-        if said is Signal.FAILED:
-            return said
-        if not holds:
-            return Signal.SILENT
-        # A Deployment, and all that imitates it, stays Progressing once it has arrived.
-        if name == "Progressing" and said in (Signal.GOOD, Signal.PAUSED):
-            return said if not reason.endswith(("Updated", "Created")) else Signal.BUSY
-        return Signal.ENDING if sense(name) is Signal.ENDING else Signal.BUSY
-    if role is Role.OTHER:
-        return said if said is Signal.FAILED else Signal.SILENT
-    if holds:
-        return said if said in (Signal.FAILED, Signal.PAUSED) else Signal.GOOD
-    if status == "Unknown":
-        return said if said in (Signal.FAILED, Signal.PAUSED) else Signal.BUSY
-    if said is Signal.CALM and role is not Role.SUMMARY:
-        return Signal.SILENT
-    return _why_not(said, message, fields)
-
-
-def _why_not(said: Signal, message: str, fields: Manifest) -> Signal:
-    """What it means that something wanted does not hold."""
-    severity = fields.get("severity")
-    if severity == "Error":
-        return Signal.FAILED
-    if said in (Signal.FAILED, Signal.BUSY, Signal.PAUSED, Signal.ENDING):
-        return said
-    if severity == "Info":
-        return Signal.BUSY
-    told = prose_sense(message)
-    return Signal.UNMET if told is Signal.SILENT else told

@@ -12,12 +12,12 @@ from resources.reading.manifest import Manifest
 def finder(path: str) -> Callable[[Manifest], list[Any]]:
     """Raises ValueError if the path is wrong."""
     if "[" in path or "\\" in path:
-        return compile_path(absolute(path)).find
+        return compile_path(absolute(path), strict=True).values
     return partial(_follow, steps(path))
 
 
 def absolute(path: str) -> str:
-    return path if path.startswith((".", "{", "$")) else f".{path}"
+    return path if path.startswith(".") else f".{path}"
 
 
 def steps(path: str) -> list[str]:

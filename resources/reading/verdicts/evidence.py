@@ -1,17 +1,12 @@
 """Gathers what an object says of itself, and picks the piece that explains a verdict best."""
 
-from resources.reading.conditions import Statement, as_generation, survey
+from resources.reading.conditions import Statement, as_generation, path_of, survey
 from resources.reading.manifest import Manifest, as_map
 from resources.reading.profiles import Profile
-from resources.reading.verdicts.fields import (
-    Clue,
-    pause_switch,
-    phase_clue,
-    read_counts,
-    read_fields,
-)
+from resources.reading.verdicts.fields import Clue, read_fields
 from resources.reading.verdicts.judgement import Judgement, Verdict
-from resources.reading.vocabulary import Role, Signal, sense
+from resources.reading.verdicts.weighing import weigh
+from resources.reading.vocabulary import Role, Signal
 
 
 class Evidence:
@@ -20,39 +15,13 @@ class Evidence:
         self.profile = profile
         self.metadata = as_map(manifest.get("metadata"))
         status = manifest.get("status")
-        self.status = as_map(status)
         self.generation = as_generation(self.metadata.get("generation"))
-        self.observed = as_generation(self.status.get("observedGeneration"))
-        self.statements, maps = survey(manifest, profile)
-        self.clues = list(read_fields(maps, profile))
-        if isinstance(status, str):
-            self.clues.append(phase_clue(sense(status), status, {}, ".status", True))
-        if counts := read_counts(manifest, self.status):
-            self.clues.append(counts)
+        self.observed = as_generation(as_map(status).get("observedGeneration"))
+        self.statements, self.maps = survey(manifest, profile)
+        # A status that is one word is its own phase.
+        maps = [((), {"status": status})] if isinstance(status, str) else self.maps
         self.own = [found for found in self.statements if not found.nested]
-        self.heard: dict[Signal, list[Statement | Clue]] = {}
-        self._weigh()
-
-    def _weigh(self) -> None:
-        summaries = [found for found in self.own if found.role is Role.SUMMARY]
-        phases = [clue for clue in self.clues if clue.whole]
-        vouched = any(found.signal is Signal.GOOD for found in summaries)
-        for found in self.statements:
-            if found.outdated or self._aside(found, vouched):
-                continue
-            self.heard.setdefault(found.signal, []).append(found)
-        spoken = bool(self.own or phases)
-        for clue in self.clues:
-            if clue.whole or not spoken:
-                self.heard.setdefault(clue.signal, []).append(clue)
-
-    def _aside(self, found: Statement, vouched: bool) -> bool:
-        return False
-
-    def paused(self) -> Judgement | None:
-        if switch := pause_switch(self.manifest, self.profile):
-            return Judgement(Verdict.SUSPENDED, switch.reason, switch.message, switch.field)
-        return self.best(Signal.PAUSED, Verdict.SUSPENDED)
+        self.heard = weigh(self.statements, read_fields(manifest, maps, profile), profile)
 
     def behind(self) -> Judgement | None:
         """The status as a whole describes an older generation."""
@@ -67,13 +36,19 @@ class Evidence:
         return self._lag(late.generation, late.field) if late else None
 
     def part_behind(self) -> Judgement | None:
-        for found in self.statements:
-            if found.outdated and found.role is Role.SUMMARY:
+        """A condition that matters describes an older generation, while others are current."""
+        # A nested condition may be a copy from another object, which counts its own generations.
+        shared = self.profile.remote_record or not self.own
+        for found in self.statements if shared else self.own:
+            if found.outdated and (found.role is Role.SUMMARY or not self.own):
                 return self._lag(found.generation, found.field)
         return None
 
     def _lag(self, observed: int | None, field: str) -> Judgement:
         message = f"The status describes generation {observed}; the spec is at {self.generation}."
+        # Some controllers move observedGeneration only when they succeed.
+        if complaint := self.best(Signal.FAILED, Verdict.DEGRADED):
+            message = f"{message} {complaint.message}"
         return Judgement(Verdict.PROGRESSING, "GenerationNotObserved", message, field)
 
     def best(self, signal: Signal, verdict: Verdict) -> Judgement | None:
@@ -81,7 +56,7 @@ class Evidence:
             return None
         found = min(self.heard[signal], key=_vagueness)
         if isinstance(found, Clue):
-            return Judgement(verdict, found.reason, found.message, found.field)
+            return Judgement(verdict, found.reason, found.told or found.fact, path_of(found.trail))
         return self._cite(found, verdict)
 
     def condition(self, name: str, verdict: Verdict) -> Judgement | None:
@@ -107,6 +82,6 @@ class Evidence:
 def _vagueness(found: Statement | Clue) -> tuple[bool, int]:
     """The controller's own words explain best, and of those the summary's."""
     if isinstance(found, Clue):
-        return (found.message.startswith(found.field[1:]), 3)
+        return (not found.told, 3 + 4 * found.reach)
     rank = 0 if found.type == "Ready" else 1 if found.role is Role.SUMMARY else 2
     return (not found.message and found.signal is not Signal.GOOD, rank + 4 * found.nested)

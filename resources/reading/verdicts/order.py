@@ -8,10 +8,25 @@ from resources.reading.profiles import Profile, Rule
 from resources.reading.profiles.paths import absolute, finder
 from resources.reading.verdicts.evidence import Evidence
 from resources.reading.verdicts.judgement import Judgement, Verdict
+from resources.reading.verdicts.fields import message_in
+from resources.reading.verdicts.pauses import pause_switch
 from resources.reading.verdicts.rules import first_rule, texts_at
-from resources.reading.vocabulary import Signal
+from resources.reading.vocabulary import Signal, prose_sense
 
 _NOTHING_TO_JUDGE = Judgement(Verdict.NONE, "NoStatus", "This kind has no status to judge.", "")
+_TROUBLE = {
+    Signal.FAILED: Verdict.DEGRADED,
+    Signal.ENDING: Verdict.TERMINATING,
+    Signal.BUSY: Verdict.PROGRESSING,
+    Signal.UNMET: Verdict.DEGRADED,
+    Signal.SHORT: Verdict.PROGRESSING,
+}
+_QUIET = {
+    Signal.UNSURE: Verdict.UNKNOWN,
+    Signal.GOOD: Verdict.HEALTHY,
+    Signal.BEGUN: Verdict.PROGRESSING,
+    Signal.CALM: Verdict.HEALTHY,
+}
 
 
 def judge(manifest: Manifest, definition: Definition | None, profile: Profile) -> Judgement:
@@ -29,23 +44,29 @@ def _decide(manifest: Manifest, definition: Definition | None, profile: Profile)
     rule = first_rule(manifest, profile)
     if rule and rule.verdict != "healthy":
         return _ruled(rule, evidence)
-    if found := evidence.paused() or evidence.behind():
+    if found := (
+        pause_switch(manifest, profile)
+        or evidence.best(Signal.PAUSED, Verdict.SUSPENDED)
+        or evidence.behind()
+    ):
         return found
     if rule:
         return _ruled(rule, evidence)
     if manifest.get("status") in (None, "", [], {}):
         return _without_status(evidence, definition)
     return (
-        evidence.best(Signal.FAILED, Verdict.DEGRADED)
-        or evidence.best(Signal.ENDING, Verdict.TERMINATING)
-        or evidence.best(Signal.BUSY, Verdict.PROGRESSING)
-        or evidence.best(Signal.UNMET, Verdict.DEGRADED)
+        _first(_TROUBLE, evidence)
         or evidence.part_behind()
-        or evidence.best(Signal.UNSURE, Verdict.UNKNOWN)
-        or evidence.best(Signal.GOOD, Verdict.HEALTHY)
-        or evidence.best(Signal.CALM, Verdict.HEALTHY)
-        or _without_evidence(definition)
+        or _first(_QUIET, evidence)
+        or _without_evidence(evidence, definition)
     )
+
+
+def _first(verdicts: dict[Signal, Verdict], evidence: Evidence) -> Judgement | None:
+    for signal, verdict in verdicts.items():
+        if signal in evidence.heard:
+            return evidence.best(signal, verdict)
+    return None
 
 
 def _terminating(evidence: Evidence) -> Judgement:
@@ -92,10 +113,18 @@ def _without_status(evidence: Evidence, definition: Definition | None) -> Judgem
     return Judgement(Verdict.UNKNOWN, "NoStatus", message, ".status")
 
 
-def _without_evidence(definition: Definition | None) -> Judgement:
+def _without_evidence(evidence: Evidence, definition: Definition | None) -> Judgement:
     if definition and definition.schema and not _has_status(definition.schema):
         return _NOTHING_TO_JUDGE
-    message = "Nothing in its status says whether it works."
+    status = as_map(evidence.manifest.get("status"))
+    told = message_in(status)
+    if (signal := prose_sense(told)) in _TROUBLE:
+        return Judgement(_TROUBLE[signal], signal.title(), told, ".status")
+    awaited = any(holder.get("conditions") == [] for _, holder in evidence.maps)
+    if (awaited and not evidence.statements) or (status and not any(status.values())):
+        message = "The controller has begun a status, but has reported nothing in it yet."
+        return Judgement(Verdict.PROGRESSING, "NoStatusYet", message, ".status")
+    message = told or "Nothing in its status says whether it works."
     return Judgement(Verdict.UNKNOWN, "NoEvidence", message, ".status")
 
 
