@@ -1,7 +1,7 @@
 """jsonpath-ng nodes that match as the API server's do.
 
 A step maps all the matches so far to the next ones, since an empty range or a quoted string
-affects them all. Steps work on bare values: a `DatumInContext` for each would cost most of the time.
+affects them all. Steps work on bare values, to spare a `DatumInContext` for each.
 """
 
 import operator
@@ -57,6 +57,9 @@ class Step(JSONPath):
 
 
 class Key(Step, Fields):
+    def __init__(self, key: str) -> None:
+        self.fields = (key,)  # The base class would take an escaped "*" for a wildcard.
+
     def select(self, values: list[Any]) -> list[Any]:
         key = self.fields[0]
         return [value[key] for value in values if isinstance(value, dict) and key in value]
@@ -100,7 +103,7 @@ class Descent(Step):
     """`..`: every value that has children, parents first."""
 
     def select(self, values: list[Any]) -> list[Any]:
-        found = []
+        found: list[Any] = []
         visits: Counter[int] = Counter()
         pending = values[::-1]
         while pending:

@@ -165,7 +165,7 @@ class _Parser:
         start, end, step = (int(part) if part else None for part in match.group(1, 3, 4))
         if any(bound not in golang.INT64 for bound in (start, end, step) if bound):
             raise self.error("the index is too large")
-        return nodes.Range(start, end, step) if match[2] else nodes.Item(start)
+        return nodes.Range(start or 0, end, step) if match[2] else nodes.Item(start or 0)
 
     def filter(self) -> nodes.Step:
         match = _FILTER.match(self.source, self.at)

@@ -1,0 +1,164 @@
+"""Sorts the manifests of a dump into kinds, CRDs and Events, and counts what it leaves out."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from resources.reading.definition import Definition, define, version_priority
+from resources.reading.manifest import Manifest, as_text, dig, group_of
+from resources.sources.files.documents import documents
+from resources.sources.files.groups import guess_plural, is_custom
+from resources.sources.files.identity import Distinct, is_older
+from resources.sources.files.inputs import File, files_at
+from resources.sources.files.limits import DumpError, Usage
+from resources.sources.files.manifests import Refusal, describe, plain_copy, unwrap
+
+NO_KIND = "(no kind)"
+
+_KIND = re.compile(r"[A-Za-z][A-Za-z0-9-]{0,62}")
+_API_VERSION = re.compile(r"(?:[A-Za-z0-9][A-Za-z0-9.-]{0,252}/)?[A-Za-z0-9.-]{1,63}")
+_PROGRESS_EVERY = 500
+# Fields of an events.k8s.io Event, under the names that core/v1 has for them.
+_CORE_EVENT_FIELDS = {
+    "regarding": "involvedObject",
+    "note": "message",
+    "reportingController": "reportingComponent",
+    "deprecatedSource": "source",
+    "deprecatedCount": "count",
+    "deprecatedFirstTimestamp": "firstTimestamp",
+    "deprecatedLastTimestamp": "lastTimestamp",
+}
+
+
+@dataclass(frozen=True)
+class DumpedKind:
+    definition: Definition
+    crd: Manifest | None
+    objects: tuple[Manifest, ...]
+
+
+@dataclass(frozen=True)
+class Dump:
+    kinds: tuple[DumpedKind, ...]
+    events: tuple[Manifest, ...]
+    skipped_files: int
+    skipped_objects: Mapping[str, int]
+    duplicates: int
+
+
+def read_dumps(paths: Sequence[str], progress: Callable[[str, int], None] | None = None) -> Dump:
+    """Read files, folders, archives and `-`. `progress` gets a file's name and objects so far."""
+    reader = _Reader(progress)
+    for path in paths:
+        for file in files_at(path, reader.usage):
+            reader.read(file)
+    return reader.finish()
+
+
+class _Reader:
+    def __init__(self, progress: Callable[[str, int], None] | None) -> None:
+        self.progress = progress
+        self.usage = Usage()
+        self.crds: dict[tuple[str, str], Manifest] = {}
+        self.objects: defaultdict[tuple[str, str], Distinct] = defaultdict(Distinct)
+        self.events = Distinct()
+        self.skipped: Counter[str] = Counter()
+        self.skipped_files = self.duplicates = 0
+        self.seen = self.parsed = 0  # The items of a List are parsed before any is seen.
+
+    def read(self, file: File) -> None:
+        def report() -> None:
+            if self.progress:
+                self.progress(file.name, self.parsed)
+
+        def count_parsed() -> None:
+            self.parsed += 1
+            if self.parsed % _PROGRESS_EVERY == 0:
+                report()
+
+        report()
+        manifests = strays = 0
+        for line, document in documents(file, self.usage, count_parsed):
+            try:
+                for manifest, cluster in unwrap(document):
+                    if not self.add(manifest, cluster):
+                        strays += 1
+                        continue
+                    manifests += 1
+                    self.seen += 1
+                    if self.seen > self.parsed:
+                        count_parsed()
+            except Refusal as refusal:
+                raise DumpError(file.name, line, str(refusal)) from None
+        if not manifests:
+            self.skipped_files += 1
+            return
+        self.skipped += Counter({NO_KIND: strays})
+        report()
+
+    def add(self, manifest: Manifest, cluster: str) -> bool:
+        """False for a map that is no manifest."""
+        kind, api_version = as_text(manifest.get("kind")), as_text(manifest.get("apiVersion"))
+        group = group_of(api_version)
+        if not (_KIND.fullmatch(kind) and _API_VERSION.fullmatch(api_version)):
+            if is_custom(group, kind) and "metadata" in manifest:
+                raise Refusal(f'{describe(manifest)} needs a valid "kind" and "apiVersion"')
+            return False
+        if (group, kind) == ("apiextensions.k8s.io", "CustomResourceDefinition"):
+            self.add_crd(plain_copy(manifest))
+        elif kind == "Event" and group in ("", "events.k8s.io"):
+            event = {_CORE_EVENT_FIELDS.get(key, key): value for key, value in manifest.items()}
+            self.events.add(plain_copy({**event, "apiVersion": "v1"}), cluster)
+        elif "." in group:  # Whether it is custom may depend on a CRD that is still to come.
+            self.objects[group, kind].add(plain_copy(manifest), cluster)
+        else:
+            self.skipped[kind] += 1
+        return True
+
+    def add_crd(self, crd: Manifest) -> None:
+        definition = define(crd)
+        key = definition.group, definition.kind
+        if not (all(key) and definition.plural):  # such as a Kustomize patch
+            self.skipped[crd["kind"]] += 1
+            return
+        self.duplicates += key in self.crds
+        if key not in self.crds or not is_older(crd, self.crds[key]):
+            self.crds[key] = crd
+
+    def finish(self) -> Dump:
+        kinds, uids = [], set[str]()
+        for key in sorted({*self.crds, *self.objects}):
+            crd, distinct = self.crds.get(key), self.objects[key]
+            if not crd and not is_custom(*key):
+                self.skipped[key[1]] += distinct.added
+                continue
+            objects = distinct.settle(uids)
+            self.duplicates += distinct.added - len(objects)
+            kinds.append(DumpedKind(_definition(*key, crd, objects), crd, objects))
+        all_events = self.events.settle(uids)
+        self.duplicates += self.events.added - len(all_events)
+        groups = {kind.definition.kind: kind.definition.group for kind in kinds}
+        events = tuple(event for event in all_events if self.is_about_custom(event, groups))
+        self.skipped += Counter(Event=len(all_events) - len(events))
+        return Dump(tuple(kinds), events, self.skipped_files, dict(self.skipped), self.duplicates)
+
+    def is_about_custom(self, event: Manifest, groups: Mapping[str, str]) -> bool:
+        kind = as_text(dig(event, "involvedObject", "kind"))
+        api_version = dig(event, "involvedObject", "apiVersion")  # Some controllers leave it out.
+        group = group_of(api_version) if api_version else groups.get(kind, "")
+        return (group, kind) in self.crds or is_custom(group, kind)
+
+
+def _definition(
+    group: str, kind: str, crd: Manifest | None, objects: tuple[Manifest, ...]
+) -> Definition:
+    """The kind at the version that most of its objects have."""
+    versions = Counter(manifest["apiVersion"].rpartition("/")[2] for manifest in objects)
+    ranked = tuple(sorted(versions, key=version_priority))
+    version = max(ranked, key=versions.__getitem__, default="")
+    if crd:
+        definition = define(crd, version)
+        return replace(definition, version=version or definition.version)
+    namespaced = any(manifest["metadata"].get("namespace") for manifest in objects)
+    return Definition(group, version, kind, guess_plural(kind), namespaced, served=ranked)

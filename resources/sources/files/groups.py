@@ -1,0 +1,38 @@
+"""Tells built-in kinds from custom ones, where no CRD says which a kind is."""
+
+# No suffix decides it: gateway.networking.k8s.io and snapshot.storage.k8s.io come from CRDs.
+_KUBERNETES = (
+    "admission admissionregistration apiextensions apiregistration audit auditregistration "
+    "authentication authorization certificates client.authentication coordination custom.metrics "
+    "discovery events external.metrics flowcontrol.apiserver imagepolicy internal.apiserver "
+    "kubeadm meta metrics networking node rbac.authorization resource scheduling settings "
+    "storage storagemigration"
+)
+_OPENSHIFT = "apps authorization build image oauth project quota route security template user"
+_BUILT_IN = {
+    *(f"{name}.k8s.io" for name in _KUBERNETES.split()),
+    *(f"{name}.openshift.io" for name in _OPENSHIFT.split()),
+    "packages.operators.coreos.com",
+}
+# OpenShift defines these by CRDs, within groups that it otherwise serves itself.
+_CUSTOM = {
+    ("authorization.openshift.io", "RoleBindingRestriction"),
+    ("quota.openshift.io", "ClusterResourceQuota"),
+    ("security.openshift.io", "SecurityContextConstraints"),
+}
+
+
+def is_custom(group: str, kind: str) -> bool:
+    # A CRD's group has a dot. Those under config.k8s.io are files' formats, such as Kustomization.
+    if "." not in group or group.endswith(".config.k8s.io"):
+        return False
+    return group not in _BUILT_IN or (group, kind) in _CUSTOM
+
+
+def guess_plural(kind: str) -> str:
+    word = kind.lower()
+    if word.endswith(("ss", "us", "as", "is", "dns", "x", "z", "ch", "sh")):
+        return f"{word}es"
+    if word.endswith("y") and not word.endswith(("ay", "ey", "oy", "uy")):
+        return f"{word[:-1]}ies"
+    return word if word.endswith("s") else f"{word}s"

@@ -1,0 +1,61 @@
+"""Gives each object a name and a uid of its own, and keeps the newest copy of each."""
+
+import hashlib
+import uuid
+from dataclasses import dataclass, field
+
+import orjson
+
+from resources.reading.manifest import Manifest, as_map, as_text, dig, group_of
+
+# Imports recognise their objects by uids derived from this, so it can never change.
+_UID_NAMESPACE = uuid.UUID("6d1c0f0e-52b7-4c5e-9a43-7b0e3f8a21d4")
+
+
+def is_older(one: Manifest, other: Manifest) -> bool:
+    return _newness(one) < _newness(other)
+
+
+def _newness(manifest: Manifest) -> list[int]:
+    # resourceVersion is opaque to a client, but in a dump nothing else orders two statuses.
+    texts = (str(dig(manifest, "metadata", key)) for key in ("resourceVersion", "generation"))
+    return [int(text) if text.isdecimal() and len(text) < 40 else -1 for text in texts]
+
+
+@dataclass
+class Distinct:
+    """The objects of one kind. A name that was used again under a new uid is two objects."""
+
+    added: int = 0
+    _copies: dict[tuple[str, str, str, str], Manifest] = field(default_factory=dict)
+
+    def add(self, manifest: Manifest, cluster: str) -> None:
+        self.added += 1
+        metadata = manifest["metadata"] = as_map(manifest.get("metadata"))
+        for name in ("name", "namespace", "uid", "resourceVersion"):
+            if isinstance(metadata.get(name), int | float):  # typed without quotes
+                metadata[name] = str(metadata[name]).lower()
+        if not as_text(metadata.get("name")):
+            digest = hashlib.sha256(orjson.dumps(manifest, option=orjson.OPT_SORT_KEYS))
+            prefix = as_text(metadata.get("generateName")) or "unnamed-"
+            metadata["name"] = prefix + digest.hexdigest()[:10]
+        uid = as_text(metadata.get("uid"))
+        key = as_text(metadata.get("namespace")), metadata["name"], uid, "" if uid else cluster
+        if key not in self._copies or not is_older(manifest, self._copies[key]):
+            self._copies[key] = manifest
+
+    def settle(self, taken: set[str]) -> tuple[Manifest, ...]:
+        """The objects by namespace and name, each with a uid that it adds to `taken`."""
+        live = {(namespace, name) for namespace, name, uid, _ in self._copies if uid}
+        objects = []
+        for key in sorted(self._copies):
+            (namespace, name, uid, cluster), manifest = key, self._copies[key]
+            if not uid and not cluster and (namespace, name) in live:
+                continue  # the file from which the live object was applied
+            if not uid or uid in taken:
+                identity = [group_of(manifest["apiVersion"]), manifest["kind"], *key]
+                uid = str(uuid.uuid5(_UID_NAMESPACE, orjson.dumps(identity).decode()))
+            manifest["metadata"]["uid"] = uid
+            taken.add(uid)
+            objects.append(manifest)
+        return tuple(objects)

@@ -1,0 +1,39 @@
+"""What the reader refuses, and how it says so."""
+
+from dataclasses import dataclass
+
+from resources.reading.manifest import MAX_DEPTH
+
+MIB, GIB = 2**20, 2**30
+
+MAX_FILE_BYTES = 512 * MIB
+MAX_MANIFEST_BYTES = 4 * GIB
+MAX_UNPACKED_BYTES = 32 * GIB
+MAX_FILES = 1_000_000
+MAX_PACKING = 6  # layers, of which a .tar.gz is two
+MAX_ALIASED_VALUES = 1_000_000
+
+TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep; remove it from the dump"
+
+
+class DumpError(ValueError):
+    """A dump that cannot be read. `line` is None where the cause lies in no one line."""
+
+    def __init__(self, file: str, line: int | None, cause: str) -> None:
+        super().__init__(file, line, cause)
+        self.file, self.line, self.cause = file, line, cause
+
+    def __str__(self) -> str:
+        text = f"{self.file}{f', line {self.line}' if self.line else ''}: {self.cause}."
+        # Names in an archive are a stranger's text, and this goes to a terminal.
+        return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+@dataclass
+class Usage:
+    """What one reading has used so far, so that many small files meet the limits too."""
+
+    files: int = 0
+    manifest_bytes: int = 0
+    unpacked_bytes: int = 0
+    aliased_values: int = 0

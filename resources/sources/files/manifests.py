@@ -1,0 +1,99 @@
+"""Takes the manifests out of a document: one object, a List, or an audit bundle."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from resources.reading.manifest import MAX_DEPTH, Manifest, as_list, as_map, as_text, dig, group_of
+from resources.sources.files import limits
+
+BUNDLE_FORMAT = "kindsight-bundle"
+BUNDLE_VERSION = 1
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Refusal(Exception):
+    """The cause of a `DumpError`, from code that does not know the file and line."""
+
+
+def unwrap(document: Any) -> Iterator[tuple[Manifest, str]]:
+    """Each map that stands where an object would, with its cluster if a bundle names one."""
+    if dig(document, "format") == BUNDLE_FORMAT:
+        yield from _bundle(document)
+        return
+    pending = [document]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, list):
+            pending += reversed(value)
+        elif not isinstance(value, dict):
+            continue
+        elif _is_list(value):
+            pending += reversed(_items(value))
+        elif "kind" not in value and "type" in value and dig(value, "object", "kind"):
+            pending.append(value["object"])  # an event of `kubectl get --output-watch-events`
+        elif value:
+            yield value, ""
+
+
+def _is_list(value: Manifest) -> bool:
+    """A custom kind may end in "List" too, as AccessList does, but its objects have names."""
+    if "items" not in value or dig(value, "metadata", "name"):
+        return False
+    if "kind" not in value and value.get("apiVersion") == "v1":
+        # kubectl writes a List's kind after its items.
+        raise Refusal('the List has no "kind: List" at its end, so it is cut short; dump it again')
+    return as_text(value.get("kind", "List")).endswith("List")
+
+
+def _items(listing: Manifest) -> list[Any]:
+    items, kind = listing["items"], as_text(listing.get("kind")).removesuffix("List")
+    if kind and items is not None and not isinstance(items, list):
+        raise Refusal(f'the "items" of the {kind[:80]}List are not a list; dump it again')
+    if not kind:
+        return [items]
+    # In the API's own lists, items leave out what the list says.
+    shared = {"apiVersion": listing.get("apiVersion"), "kind": kind}
+    return [{**shared, **item} for item in as_list(items) if isinstance(item, dict)]
+
+
+def _bundle(bundle: Manifest) -> Iterator[tuple[Manifest, str]]:
+    version, objects = bundle.get("version"), bundle.get("objects")
+    if isinstance(version, int) and version > BUNDLE_VERSION:
+        raise Refusal(
+            f"the audit bundle has version {version}, and this Kindsight reads only version "
+            f"{BUNDLE_VERSION}; upgrade Kindsight"
+        )
+    if version != BUNDLE_VERSION or not isinstance(objects, list):
+        raise Refusal('the audit bundle lacks its "version" or "objects"; download it again')
+    for crd in as_list(bundle.get("crds")):
+        shared = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}
+        yield {**shared, **as_map(crd)}, ""
+    for entry in objects:
+        yield as_map(dig(entry, "object")), as_text(dig(entry, "cluster"))
+
+
+def plain_copy(manifest: Manifest) -> Manifest:
+    """A copy that shares no part, and whose text can be written as UTF-8."""
+    try:
+        return as_map(_copy(manifest, MAX_DEPTH))
+    except RecursionError:
+        raise Refusal(f"{describe(manifest)} {limits.TOO_DEEP}") from None
+
+
+def describe(manifest: Manifest) -> str:
+    kind = as_text(manifest.get("kind")) or f"{group_of(manifest.get('apiVersion'))} object"
+    return f"the {kind[:80]} {as_text(dig(manifest, 'metadata', 'name'))[:253]}".rstrip()
+
+
+def _copy(value: Any, levels: int) -> Any:
+    if isinstance(value, str):
+        return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+    if not isinstance(value, dict | list):
+        return value
+    if not levels:
+        raise RecursionError
+    if isinstance(value, list):
+        return [_copy(item, levels - 1) for item in value]
+    return {_copy(key, 0): _copy(item, levels - 1) for key, item in value.items()}
