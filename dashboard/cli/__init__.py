@@ -1,0 +1,50 @@
+"""The `kindsight` command. docs/commands.md describes it.
+
+Modules here import Django and the cluster's client inside their functions, because the settings
+must not be read before the flags are, and so that `--help` and `check` start quickly.
+"""
+
+from pkgutil import resolve_name
+from typing import Any
+
+import click
+
+COMMANDS = {
+    "serve": "dashboard.cli.serve:serve",
+    "migrate": "dashboard.cli.team:migrate",
+    "web": "dashboard.cli.team:web",
+    "worker": "dashboard.cli.team:worker",
+    "scheduler": "dashboard.cli.team:scheduler",
+    "manage": "dashboard.cli.team:manage",
+}
+
+
+class Commands(click.Group):
+    """Imports a command when it is asked for, and ends a user's mistake with a sentence."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return resolve_name(COMMANDS[cmd_name]) if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.Abort, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            from dashboard.cli.failures import Failure, explain
+
+            if sentence := explain(error):
+                raise Failure(sentence) from error
+            raise
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="kindsight", message="kindsight %(version)s")
+def main() -> None:
+    """Says which Kubernetes custom resources are broken, and why. It never writes to a cluster.
+
+    Each flag is also a variable: --all-contexts is KINDSIGHT_ALL_CONTEXTS=true.
+    """

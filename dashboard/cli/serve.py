@@ -1,0 +1,58 @@
+"""Everything in one process."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+import click
+
+from dashboard.cli.failures import Failure
+from dashboard.cli.options import address_options, storage_options, sync_options
+from dashboard.cli.server import listen, print_sign_in_link, serving, until_stopped
+from dashboard.cli.setup import load_django, migrate_database
+
+
+@click.command()
+@sync_options
+@address_options
+@storage_options
+def serve(host: str, port: int) -> None:
+    """Mirror your clusters and serve the dashboard."""
+    with until_stopped():
+        load_django()
+        from dashboard.cli.progress import follow_sync
+        from dashboard.cli.targets import targets_to_sync
+        from resources.sync.local import start
+
+        targets = targets_to_sync()
+        with listen(host, port) as listener, _only_server():
+            migrate_database()
+            with serving(listener, host) as url:
+                print_sign_in_link(url)
+                running = start(targets)
+                try:
+                    follow_sync([target.slug for target in targets])
+                finally:
+                    running.stop()
+
+
+@contextmanager
+def _only_server() -> Iterator[None]:
+    """Two servers on one SQLite file would take each other's kinds, and starve each other."""
+    from django.db import connection
+
+    if connection.vendor != "sqlite":
+        yield
+        return
+    connection.ensure_connection()
+    database = connection.settings_dict["NAME"]
+    # SQLite's lock works on every system, and ends with the process however that ends.
+    with closing(sqlite3.connect(f"{database}.lock", timeout=0, isolation_level=None)) as lock:
+        try:
+            lock.executescript("PRAGMA journal_mode=OFF; BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            raise Failure(
+                f"Another `kindsight serve` is using {database}; stop it, "
+                "or choose another --data-dir."
+            ) from error
+        yield

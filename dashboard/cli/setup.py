@@ -1,0 +1,81 @@
+"""Starts Django, and makes sure of its database."""
+
+import os
+
+from dashboard.cli.failures import Failure
+
+UNMIGRATED = "The database is not migrated for this release; run `kindsight migrate`."
+
+
+def start_django() -> None:
+    """Django with a database that is ready. Only SQLite, which is one user's, migrates unasked."""
+    load_django()
+    from django.db import connection
+
+    if connection.vendor == "sqlite":
+        migrate_database()
+    else:
+        require_migrated()
+
+
+def load_django() -> None:
+    """Read the settings, without a look at the database."""
+    import django
+
+    # SQLite makes its files itself, so only the mask can keep them from other users.
+    os.umask(0o077)
+    os.environ["DJANGO_SETTINGS_MODULE"] = "dashboard.settings"
+    # psycopg would wait for over two minutes on an address that does not answer.
+    os.environ.setdefault("PGCONNECT_TIMEOUT", "10")
+    try:
+        django.setup()
+    except OSError as error:
+        raise Failure(
+            f"Cannot use {error.filename} for data ({error.strerror}); "
+            "choose a folder that you can write to with --data-dir."
+        ) from error
+
+
+def check_settings() -> None:
+    from django.core import checks
+
+    for problem in checks.run_checks():
+        if problem.is_serious() and not problem.is_silenced():
+            raise Failure(f"{problem.msg} {problem.hint or ''}")
+
+
+def pending_migrations() -> int:
+    from django.db import connection
+    from django.db.migrations.loader import MigrationLoader
+
+    loader = MigrationLoader(connection)
+    applied, known = set(loader.applied_migrations), set(loader.disk_migrations)
+    if unknown := sorted(key for key in applied - known if key[0] in loader.migrated_apps):
+        raise Failure(
+            f"A newer release of Kindsight has migrated this database ({'.'.join(unknown[-1])}); "
+            "upgrade Kindsight, or restore a backup from before that release."
+        )
+    return len(known - applied)
+
+
+def require_migrated() -> None:
+    if pending_migrations():
+        raise Failure(UNMIGRATED)
+
+
+def migrate_database() -> int:
+    """Returns how many migrations it applied."""
+    from django.core.management import call_command
+    from django.db import ProgrammingError
+    from django.db.migrations.exceptions import MigrationSchemaMissing
+
+    try:
+        if pending := pending_migrations():
+            call_command("migrate", interactive=False, verbosity=0)
+    except (ProgrammingError, MigrationSchemaMissing) as error:
+        cause = str(error).partition("\n")[0]
+        raise Failure(
+            f"Cannot migrate the database ({cause}); give Kindsight a database of its own, "
+            "with a user that owns it."
+        ) from error
+    return pending
