@@ -1,0 +1,135 @@
+"""Options and fixtures for all tests. docs/development.md describes them."""
+
+import contextlib
+import os
+import shutil
+
+import hypothesis
+import pytest
+
+from tests.support.control_plane import ControlPlane
+from tests.support.kindsight import Kindsight
+from tests.support.proxy import FaultProxy
+from tests.support.servers import Postgres, Redis
+
+DATABASE_FIXTURES = {"db", "transactional_db", "live_server"}
+
+hypothesis.settings.register_profile(
+    "repeatable",
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=[hypothesis.HealthCheck.too_slow],
+)
+hypothesis.settings.load_profile("repeatable")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="run database tests on PostgreSQL")
+    parser.addoption(
+        "--soak", type=float, default=0, metavar="SECONDS", help="length of the long random test"
+    )
+
+
+def _runs_on_postgres(item):
+    uses_database = item.get_closest_marker("django_db") or DATABASE_FIXTURES & {*item.fixturenames}
+    return uses_database and not item.get_closest_marker("sqlite_only")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    if config.option.postgres:
+        config.hook.pytest_deselected(items=[i for i in items if not _runs_on_postgres(i)])
+        items[:] = filter(_runs_on_postgres, items)
+    # Playwright leaves an event loop running until the session ends, which breaks asyncio.run.
+    items.sort(key=lambda item: "playwright" in item.fixturenames)
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_modify_db_settings_parallel_suffix):
+    from django.db import connection
+
+    if connection.vendor == "postgresql":
+        with Postgres(port=connection.settings_dict["PORT"]):
+            yield
+    else:
+        yield
+
+
+@pytest.fixture(scope="session")
+def control_plane():
+    """Shared: use an API group of your own, and break nothing."""
+    with ControlPlane() as plane:
+        yield plane
+
+
+@pytest.fixture
+def own_control_plane():
+    with ControlPlane() as plane:
+        yield plane
+
+
+@pytest.fixture
+def proxy(control_plane):
+    with FaultProxy(control_plane) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def redis_server():
+    with Redis() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    """Shared: take a `fresh_url()`, and leave it running."""
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def kindsight():
+    """Starts the command, as in `kindsight("serve", "--no-cluster")`."""
+    with contextlib.ExitStack() as stack:
+
+        def start(*args, wait=True, **options):
+            command = Kindsight(*args, **options)
+            stack.callback(command.close)
+            command.start(wait)
+            # pytest shows this if the test fails.
+            stack.callback(lambda: print(f"kindsight {args}:\n{command.output[-8000:]}"))
+            return command
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def browser_type_launch_args(browser_type_launch_args):
+    from tests.support.browser import CHROMIUM_FLAGS
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up("Browser tests need `chromium` on PATH: install it with your package manager.")
+    # Django takes Playwright's event loop for asynchronous code, though tests never await.
+    os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
+    return browser_type_launch_args | {"executable_path": chromium, "args": CHROMIUM_FLAGS}
+
+
+@pytest.fixture
+def browser_errors(context):
+    """What the browser has complained of. A test that expects a complaint clears it."""
+    from tests.support.browser import watch_for_errors
+
+    errors = watch_for_errors(context)
+    yield errors
+    assert not errors, "The browser reported errors:\n" + "\n".join(errors)
+
+
+@pytest.fixture
+def page(context, browser_errors):
+    page = context.new_page()
+    yield page
+    if not page.is_closed():
+        # Events reach Python only during a call to Playwright.
+        page.wait_for_timeout(1)

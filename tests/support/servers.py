@@ -1,0 +1,114 @@
+"""Real Redis and PostgreSQL servers on loopback."""
+
+import os
+import pwd
+import secrets
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import psycopg
+import redis
+
+from tests.support.processes import Process, Server, free_port
+from tests.support.programs import program
+
+
+class _Store(Server):
+    def __init__(self, port=None):
+        self.port = port or free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix=f"{type(self).__name__.lower()}-"))
+        self.process = None
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+    def close(self):
+        if self.process:
+            self.stop()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+class Redis(_Store):
+    """Keeps nothing on disk, so a restart empties it."""
+
+    @property
+    def url(self):
+        return f"redis://127.0.0.1:{self.port}/0"
+
+    def start(self):
+        flags = ["--bind", "127.0.0.1", "--port", self.port, "--save", ""]
+        log = self.folder / "log"
+        self.process = Process([program("redis-server"), *flags], log, cwd=self.folder)
+        self.process.wait_until(self._ready)
+
+    def _ready(self):
+        try:
+            with redis.Redis.from_url(self.url) as client:
+                return client.ping()
+        except redis.ConnectionError:
+            return False
+
+    def flush(self):
+        with redis.Redis.from_url(self.url) as client:
+            client.flushall()
+
+    def stop(self):
+        self.process.kill()
+
+
+class Postgres(_Store):
+    @property
+    def url(self):
+        return f"postgres://postgres@127.0.0.1:{self.port}/postgres"
+
+    def start(self):
+        options = {"cwd": self.folder, "env": {"LC_ALL": "C", "TZ": "UTC", "PATH": os.defpath}}
+        if os.geteuid() == 0:
+            # PostgreSQL refuses to run as root.
+            nobody = pwd.getpwnam("nobody")
+            os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
+            options |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        if not (self.folder / "data").exists():
+            self._initialise(options)
+        settings = [
+            f"--port={self.port}",
+            "--listen_addresses=127.0.0.1",
+            "--unix_socket_directories=",
+            "--fsync=off",
+            "--full_page_writes=off",
+        ]
+        command = [program("postgres"), "-D", "data", *settings]
+        self.process = Process(command, self.folder / "log", **options)
+        self.process.wait_until(self._ready)
+
+    def _initialise(self, options):
+        # A linguistic collation, as most installations have, exposes code that assumes byte order.
+        locale = ["--encoding=UTF8", "--locale=C.UTF-8", "--locale-provider=icu", "--icu-locale=en"]
+        flags = ["--pgdata=data", "--username=postgres", "--auth=trust", "--no-sync", *locale]
+        done = subprocess.run(
+            [program("initdb"), *flags], capture_output=True, text=True, **options
+        )
+        if done.returncode:
+            raise RuntimeError(f"initdb failed: {done.stderr}")
+
+    def _ready(self):
+        try:
+            psycopg.connect(self.url).close()
+        except psycopg.OperationalError:
+            return False
+        return True
+
+    def fresh_url(self):
+        """The URL of a new, empty database."""
+        name = f"kindsight_{secrets.token_hex(4)}"
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url.removesuffix("postgres") + name
+
+    def stop(self):
+        # SIGINT is the fast shutdown; SIGTERM would wait for every client to leave.
+        self.process.stop(signal.SIGINT, timeout=60)
