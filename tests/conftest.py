@@ -12,7 +12,7 @@ from tests.support.kindsight import Kindsight
 from tests.support.proxy import FaultProxy
 from tests.support.servers import Postgres, Redis
 
-DATABASE_FIXTURES = {"db", "transactional_db", "live_server"}
+DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "django_db_setup"}
 
 hypothesis.settings.register_profile(
     "repeatable",
