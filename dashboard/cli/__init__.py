@@ -11,6 +11,7 @@ import click
 
 COMMANDS = {
     "serve": "dashboard.cli.serve:serve",
+    "demo": "dashboard.cli.demo:demo",
     "migrate": "dashboard.cli.team:migrate",
     "web": "dashboard.cli.team:web",
     "worker": "dashboard.cli.team:worker",

@@ -20,9 +20,10 @@ def serve(host: str, port: int) -> None:
     """Mirror your clusters and serve the dashboard."""
     with until_stopped():
         load_django()
+        from resources.sync.local import start
+
         from dashboard.cli.progress import follow_sync
         from dashboard.cli.targets import targets_to_sync
-        from resources.sync.local import start
 
         targets = targets_to_sync()
         with listen(host, port) as listener, _only_server():

@@ -8,7 +8,6 @@ from resources.sources.cluster import ClusterError, Selection, Target, find_targ
 
 def targets_to_sync() -> list[Target]:
     from django.conf import settings
-
     from resources.sync.local import selection
 
     return [] if settings.NO_CLUSTER else _find(selection())

@@ -1,0 +1,94 @@
+"""The fleet's bindings, certificates, address ranges and host aliases."""
+
+from typing import Any
+
+from dashboard.demo.sites import DAY, EU, HOUR, SITES, US, Site, made_up_id
+from dashboard.demo.story import Life, Story, condition
+
+
+def tell_workloads(story: Story) -> None:
+    for number, site in enumerate(SITES):
+        _binding(story, site, "storefront/shop", "catalog")
+        search = _binding(story, site, "storefront/search", "catalog")
+        ledger = _binding(story, site, "payments/checkout", "ledger", customEnvVar=_variables(site))
+        if site is EU:
+            ledger.edit(6 * HOUR, "vault-rotator", customEnvVar=_variables(site, "rotated"))
+        if site is US:
+            _workload_renamed(search)
+        _certificate(story, site, "storefront/www", expires=-61 * DAY)
+        _certificate(story, site, "payments/api", expires=-44 * DAY)
+        # Nothing renewed this one, and so nothing has turned its Ready to False either.
+        _certificate(story, site, "platform/login", expires=3 * HOUR if site is US else -52 * DAY)
+        _allocations(story, site, number)
+        aliases = [{"ip": f"{site.network}.200", "hostnames": ["registry.corp.example.com"]}]
+        Life(story, site, "ZCustomHost", "platform/registry", {"hostAlias": aliases})
+    Life(story, EU, "ZCustomHost", "platform/placeholder", None)
+
+
+def _variables(site: Site, version: str = "first") -> list[dict[str, str]]:
+    return [
+        {"name": "DB_USER", "value": "checkout"},
+        {"name": "DB_PASSWORD", "value": f"demo-only-{made_up_id(site.name, version)[:8]}"},
+    ]
+
+
+def _binding(story: Story, site: Site, path: str, database: str, **spec: Any) -> Life:
+    team, _, name = path.partition("/")
+    workload = {"group": "apps", "version": "v1", "name": name}
+    service = {"group": "sql.cnrm.cloud.google.com", "version": "v1beta1", "kind": "SQLInstance"}
+    spec |= {
+        "application": workload | {"resource": "deployments"},
+        "services": [service | {"name": database}],
+        "envVarPrefix": database.upper(),
+    }
+    binding = Life(
+        story,
+        site,
+        "ServiceBinding",
+        path,
+        spec,
+        controller="service-binding-operator",
+        labels={"team": team, "app": name},
+    )
+    return binding.report(
+        binding.born - 1,
+        condition("CollectionReady", True),
+        condition("InjectionReady", True),
+        secret=f"{name}-binding",
+        applications=[workload | {"kind": "Deployment"}],
+    )
+
+
+def _workload_renamed(binding: Life) -> None:
+    binding.edit(22 * HOUR, "helm", application=binding.spec["application"] | {"name": "search-v2"})
+    message = "There is no Deployment named search-v2"
+    missing = condition("InjectionReady", False, "ApplicationNotFound", message)
+    binding.report(22 * HOUR - 1, missing, applications=None)
+    binding.event(22 * HOUR - 1, "ApplicationNotFound", message, count=88)
+
+
+def _certificate(story: Story, site: Site, path: str, expires: float) -> None:
+    team, _, name = path.partition("/")
+    spec = {
+        "dnsNames": [f"{name}.example.com"],
+        "secretName": f"{name}-tls",
+        "issuerRef": {"group": "cert-manager.io", "kind": "ClusterIssuer", "name": "acme"},
+    }
+    issued = expires + 90 * DAY
+    labels = {"team": team, "app": name}
+    Life(story, site, "Certificate", path, spec, born=issued + 60 * DAY, labels=labels).report(
+        issued,
+        condition("Ready", True, "Ready", "The certificate is issued", observedGeneration=1),
+        notAfter=story.stamp(expires),
+        renewalTime=story.stamp(expires + 30 * DAY),
+    )
+
+
+def _allocations(story: Story, site: Site, number: int) -> None:
+    place = {"cluster": {"name": site.name}, "dc": site.region}
+    for name, addresses in {
+        "pods": {"type": "prefix", "cidr": f"10.{16 * number + 16}.0.0/14"},
+        "services": {"type": "prefix", "cidr": f"10.{96 + number}.0.0/20"},
+        "ingress": {"type": "range", "addresses": [f"{site.network}.10-{site.network}.99"]},
+    }.items():
+        Life(story, site, "IPAMAllocation", name, place | addresses, by="kubermatic-controller")
