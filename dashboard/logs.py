@@ -6,13 +6,11 @@ import time
 
 _SECRETS = re.compile(
     r"""
-    ( /audit/                                   # an audit link
-    | [?&](?:token|code|state)=                 # the sign-in link, and OIDC's callback
-    | \bBearer[ ](?!token\b)
-    | \bks[apl]_                                # a token on its own
-    )
-    (?![a-z_]+\.(?:py|html)\b)                  # a traceback's dashboard/audit/views.py
-    [\w.~+%=-]+
+    (?: (/audit/)(?![a-z_]+\.(?:py|html)\b)  # an audit link, but not dashboard/audit/views.py
+      | ([?&](?:token|code|state)=)          # the sign-in link, and OIDC's callback
+      | \b(ks[lp]_)                          # a token on its own
+    ) [\w.~+%=-]+
+    | \b(Bearer[ ])(?!token\b) [^\s'"]+
     """,
     re.VERBOSE,
 )
@@ -27,5 +25,5 @@ class OneSafeLine(logging.Formatter):
         self.converter = time.gmtime
 
     def format(self, record: logging.LogRecord) -> str:
-        line = _SECRETS.sub(r"\1[hidden]", super().format(record))
+        line = _SECRETS.sub(r"\1\2\3\4[hidden]", super().format(record))
         return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), line)

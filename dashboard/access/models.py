@@ -34,11 +34,6 @@ class Person(models.Model):
         return self.name == ADMINISTRATOR
 
 
-class TokenQuerySet(models.QuerySet["Token"]):
-    def usable(self) -> "TokenQuerySet":
-        return self.filter(revoked_at=None).exclude(expires_at__lte=timezone.now())
-
-
 class Token(models.Model):
     person = models.ForeignKey(Person, models.CASCADE, related_name="tokens")
     label = models.TextField(default="")
@@ -48,7 +43,9 @@ class Token(models.Model):
     expires_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
 
-    objects = TokenQuerySet.as_manager()
+    @classmethod
+    def usable(cls) -> "models.QuerySet[Token]":
+        return cls.objects.filter(revoked_at=None).exclude(expires_at__lte=timezone.now())
 
 
 class Session(models.Model):

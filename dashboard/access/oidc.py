@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 import jwt
@@ -11,8 +12,8 @@ from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import SuspiciousOperation
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.views.decorators.http import require_GET
-from mozilla_django_oidc.auth import OIDCAuthenticationBackend
-from mozilla_django_oidc.views import OIDCAuthenticationRequestView
+from mozilla_django_oidc.auth import OIDCAuthenticationBackend  # type: ignore[import-untyped]
+from mozilla_django_oidc.views import OIDCAuthenticationRequestView  # type: ignore[import-untyped]
 
 from dashboard.access import sessions
 from dashboard.access.models import Person
@@ -21,7 +22,8 @@ from dashboard.access.sign_in import back_to_sign_in, local_path
 from dashboard.access.tokens import Identity
 
 # Those with a public key. With HS256, whoever knows the client secret could sign an ID token.
-ALGORITHMS = ("RS256", "RS384", "RS512", "ES256", "ES384", "ES512")
+ALGORITHMS = ("RS256", "RS384", "RS512", "ES256", "ES384", "ES512", "PS256", "EdDSA")
+CLOCK_DRIFT = timedelta(minutes=1)
 
 _FAILURES = (requests.RequestException, jwt.PyJWTError, SuspiciousOperation, KeyError, ValueError)
 
@@ -69,26 +71,27 @@ class Backend(OIDCAuthenticationBackend):  # type: ignore[misc]
         self.provider, self.get_settings = provider, provider.setting
         super().__init__()
 
-    def verify_token(self, token: str, **kwargs: Any) -> dict[str, Any]:
-        """The library checks the signature, expiry and nonce, but not issuer or audience."""
-        claims: dict[str, Any] = super().verify_token(token, **kwargs)
-        client, audience = settings.OIDC_RP_CLIENT_ID, claims["aud"]
-        if claims["iss"] != self.provider.issuer:
-            raise ValueError("the ID token is from another issuer")
-        audiences = audience if isinstance(audience, list) else [audience]
-        if client not in audiences or claims.get("azp", client) != client:
-            raise ValueError("the ID token is for another client")
-        if not claims["sub"] or not claims["sub"].isprintable() or "exp" not in claims:
-            raise ValueError("the ID token lacks a subject or an expiry")
+    def get_payload_data(self, token: str, key: jwt.PyJWK) -> dict[str, Any]:
+        """The library would check neither issuer nor audience, and allow for no clock's drift."""
+        client = settings.OIDC_RP_CLIENT_ID
+        claims = jwt.decode(
+            token,
+            key,
+            ALGORITHMS,
+            audience=client,
+            issuer=self.provider.issuer,
+            leeway=CLOCK_DRIFT,
+            options={"require": ["sub"]},
+        )
+        if claims.get("azp", client) != client:
+            raise ValueError("the ID token was issued to another client")
+        if not claims["sub"] or not claims["sub"].isprintable():
+            raise ValueError("the ID token's subject is empty or not printable")
         return claims
 
     def retrieve_matching_jwk(self, token: str) -> jwt.PyJWK:
         """The library fails on a token with no key id, which a provider with one key may send."""
-        header = jwt.get_unverified_header(token)
-        if header.get("alg") not in ALGORITHMS:
-            raise ValueError(f"the ID token must be signed with one of {', '.join(ALGORITHMS)}")
-        self.OIDC_RP_SIGN_ALGO = header["alg"]
-        if "kid" in header:
+        if "kid" in jwt.get_unverified_header(token):
             key: jwt.PyJWK = super().retrieve_matching_jwk(token)
             return key
         answer = requests.get(self.OIDC_OP_JWKS_ENDPOINT, timeout=settings.OIDC_TIMEOUT)
@@ -102,13 +105,10 @@ class Backend(OIDCAuthenticationBackend):  # type: ignore[misc]
         more = self.get_userinfo(access_token, id_token, payload) if self._lacks(payload) else {}
         if more and more["sub"] != payload["sub"]:
             raise ValueError("the user info is about another subject than the ID token")
-        claims = more | payload
         if more.get("email") != payload.get("email"):
             # A verdict on one address says nothing of another.
-            source = payload if "email" in payload else more
-            claims.pop("email_verified", None)
-            claims |= {key: source[key] for key in ("email_verified",) if key in source}
-        person = person_from(claims)
+            (more if "email" in payload else payload).pop("email_verified", None)
+        person = person_from(more | payload)
         if person is None:
             raise Disabled
         return person
@@ -119,7 +119,7 @@ class Backend(OIDCAuthenticationBackend):  # type: ignore[misc]
 
 
 class Disabled(Exception):
-    pass
+    """The provider vouches for someone whom an administrator has disabled."""
 
 
 @login_not_required

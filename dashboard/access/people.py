@@ -6,7 +6,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from dashboard.access.grants import canonical
-from dashboard.access.models import ADMINISTRATOR, Person
+from dashboard.access.models import ADMINISTRATOR, Person, Session, Token
 from resources.sync.writes import writing
 
 LONGEST_NAME = 254
@@ -56,8 +56,8 @@ def disable(person: Person, by: str) -> None:
     with writing():
         person.disabled_at = person.disabled_at or timezone.now()
         person.save(update_fields=["disabled_at"])
-        person.sessions.all().delete()
-        person.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+        Session.objects.filter(person=person).delete()
+        Token.usable().filter(person=person).update(revoked_at=timezone.now())
         person_disabled.send(Person, person=person)
     log.info("%s was disabled by %s", person, by)
 

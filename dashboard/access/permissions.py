@@ -8,7 +8,7 @@ from dashboard.access.viewers import Viewer
 
 
 def tokens_managed_by(viewer: Viewer) -> QuerySet[Token]:
-    tokens = Token.objects.usable().select_related("person").order_by("person__name", "pk")
+    tokens = Token.usable().select_related("person").order_by("person__name", "pk")
     return tokens if viewer.is_admin else tokens.filter(person=viewer.person)
 
 

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
-from dashboard.access.models import Person, Token
+from dashboard.access.models import Person, Session, Token
 from dashboard.access.people import Refused, administrator, person_named
 from resources.sync.writes import writing
 
@@ -46,7 +46,7 @@ def identify(secret: str) -> Identity | None:
         return Identity(administrator())
     if not secret.startswith(_PERSONAL_PREFIX):
         return None
-    tokens = Token.objects.usable().filter(digest=digest(secret), person__disabled_at=None)
+    tokens = Token.usable().filter(digest=digest(secret), person__disabled_at=None)
     token = tokens.select_related("person").first()
     return Identity(token.person, token) if token else None
 
@@ -63,7 +63,7 @@ def issue(name: str, by: str, label: str = "", days: int | None = None) -> tuple
         person = person_named(name)
         if person.disabled_at:
             raise Refused(f"{person} is disabled; enable them first.")
-        if Token.objects.usable().filter(person=person).count() >= MOST_TOKENS:
+        if Token.usable().filter(person=person).count() >= MOST_TOKENS:
             raise Refused(f"{person} already has {MOST_TOKENS} tokens; revoke one first.")
         token = Token.objects.create(
             person=person,
@@ -79,5 +79,5 @@ def issue(name: str, by: str, label: str = "", days: int | None = None) -> tuple
 def revoke(token: Token, by: str) -> None:
     with writing():
         Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now())
-        token.sessions.all().delete()
+        Session.objects.filter(token=token).delete()
     log.info("Token %d of %s was revoked by %s", token.pk, token.person, by)

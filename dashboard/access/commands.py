@@ -1,0 +1,167 @@
+"""`kindsight token` and `kindsight person`. Models can be imported only once Django has started."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import click
+
+from dashboard.cli.options import storage_options
+from dashboard.cli.setup import start_django
+
+if TYPE_CHECKING:
+    from dashboard.access.models import Person
+
+# Who did it, for the record. No person can have this name, because of the colon.
+BY = "shell:kindsight"
+
+
+@click.group()
+def token() -> None:
+    """Issue, list and revoke personal tokens."""
+
+
+@token.command("issue")
+@click.argument("name")
+@click.option("--label", default="", help="What the token is for.")
+@click.option("--days", type=int, help="Expire after this many days.  [default: never]")
+@storage_options
+def issue_token(name: str, label: str, days: int | None) -> None:
+    """Print a new token for the person NAME, who is added if need be."""
+    with _database():
+        from dashboard.access import tokens
+        from dashboard.access.viewers import rules_for
+
+        issued, secret = tokens.issue(name, BY, label, days)
+        click.echo(secret)
+        if issued.person.is_built_in:
+            click.echo("This token has the rights of the administrator.", err=True)
+        elif not rules_for(issued.person):
+            click.echo(
+                f"{issued.person} sees no data unless a grant in the server's --config names them.",
+                err=True,
+            )
+
+
+@token.command("list")
+@storage_options
+def list_tokens() -> None:
+    """List the tokens that can be used."""
+    with _database():
+        from dashboard.access.models import Token
+
+        _print_table(
+            ("ID", "PERSON", "ISSUED", "BY", "EXPIRES", "LABEL"),
+            [
+                (
+                    str(found.pk),
+                    found.person.name,
+                    _time(found.created_at),
+                    found.issued_by,
+                    _time(found.expires_at),
+                    found.label,
+                )
+                for found in Token.usable().select_related("person").order_by("pk")
+            ],
+        )
+
+
+@token.command("revoke")
+@click.argument("token_id", metavar="ID", type=int)
+@storage_options
+def revoke_token(token_id: int) -> None:
+    """Revoke the token with this ID, and end the sessions made from it."""
+    with _database():
+        from dashboard.access import tokens
+        from dashboard.access.models import Token
+
+        found = Token.objects.filter(pk=token_id).first()
+        if found is None:
+            raise click.ClickException(
+                f"No token has the id {token_id}; see `kindsight token list`."
+            )
+        tokens.revoke(found, BY)
+        click.echo(f"Revoked token {token_id} of {found.person}.")
+
+
+@click.group()
+def person() -> None:
+    """List, disable and enable people."""
+
+
+@person.command("list")
+@storage_options
+def list_people() -> None:
+    """List everyone who has signed in or was issued a token."""
+    with _database():
+        from dashboard.access.models import Person
+
+        _print_table(
+            ("NAME", "STATE", "LAST-SSO", "GROUPS"),
+            [
+                (
+                    found.name,
+                    "disabled" if found.disabled_at else "enabled",
+                    _time(found.groups_confirmed_at),
+                    ",".join(found.groups),
+                )
+                for found in Person.objects.order_by("name")
+            ],
+        )
+
+
+@person.command("disable")
+@click.argument("name")
+@storage_options
+def disable_person(name: str) -> None:
+    """End the sessions, tokens and audit links of NAME, and refuse new ones."""
+    with _database():
+        from dashboard.access import people
+
+        found = _find(name)
+        people.disable(found, BY)
+        click.echo(f"Disabled {found}.")
+
+
+@person.command("enable")
+@click.argument("name")
+@storage_options
+def enable_person(name: str) -> None:
+    """Let NAME sign in again. Their old tokens stay revoked."""
+    with _database():
+        from dashboard.access import people
+
+        found = _find(name)
+        people.enable(found, BY)
+        click.echo(f"Enabled {found}.")
+
+
+@contextmanager
+def _database() -> Iterator[None]:
+    start_django()
+    from dashboard.access.people import Refused
+
+    try:
+        yield
+    except Refused as refusal:
+        raise click.ClickException(str(refusal)) from None
+
+
+def _find(name: str) -> "Person":
+    from dashboard.access.people import find_person
+
+    found = find_person(name)
+    if found is None:
+        raise click.ClickException(f"Nobody is named {name!r}; see `kindsight person list`.")
+    return found
+
+
+def _time(moment: datetime | None) -> str:
+    return moment.strftime("%Y-%m-%dT%H:%M:%SZ") if moment else "never"
+
+
+def _print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
+    for row in (headings, *rows):
+        click.echo("   ".join(map(str.ljust, row, widths)).rstrip())
