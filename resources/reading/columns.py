@@ -18,7 +18,6 @@ __all__ = [
     "RESERVED_IDS",
     "Cell",
     "Column",
-    "CustomColumn",
     "DroppedColumn",
     "PrinterTable",
     "age",
@@ -37,16 +36,14 @@ _MAX_HEADING = 200
 
 @dataclass(frozen=True)
 class Column:
+    """A custom column has its path in braces and joins all matches by commas, as in kubectl."""
+
     id: str
     name: str
     type: str
     priority: int
     description: str
     json_path: str
-
-
-class CustomColumn(Column):
-    """A column that a person asked for. As in kubectl, it shows all matches, joined by commas."""
 
 
 @dataclass(frozen=True)
@@ -107,10 +104,11 @@ def column_id(heading: str, taken: Collection[str]) -> str:
 
 def cell(column: Column, manifest: Manifest) -> Cell:
     """The cell to store. A date stays as it is written, since its age depends on the request."""
-    matches = compile_path(column.json_path).values(manifest)
-    if isinstance(column, CustomColumn):
+    if column.json_path.startswith("{"):
+        matches = compile_path(column.json_path[1:-1]).values(manifest)
         texts = [as_printed(match) for match in matches if match is not None]
         return ",".join(texts) if texts else None
+    matches = compile_path(column.json_path).values(manifest)
     return _typed(column.type, matches[0]) if matches else None
 
 
@@ -154,7 +152,7 @@ def custom_column(text: str, taken: Collection[str]) -> Column:
         path = ".metadata.labels." + key.replace(".", "\\.")
     else:
         path = _relaxed_path(source, heading)
-    return CustomColumn(column_id(heading, taken), heading, "string", 0, "", path)
+    return Column(column_id(heading, taken), heading, "string", 0, "", f"{{{path}}}")
 
 
 def _relaxed_path(typed: str, heading: str) -> str:

@@ -12,7 +12,7 @@ MAX_LENGTH = 2000
 MAX_NESTING = 8
 
 _KEY = re.compile(r"(?:\\.|[^\\ \t\r\n.,\[\]$@{}])*", re.DOTALL)
-_WORD = re.compile(r"\w[^ \t\r\n.,\[\]$@{}]*")
+_WORD = re.compile(r"[^ \t\r\n.,\[\]$@{}]+")
 _NUMBER = re.compile(r"[+-][\d.]*|\d[\d.]*")
 _DECIMAL = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)", re.ASCII)
 _BRACKETS = re.compile(r"\[([^\]\n]*)\]")
@@ -86,7 +86,7 @@ class _Parser:
                     raise self.error('".." cannot follow ".."')
                 self.at += 2
                 steps.append(nodes.Descent())
-                if _WORD.match(self.source, self.at):
+                if self.word():
                     steps.append(self.key())
             elif char == ".":
                 self.at += 1
@@ -99,6 +99,11 @@ class _Parser:
                 steps.append(self.literal())
         self.at += 1
         return nodes.Chain(steps)
+
+    def word(self) -> re.Match[str] | None:
+        char = self.source[self.at]
+        begins = char.isalpha() or char.isdecimal() or char == "_"
+        return _WORD.match(self.source, self.at) if begins else None
 
     def key(self) -> nodes.Step:
         match = _KEY.match(self.source, self.at)
@@ -118,7 +123,7 @@ class _Parser:
             raise self.error("the string has no closing quote")
         elif match := _NUMBER.match(self.source, self.at):
             step = nodes.Literal(self.number(match[0]))
-        elif not (match := _WORD.match(self.source, self.at)):
+        elif not (match := self.word()):
             raise self.error(f"{char!r} cannot stand here; inside a key, put a backslash before it")
         elif match[0] in ("true", "false"):
             step = nodes.Literal(match[0] == "true")

@@ -43,7 +43,13 @@ def _parse(
             found = list(yaml_documents(name, data, usage, on_item))
         except Malformed:
             raise broken from None
-    yield from found or yaml_documents(name, data, usage, on_item)
+    try:
+        yield from found or yaml_documents(name, data, usage, on_item)
+    except Malformed:
+        if not _JSON_NAME.search(name):
+            raise
+        cause = "not valid JSON (it must begin with { or [); remove the text before that"
+        raise Malformed(name, 1, cause) from None
 
 
 class _Series(json.JSONDecoder):

@@ -60,6 +60,7 @@ class _Reader:
     def __init__(self, progress: Callable[[str, int], None] | None) -> None:
         self.progress = progress
         self.usage = Usage()
+        # Both go by group and kind in lower case, since a CRD's name cannot tell cases apart.
         self.crds: dict[tuple[str, str], Manifest] = {}
         self.objects: defaultdict[tuple[str, str], Distinct] = defaultdict(Distinct)
         self.events = Distinct()
@@ -111,14 +112,14 @@ class _Reader:
             event = {_CORE_EVENT_FIELDS.get(key, key): value for key, value in manifest.items()}
             self.events.add(plain_copy({**event, "apiVersion": "v1"}), cluster)
         elif "." in group:  # Whether it is custom may depend on a CRD that is still to come.
-            self.objects[group, kind].add(plain_copy(manifest), cluster)
+            self.objects[group, kind.lower()].add(plain_copy(manifest), cluster)
         else:
             self.skipped[kind] += 1
         return True
 
     def add_crd(self, crd: Manifest) -> None:
         definition = define(crd)
-        key = definition.group, definition.kind
+        key = definition.group, definition.kind.lower()
         if not (all(key) and definition.plural):  # such as a Kustomize patch
             self.skipped[crd["kind"]] += 1
             return
@@ -128,14 +129,19 @@ class _Reader:
 
     def finish(self) -> Dump:
         kinds, uids = [], set[str]()
+        names = {define(crd).name for crd in self.crds.values()}
         for key in sorted({*self.crds, *self.objects}):
             crd, distinct = self.crds.get(key), self.objects[key]
-            if not crd and not is_custom(*key):
-                self.skipped[key[1]] += distinct.added
-                continue
             objects = distinct.settle(uids)
+            definition = _definition(crd, objects)
+            if not crd and not is_custom(definition.group, definition.kind):
+                self.skipped[definition.kind] += distinct.added
+                continue
+            while not crd and definition.name in names:  # as with the kinds Setting and Settings
+                definition = replace(definition, plural=f"{definition.plural}es")
+            names.add(definition.name)
             self.duplicates += distinct.added - len(objects)
-            kinds.append(DumpedKind(_definition(*key, crd, objects), crd, objects))
+            kinds.append(DumpedKind(definition, crd, objects))
         all_events = self.events.settle(uids)
         self.duplicates += self.events.added - len(all_events)
         groups = {kind.definition.kind: kind.definition.group for kind in kinds}
@@ -147,12 +153,10 @@ class _Reader:
         kind = as_text(dig(event, "involvedObject", "kind"))
         api_version = dig(event, "involvedObject", "apiVersion")  # Some controllers leave it out.
         group = group_of(api_version) if api_version else groups.get(kind, "")
-        return (group, kind) in self.crds or is_custom(group, kind)
+        return (group, kind.lower()) in self.crds or is_custom(group, kind)
 
 
-def _definition(
-    group: str, kind: str, crd: Manifest | None, objects: tuple[Manifest, ...]
-) -> Definition:
+def _definition(crd: Manifest | None, objects: tuple[Manifest, ...]) -> Definition:
     """The kind at the version that most of its objects have."""
     versions = Counter(manifest["apiVersion"].rpartition("/")[2] for manifest in objects)
     ranked = tuple(sorted(versions, key=version_priority))
@@ -160,5 +164,6 @@ def _definition(
     if crd:
         definition = define(crd, version)
         return replace(definition, version=version or definition.version)
+    group, kind = group_of(objects[0]["apiVersion"]), objects[0]["kind"]
     namespaced = any(manifest["metadata"].get("namespace") for manifest in objects)
     return Definition(group, version, kind, guess_plural(kind), namespaced, served=ranked)

@@ -33,10 +33,14 @@ def yaml_documents(
         yield from _Builder(name, usage, on_item).documents(yaml.CBaseLoader(data))
     except yaml.MarkedYAMLError as error:
         mark, start = error.problem_mark, error.context_mark
+        line = mark.line + 1 if mark else None
         cause = str(error.problem)
+        if "nesting depth" in cause:  # libyaml looks ahead, and may meet its own limit first.
+            raise DumpError(name, line, f"the object {limits.TOO_DEEP}") from None
+        if "cannot start any token" in cause:
+            cause = "a tab as indentation, or an unquoted value that begins with `, @ or %"
         if start and mark and start.line != mark.line:
             cause += f" {error.context} from line {start.line + 1}"
-        line = mark.line + 1 if mark else None
         raise Malformed(name, line, f"not valid YAML ({cause}); correct or remove it") from None
     except yaml.reader.ReaderError as error:
         line = data.count(b"\n", 0, error.position) + 1
