@@ -1,0 +1,49 @@
+import pytest
+from click.testing import CliRunner
+
+from dashboard.access import commands, tokens
+
+
+@pytest.fixture
+def run(db, monkeypatch):
+    # pytest has started Django already. test_in_a_browser.py runs the installed command.
+    monkeypatch.setattr(commands, "start_django", lambda: None)
+    return lambda group, *args: CliRunner().invoke(getattr(commands, group), args)
+
+
+def test_a_token_is_issued_listed_and_revoked(run):
+    issued = run("token", "issue", "Ana", "--label", "nightly report", "--days", "7")
+    identity = tokens.identify(issued.stdout.strip())
+    assert identity.person.name == "ana"
+    assert "sees no data unless a grant" in issued.stderr
+    _, row = run("token", "list").stdout.splitlines()
+    assert row.split()[:2] == [str(identity.token.pk), "ana"]
+    assert row.endswith("nightly report")
+    assert issued.stdout.strip() not in row
+    assert run("token", "revoke", str(identity.token.pk)).exit_code == 0
+    assert tokens.identify(issued.stdout.strip()) is None
+    assert len(run("token", "list").stdout.splitlines()) == 1
+
+
+def test_a_person_is_disabled_and_enabled(run):
+    run("token", "issue", "ana")
+    assert run("person", "disable", "ANA").stdout == "Disabled ana.\n"
+    assert run("person", "list").stdout.splitlines()[1].split() == ["ana", "disabled", "never"]
+    assert run("token", "issue", "ana").exit_code == 1
+    run("person", "enable", "ana")
+    assert run("token", "issue", "ana").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("args", "sentence"),
+    [
+        (("token", "revoke", "9" * 30), "No token has the id"),
+        (("token", "issue", "a:b"), "no colon"),
+        (("token", "issue", "ana", "--days", "0"), "Give 1 to 3650 days"),
+        (("person", "disable", "nobody"), "Nobody is named 'nobody'"),
+    ],
+)
+def test_a_mistake_gets_one_sentence(run, args, sentence):
+    result = run(*args)
+    assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (1, "", 1)
+    assert sentence in result.stderr

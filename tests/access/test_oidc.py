@@ -1,0 +1,258 @@
+"""Against a real provider on loopback."""
+
+import base64
+import hashlib
+import socket
+import time
+from datetime import timedelta
+from urllib.parse import parse_qsl, urlsplit
+
+import jwt
+import pytest
+import requests
+from cryptography.hazmat.primitives.asymmetric import ec
+from django.test import Client
+from django.utils import timezone
+from oidc_provider_mock import run_server_in_thread
+
+from dashboard.access import oidc, people, tokens
+from dashboard.access.models import Person, Session
+
+FAILED = "/sign-in?problem=provider"
+ANA = {"email": "Ana@example.com", "email_verified": True}
+
+
+@pytest.fixture(scope="module")
+def issuer():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
+        with run_server_in_thread(require_nonce=True, require_client_registration=True) as server:
+            yield f"http://localhost:{server.server_port}"
+
+
+@pytest.fixture(autouse=True)
+def configured(issuer, settings, configure_grants, db):
+    callbacks = {"redirect_uris": ["http://testserver/sign-in/oidc/callback"]}
+    registered = requests.post(f"{issuer}/oauth2/clients", json=callbacks).json()
+    settings.OIDC_ISSUER = issuer
+    settings.OIDC_RP_CLIENT_ID = registered["client_id"]
+    settings.OIDC_RP_CLIENT_SECRET = registered["client_secret"]
+    configure_grants("""
+        - {users: [ana@example.com, karl@example.com, bo], clusters: [by-name]}
+        - {groups: [sre], clusters: [by-group]}
+        - {users: ["oidc:S-9"], clusters: [by-subject]}
+    """)
+
+
+def visit_provider(client, form, wanted="/"):
+    """The address to which the provider sends the browser back."""
+    there = client.get("/sign-in/oidc", {"next": wanted})["Location"]
+    return requests.post(there, form, allow_redirects=False).headers["Location"]
+
+
+@pytest.fixture
+def sign_in(issuer):
+    def run(subject, **claims):
+        requests.put(f"{issuer}/users/{subject}", json=claims).raise_for_status()
+        client = Client()
+        client.landed = client.get(visit_provider(client, {"sub": subject}))["Location"]
+        return client
+
+    return run
+
+
+def rights(client):
+    account = client.get("/api/v1/account").json()
+    return account["name"], [grant["clusters"][0] for grant in account["grants"]]
+
+
+def test_signing_in_gives_the_grants_of_address_subject_and_groups(sign_in):
+    ana = sign_in("S-9", **ANA, groups=["sre", "other"])
+    assert rights(ana) == ("ana@example.com", ["by-name", "by-group", "by-subject"])
+    assert "other, sre" in ana.get("/account").text
+    assert Session.objects.get().expires_at <= timezone.now() + timedelta(hours=12)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "location"), [("/triage?q=a", "/triage?q=a"), ("https://elsewhere.example/", "/")]
+)
+def test_signing_in_returns_to_a_page_of_this_site(visitor, wanted, location):
+    assert "Continue with single sign-on" in visitor.get("/sign-in").text
+    assert visitor.get(visit_provider(visitor, {"sub": "s"}, wanted))["Location"] == location
+
+
+@pytest.mark.parametrize(
+    "claims",
+    [
+        {"email": "ana@example.com"},
+        {"email": "ana@example.com", "email_verified": False},
+        {"email": "ana@example.com", "email_verified": "false"},
+        {"email": "\N{KELVIN SIGN}arl@example.com", "email_verified": True},
+        {"email": "bo", "email_verified": True},
+        {"email": "admin", "email_verified": True},
+        {"email": "oidc:S-9", "email_verified": True},
+        {"name": "admin", "preferred_username": "ana@example.com", "nickname": "bo"},
+        {"groups": "presre"},
+        {"groups": {"sre": False}},
+    ],
+)
+def test_claims_that_a_person_can_choose_give_no_grant(sign_in, claims):
+    assert rights(sign_in("admin", **claims)) == ("oidc:admin", [])
+
+
+def test_a_provider_that_states_no_verdict_on_addresses_can_be_trusted(sign_in, settings):
+    settings.OIDC_TRUST_EMAIL = True
+    assert rights(sign_in("1", email="ana@example.com")) == ("ana@example.com", ["by-name"])
+    assert rights(sign_in("2", email="karl@example.com", email_verified=False)) == ("oidc:2", [])
+
+
+def test_the_claim_of_groups_can_be_chosen_and_may_be_one_name(sign_in, settings):
+    settings.OIDC_GROUPS_CLAIM = "roles"
+    assert rights(sign_in("1", groups=["sre"]))[1] == []
+    assert rights(sign_in("1", roles="sre"))[1] == ["by-group"]
+
+
+def test_leaving_a_group_reaches_tokens_at_the_next_sign_in(sign_in, script_of):
+    sign_in("1", **ANA, groups=["sre"])
+    script = script_of("ana@example.com")
+    assert rights(script)[1] == ["by-name", "by-group"]
+    sign_in("1", **ANA)
+    assert rights(script)[1] == ["by-name"]
+
+
+def test_only_single_sign_on_renews_rights_from_groups(sign_in, browser_of):
+    sign_in("1", **ANA, groups=["sre"])
+    Person.objects.update(groups_confirmed_at=timezone.now() - timedelta(days=15))
+    browser = browser_of("ana@example.com")
+    assert rights(browser)[1] == ["by-name"]
+    assert "Lapsed on" in browser.get("/account").text
+    sign_in("1", **ANA, groups=["sre"])
+    assert rights(browser)[1] == ["by-name", "by-group"]
+
+
+def test_a_person_who_was_issued_a_token_stays_one_person(sign_in):
+    person = tokens.issue("ana@example.com", "test")[0].person
+    assert sign_in("1", **ANA).get("/api/v1/account").json()["id"] == person.pk
+
+
+def test_an_address_that_passes_to_another_account_leaves_the_old_one(sign_in):
+    old = sign_in("1", **ANA)
+    new = sign_in("2", **ANA)
+    assert rights(new) == ("ana@example.com", ["by-name"])
+    assert rights(old)[1] == []
+    assert Person.objects.count() == 2
+
+
+def test_a_disabled_person_gets_in_by_neither_a_new_address_nor_a_new_account(sign_in):
+    session = sign_in("1", **ANA)
+    people.disable(Person.objects.get(), "test")
+    assert session.get("/api/v1/account").status_code == 401
+    assert sign_in("1", groups=["sre"]).landed == "/sign-in?problem=disabled"
+    assert sign_in("2", **ANA).landed == "/sign-in?problem=disabled"
+    assert not Session.objects.exists()
+
+
+def test_the_code_is_redeemed_with_the_verifier_of_its_challenge(visitor, monkeypatch):
+    # This provider does not check PKCE, so the test looks at what is sent.
+    sent, get_token = {}, oidc.Backend.get_token
+    monkeypatch.setattr(
+        oidc.Backend, "get_token", lambda self, form: sent.update(form) or get_token(self, form)
+    )
+    there = visitor.get("/sign-in/oidc")["Location"]
+    visitor.get(requests.post(there, {"sub": "s"}, allow_redirects=False).headers["Location"])
+    asked = dict(parse_qsl(urlsplit(there).query))
+    hashed = hashlib.sha256(sent["code_verifier"].encode()).digest()
+    assert asked["code_challenge_method"] == "S256"
+    assert asked["code_challenge"] == base64.urlsafe_b64encode(hashed).decode().rstrip("=")
+
+
+def test_a_callback_works_once_and_only_in_the_browser_that_started(visitor):
+    back = visit_provider(visitor, {"sub": "s"})
+    assert Client().get(back)["Location"] == FAILED
+    assert visitor.get(back)["Location"] == "/"
+    assert visitor.get(back)["Location"] == FAILED
+
+
+def test_a_code_from_another_attempt_fails_on_its_nonce(visitor, caplog):
+    theirs, mine = (
+        dict(parse_qsl(urlsplit(visit_provider(client, {"sub": "s"})).query))
+        for client in (Client(), visitor)
+    )
+    mixed = {"code": theirs["code"], "state": mine["state"]}
+    assert visitor.get("/sign-in/oidc/callback", mixed)["Location"] == FAILED
+    assert "Nonce" in caplog.text
+
+
+def test_a_denial_at_the_provider_is_explained(visitor):
+    response = visitor.get(visit_provider(visitor, {"action": "deny"}), follow=True)
+    assert "Single sign-on did not complete" in response.text
+
+
+def test_a_wrong_client_secret_is_named_in_the_log_and_not_shown(sign_in, settings, caplog):
+    settings.OIDC_RP_CLIENT_SECRET = "not-the-secret"
+    assert sign_in("1").landed == FAILED
+    assert "invalid_client" in caplog.text
+    assert "not-the-secret" not in caplog.text
+
+
+def test_a_provider_that_is_down_is_explained(visitor, settings):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        settings.OIDC_ISSUER = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        assert visitor.get("/sign-in/oidc")["Location"] == FAILED
+
+
+def test_without_a_provider_its_routes_are_not_there(visitor, settings):
+    settings.OIDC_ISSUER = ""
+    assert "single sign-on" not in visitor.get("/sign-in").text
+    assert visitor.get("/sign-in/oidc").status_code == 404
+    assert visitor.get("/sign-in/oidc/callback").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("changed", "error"),
+    [
+        ({"aud": "another-client"}, "Audience"),
+        ({"azp": "another-client"}, "another client"),
+        ({"iss": "https://elsewhere.example"}, "issuer"),
+        ({"exp": 1}, "expired"),
+        ({"sub": ""}, "subject"),
+    ],
+)
+def test_an_id_token_must_be_current_and_meant_for_this_client(issuer, settings, changed, error):
+    key = ec.generate_private_key(ec.SECP256R1())
+    public = jwt.PyJWK(jwt.algorithms.ECAlgorithm.to_jwk(key.public_key(), as_dict=True))
+    ahead = int(time.time()) + 20
+    good = {"iss": issuer, "aud": settings.OIDC_RP_CLIENT_ID, "sub": "1", "iat": ahead}
+    backend = oidc.Backend(oidc.discover())
+    assert backend.get_payload_data(jwt.encode(good, key, "ES256"), public) == good
+    with pytest.raises((jwt.PyJWTError, ValueError), match=error):
+        backend.get_payload_data(jwt.encode(good | changed, key, "ES256"), public)
+
+
+@pytest.mark.parametrize("algorithm", ["none", "HS256", "ES256"])
+def test_an_id_token_must_be_signed_with_the_providers_key(issuer, settings, algorithm):
+    keys = {"none": None, "HS256": "k" * 32, "ES256": ec.generate_private_key(ec.SECP256R1())}
+    settings.OIDC_RP_CLIENT_SECRET = keys["HS256"]
+    claims = {"iss": issuer, "aud": settings.OIDC_RP_CLIENT_ID, "sub": "1"}
+    with pytest.raises(jwt.PyJWTError):
+        oidc.Backend(oidc.discover()).verify_token(jwt.encode(claims, keys[algorithm], algorithm))
+
+
+@pytest.mark.parametrize(
+    ("in_id_token", "in_user_info", "name"),
+    [
+        ({}, ANA, "ana@example.com"),
+        ({"email": ANA["email"]}, ANA, "ana@example.com"),
+        ({"email": "karl@example.com"}, ANA, "oidc:1"),
+        ({"email_verified": True}, {"email": "karl@example.com"}, "oidc:1"),
+    ],
+)
+def test_user_info_completes_a_thin_id_token(monkeypatch, in_id_token, in_user_info, name):
+    backend = oidc.Backend(oidc.discover())
+    user_info = {"sub": "1", "groups": ["sre"]} | in_user_info
+    monkeypatch.setattr(backend, "get_userinfo", lambda *args: dict(user_info))
+    person = backend.get_or_create_user("", "", {"sub": "1"} | in_id_token)
+    assert (person.name, person.groups) == (name, ["sre"])
+    with pytest.raises(ValueError, match="another subject"):
+        backend.get_or_create_user("", "", {"sub": "2"})

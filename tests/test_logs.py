@@ -1,0 +1,48 @@
+import logging
+import sys
+
+import pytest
+
+from dashboard.access import tokens
+from dashboard.access.sign_in import sign_in_link
+from dashboard.logs import OneSafeLine
+
+
+def line(message, *args, exc_info=None):
+    record = logging.LogRecord("test", logging.ERROR, "", 0, message, args, exc_info)
+    return OneSafeLine().format(record).partition(" ERROR test: ")[2]
+
+
+@pytest.mark.parametrize(
+    ("text", "logged"),
+    [
+        (sign_in_link("http://localhost"), "http://localhost/sign-in?token=[hidden]"),
+        ("Error: /audit/Zm9v-_Zm9v/bundle.json", "Error: /audit/[hidden]/bundle.json"),
+        ("/callback?code=abc.d&state=xyz", "/callback?code=[hidden]&state=[hidden]"),
+        ("Authorization: Bearer abc/d+e=", "Authorization: Bearer [hidden]"),
+        (f"got {tokens.LINK_TOKEN}", "got ksl_[hidden]"),
+        ("got ksp_0123abcd", "got ksp_[hidden]"),
+        ('File "dashboard/audit/views.py"', 'File "dashboard/audit/views.py"'),
+        ("name\nERROR forged\x1b[2J", "name\\nERROR forged\\x1b[2J"),
+    ],
+)
+def test_a_record_is_one_line_without_tokens(text, logged):
+    assert line("%s", text) == logged
+
+
+def test_a_traceback_is_folded_and_filtered_too():
+    try:
+        raise KeyError("/audit/" + "Zm9v" * 8)
+    except KeyError:
+        logged = line("Failed", exc_info=sys.exc_info())
+    assert logged.startswith("Failed\\nTraceback")
+    assert logged.endswith("KeyError: '/audit/[hidden]'")
+
+
+def test_strangers_and_missing_pages_are_not_logged(client, db, caplog):
+    bearer = {"Authorization": f"Bearer {tokens.LINK_TOKEN}"}
+    client.get("/sign-in")
+    caplog.clear()
+    assert client.get("/no-such-page", headers=bearer).status_code == 404
+    assert client.get("/api/v1/account", headers={"Authorization": "Bearer x"}).status_code == 401
+    assert caplog.records == []
