@@ -39,6 +39,9 @@ def sign_in(request: HttpRequest) -> HttpResponse:
         return _with_pasted_token(request)
     if "token" in request.GET:
         return _with_link(request)
+    # When a session ends, every open tab lands here. Once one has signed in, a reload will do.
+    if "next" in request.GET and sessions.person_of(request):
+        return HttpResponseRedirect(local_path(request.GET["next"]))
     return _page(request, request.GET.get("next", ""), request.GET.get("problem", ""))
 
 

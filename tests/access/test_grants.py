@@ -2,7 +2,10 @@ from datetime import timedelta
 
 import pytest
 from django.utils import timezone
+from hypothesis import example, given
+from hypothesis import strategies as st
 
+from dashboard.access.grants import parse_grants
 from dashboard.access.models import Person
 from dashboard.access.viewers import viewer_for
 from resources.queries.scope import EVERYTHING, NOTHING, Grant, Scope
@@ -101,3 +104,20 @@ def test_a_mistake_is_refused_with_the_file_and_the_key(configure_grants, text, 
     with pytest.raises(ValueError, match=r"^config\.yaml: grants") as refusal:
         configure_grants(text)
     assert message in str(refusal.value)
+
+
+SCALARS = st.none() | st.booleans() | st.integers() | st.sampled_from(["", " ", "*", "a", "a*"])
+
+
+@given(
+    key=st.sampled_from(["clusters", "namespaces", "apiGroups"]),
+    value=SCALARS | st.lists(SCALARS, max_size=3) | st.dictionaries(SCALARS, SCALARS, max_size=1),
+)
+@example(key="clusters", value=["*"])
+def test_a_limit_that_is_given_means_all_only_as_a_lone_star(key, value):
+    try:
+        (rule,) = parse_grants([{"users": ["ana"], key: value}], "config.yaml")
+    except ValueError as refusal:
+        assert f"grants[0].{key}" in str(refusal)
+    else:
+        assert any((rule.clusters, rule.namespaces, rule.api_groups)) == (value != ["*"])

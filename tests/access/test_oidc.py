@@ -21,6 +21,8 @@ from dashboard.access.models import Person, Session
 FAILED = "/sign-in?problem=provider"
 ANA = {"email": "Ana@example.com", "email_verified": True}
 
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:authlib")
+
 
 @pytest.fixture(scope="module")
 def issuer():

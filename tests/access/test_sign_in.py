@@ -34,6 +34,10 @@ def test_a_link_from_an_earlier_run_lets_a_signed_in_browser_through(browser_of)
     assert browser_of("ana").get("/sign-in?token=ksl_earlier")["Location"] == "/"
 
 
+def test_a_tab_left_on_the_sign_in_page_goes_back_once_another_has_signed_in(browser_of):
+    assert browser_of("ana").get("/sign-in?next=/account")["Location"] == "/account"
+
+
 def test_lasting_tokens_are_not_taken_from_an_address(visitor, settings):
     settings.ADMIN_TOKEN = "the-admin-token"
     for secret in ("the-admin-token", tokens.issue("ana", "test")[1], ""):
