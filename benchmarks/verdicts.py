@@ -131,7 +131,7 @@ def main() -> None:
     print(f"{'Degraded>healthy':>19}{'Healthy>degraded':>19}")
     report("Generic rules", generic)
     report("  development projects", [case for case in generic if not case.held_out])
-    report("  held-out projects", [case for case in generic if case.held_out])
+    report("  once held-out projects", [case for case in generic if case.held_out])
     report("  as if each had its CRD", judged(cases, Profiles(), with_crd))
     report("With profiles", profiled)
     report("  as if each had its CRD", judged(cases, profiles, with_crd))

@@ -11,15 +11,16 @@ _END = 2_000
 _QUOTED = re.compile(r"""(?<!\w)(?:"[^"\n]{0,300}"|'[^'\n]{0,300}'|`[^`\n]{0,300}`)""")
 _LIST = re.compile(r"\[[^\[\]]{0,1000}\]")
 _TOKEN = re.compile(r"""[^\s,;=()\[\]{}<>"'`\\]+""")
-_PLAIN = re.compile(r"[^\W\d_]+")
+_PLAIN = re.compile(r"(?![0-9a-f]{8,}$)[^\W\d_]+")
+# As EC2ThrottledException, InvalidVpcID.NotFound and PERMISSION_DENIED.
+_ERROR_NAME = re.compile(r"[A-Z][A-Z0-9]{0,5}[a-z]{3,}\.?[A-Z][A-Za-z.]+|[A-Z]+(?:_[A-Z]+)+")
 # Numbers that name an error rather than count something.
 _CODE = re.compile(
-    r"\b(?:https?(?:/\d\.\d)?|status|(?:status|error|exit|response)?[ _]?code|error|errno"
-    r"|returned|response|responded with|got)[\s:=\"]{1,4}(\d{1,5})(?![\w-]|\.\d)"
-    r"|(?<![\w.:/-])([45]\d\d) (?=[A-Z])",
+    r"(?:status|code|errno)[\s:=\"]{1,4}(\d{1,5})(?![\w-]|\.\d)"
+    r"|\b(?:answered|error|got|http(?:/\d(?:\.\d)?)?|received|responded|response|returned|with)"
+    r"[\s:=(]{1,4}([45]\d\d)(?![\w-]|\.\d)",
     re.IGNORECASE,
 )
-_STATUS_TEXT = re.compile(r"(?<![\w.:/-])([45]\d\d)(?: [A-Z]|[):]|$)")
 _ERROR_KEY = re.compile(r"""(?:code|err|error|message|msg|reason|desc)"?\s?[:=]\s?$""", re.I)
 _KIND = re.compile(r"[A-Z][a-z]+[A-Za-z]*|[A-Z]{2,}[a-z][A-Za-z]*")
 _NAMING = frozenset(
@@ -30,27 +31,26 @@ _CALENDAR = frozenset(
     {"mon", "tue", "wed", "thu", "fri", "sat", "sun", "jan", "feb", "mar", "apr", "may", "jun"}
     | {"jul", "aug", "sep", "oct", "nov", "dec", "am", "pm"}
 )
+_ARTICLES = ("a", "an", "the", "The")
 _PREDICATES = frozenset({"is", "was", "not", "does", "has", "already"})
 
 
 def fingerprint(crd_name: str, judgement: Judgement, name: str, namespace: str) -> str:
-    message = judgement.message
+    reason, message = judgement.reason, judgement.message
     if len(message) > 2 * _END:
         message = f"{message[:_END].rpartition(' ')[0]} {message[-_END:].partition(' ')[2]}"
+    # The first sentence names the finalizers, and each finalizer has a controller of its own.
+    deleted = judgement.field == ".metadata.deletionTimestamp"
     own = {name, namespace}
     parts = (
         crd_name,
         judgement.verdict,
-        " ".join(_gist(judgement.reason, set())),
-        " ".join(_codes(message)),
+        " ".join(_gist(reason[:_END], own)) if " " in reason else reason,
+        message.partition(". ")[0] if deleted else "",
+        " ".join(sorted({"".join(groups) for groups in _CODE.findall(message)})),
         " ".join(_gist(message, own)),
     )
     return blake2b("\n".join(parts).encode(errors="replace"), digest_size=8).hexdigest()
-
-
-def _codes(message: str) -> list[str]:
-    named = {match[1] for match in _CODE.finditer(message) if match[1]}
-    return sorted(named.union(_STATUS_TEXT.findall(message)))
 
 
 def _gist(message: str, own: set[str]) -> list[str]:
@@ -62,8 +62,8 @@ def _gist(message: str, own: set[str]) -> list[str]:
     words = (
         token.lower()
         for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False)
-        if _PLAIN.fullmatch(token)
-        and token not in own
+        if (_PLAIN.fullmatch(token) or _ERROR_NAME.fullmatch(token))
+        and (token not in own or before in _ARTICLES)
         and token.lower() not in _CALENDAR
         and not _is_name(before, token, after)
     )
@@ -77,7 +77,8 @@ def _unless_prose(match: re.Match[str]) -> str:
     is_key = match.string.startswith('":', match.end() - 1) and before.endswith(("{", ","))
     words = sum(1 for word in inner.split() if word.isalpha())
     is_list = match[0][0] == "[" and ":" not in inner
-    if is_key or _ERROR_KEY.search(before) or (words > 2 and not is_list):
+    is_error = _ERROR_KEY.search(before) or _ERROR_NAME.fullmatch(inner)
+    if is_key or is_error or (words > 2 and not is_list):
         return f" {inner} "
     return " - "
 

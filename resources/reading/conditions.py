@@ -6,9 +6,9 @@ from enum import StrEnum
 from typing import Any
 
 from resources.reading.manifest import MAX_DEPTH, Manifest, as_text, as_time, dig
+from resources.reading.polarity import signal_of
 from resources.reading.profiles import Profile
 from resources.reading.vocabulary import Role, Signal, role_of
-from resources.reading.polarity import signal_of
 
 # The keys and indexes that lead from the manifest to a value.
 Trail = tuple[str | int, ...]
@@ -76,6 +76,7 @@ _TONES = {
     Signal.FAILED: Tone.BAD,
     Signal.UNMET: Tone.BAD,
     Signal.BUSY: Tone.BUSY,
+    Signal.SHORT: Tone.BUSY,
     Signal.ENDING: Tone.BUSY,
     Signal.GOOD: Tone.GOOD,
     Signal.CALM: Tone.GOOD,

@@ -7,24 +7,25 @@ def _set(text: str) -> frozenset[str]:
 
 # Something has gone wrong, whatever else is under way.
 BROKEN = _set("""
-    abort aborted abnormal backoff bad broken canceled cancelled cannot conflict conflicted
+    abnormal abort aborted backoff bad broken canceled cancelled cannot conflict conflicted
     conflicting conflicts corrupt corrupted crash crashed crashing crashloop critical damaged dead
-    degradation degraded denied disallowed disconnected duplicate duplicated err errored error
+    degradation degraded denied disallowed disconnected duplicate duplicated err error errored
     errors evicted exceeded exception exhausted fail failed failing fails failure failures fatal
     fault faulted faulty forbidden illegal impaired inaccessible inadmissible incompatible
     inconsistent incorrect infeasible inoperable insufficient invalid irrecoverable killed lost
     malformed misconfiguration misconfigured noncompliant offline oom orphan orphaned outage
-    overloaded panic problem problems prohibited red refused rejected revoked rolledback stalled
-    stuck throttled timedout timeout unable unauthenticated unauthorized unexpected unhealthy
-    unprocessable unreachable unrecognized unrecoverable unresolvable unresponsive unsatisfiable
-    unschedulable unsuccessful unsupported untrusted violated violation violations wrong
+    overloaded panic problem problems prohibited red refused rejected rejection revoked rolledback
+    stalled stuck throttled timedout timeout unable unauthenticated unauthorized unexpected
+    unhealthy unprocessable unreachable unrecognized unrecoverable unresolvable unresponsive
+    unsatisfiable unschedulable unsuccessful unsupported untrusted violated violation violations
+    wrong
 """)
 # A fault, unless it is given as the reason why work has begun.
-ABSENT = _set("expired mismatch missing nonexistent notfound unresolved")
+ABSENT = _set("expired mismatch missing nonexistent absent notfound unresolved")
 FAILED = BROKEN | ABSENT
 UNMET = _set("""
     blocked down fallback notready partial partially terminated unavailable unbound unready
-    unsatisfied unsynced warn warning warnings yellow
+    unsatisfied unsynced unusable warn warning warnings
 """)
 WAITING = _set("""
     await awaiting being drifted enqueued incomplete inprogress inqueue needs ongoing outdated
@@ -32,10 +33,10 @@ WAITING = _set("""
 """)
 # These name the work, not its outcome: ReconcileSuccess is good, and a bare Reconcile is busy.
 WORK = _set("""
-    bootstrap create failover init initial initialization initialize initiated install migration
-    new progress provision rebalance reconcile reconciliation recovery requested restart restore
-    retry rollback rollout scheduled setup start started startup submitted switchover transition
-    update upgrade
+    bootstrap create failover init initial initialization initialize initiated install maintenance
+    migration new progress provision rebalance reconcile reconciliation recovery requested restart
+    restore retry rollback rollout scheduled setup start started startup submitted switchover
+    transition update upgrade
 """)
 ENDING = _set("""
     decommissioning deleted deleting deprovisioning destroying terminating uninstalling
@@ -46,14 +47,18 @@ PAUSED = _set("""
 """)
 DONE = _set("complete completed done finished succeed succeeded success successful successfully")
 GOOD = DONE | _set("""
-    accepted active admitted allocated alive applied approved assigned associated attached
-    authenticated authorized available bound compliant configured conformant connected created
-    current deployed enabled enforced established exists found green healthy idle imported
-    initialized installed issued live loaded normal ok online operational pass passed passing
-    programmed promoted propagated provisioned published reachable ready reconciled registered
-    released resolved running satisfied served serving stable steady sufficient sync synced
-    synchronized up updated upgraded valid validated verified working
+    accepted activated active admitted adopted alive allocated allowed applied approved assigned
+    associated attached authenticated authorized available bound built claimed compliant
+    configured conformant connected consistent created current delivered deployed enabled enforced
+    established exists found fulfilled generated good green happy healthy idle imported
+    initialized installed issued joined latest live loaded mounted normal ok online operational
+    pass passed passing populated processed programmed promoted propagated provisioned published
+    reachable ready realized reconciled registered released resolved restored running satisfied
+    served serving stable steady sufficient sync synced synchronized up updated upgraded usable
+    valid validated verified working
 """)
+# The middle of a traffic light: short of green, and not red.
+AMBER = _set("amber yellow")
 UNSURE = _set("inconclusive indeterminate unknown unmanaged")
 # Words in -ing that name a thing or a steady state rather than work under way.
 NOT_WORK = GOOD | FAILED | PAUSED | ENDING | _set("""
@@ -76,6 +81,7 @@ OPTIONAL = _set("disabled ignored skipped unused")
 CONSENT = _set("approval manual")
 
 JOINED = {
+    ("already", "exists"): "conflict",
     ("as", "expected"): "ok",
     ("back", "off"): "backoff",
     ("can", "not"): "cannot",
@@ -115,7 +121,8 @@ ADVICE = _set("""
 MILESTONES = _set("approved created initialized launched registered scheduled started submitted")
 # A type that ends in one of these may be False on an object that works.
 INCIDENTAL = MILESTONES | _set("""
-    active current enabled exists found idle live promoted running up updated upgraded
+    activated active allowed current enabled exists found idle live promoted restored running up
+    updated upgraded
 """)  # fmt: skip
 # These end a type without changing what comes before them, as in ErrorFound.
 NOTICES = _set("active detected exists found present")

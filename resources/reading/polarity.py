@@ -15,6 +15,7 @@ SIGNALS = {
     "healthy": Signal.GOOD,
     "ignored": Signal.SILENT,
 }
+_EVENTUAL = ("complete", "completed", "finished", "reconciled", "synced")
 
 
 def signal_of(
@@ -47,7 +48,9 @@ def signal_of(
         return Signal.CALM if role is Role.NEGATIVE and status == "False" else Signal.SILENT
     if role is Role.PAUSED:
         return Signal.PAUSED
-    return _why_not(reason, message, fields) if sense(name) is Signal.UNMET else Signal.FAILED
+    if sense(name) in (Signal.UNMET, Signal.SHORT):
+        return _why_not(reason, message, fields)
+    return Signal.FAILED
 
 
 def _wanted(
@@ -68,9 +71,9 @@ def _wanted(
         if "disabled" in split(reason):
             return Signal.PAUSED
     why = _why_not(reason, message, fields)
-    if why is Signal.UNMET and name.lower().endswith(("complete", "completed", "finished")):
-        return Signal.SHORT
-    return why
+    # What is neither complete nor synced, with no cause given, is not so yet.
+    unexplained = why is Signal.UNMET and len(split(reason) + split(message)) < 5
+    return Signal.SHORT if unexplained and name.lower().endswith(_EVENTUAL) else why
 
 
 def _work(name: str, status: str, reason: str, message: str) -> Signal:
@@ -85,6 +88,8 @@ def _work(name: str, status: str, reason: str, message: str) -> Signal:
     arrived = said is Signal.GOOD and not reason.endswith(("Updated", "Created"))
     if said is Signal.PAUSED or (arrived and name == "Progressing"):
         return said
+    if "waiting" in split(name) and "approval" in split(message):
+        return Signal.PAUSED
     return Signal.ENDING if sense(name) is Signal.ENDING else Signal.BUSY
 
 
@@ -96,7 +101,7 @@ def _other(name: str, status: str, reason: str, message: str, fields: Manifest) 
         return said
     if status == "False":
         wanted = last in known.GOOD or last.endswith(("ed", "able"))
-        if not wanted or said in (Signal.CALM, Signal.GOOD):
+        if not wanted or said in (Signal.CALM, Signal.GOOD) or fields.get("severity") == "Info":
             return Signal.SILENT
         return _why_not(reason, message, fields)
     if status == "Unknown":
@@ -115,7 +120,7 @@ def _why_not(reason: str, message: str, fields: Manifest) -> Signal:
     severity, said = fields.get("severity"), sense(reason)
     if severity == "Error":
         return Signal.FAILED
-    # A controller that retries for ever keeps its busy reason, and opens the message with the error.
+    # A controller that retries for ever may keep a busy reason, and open with the error.
     if said is Signal.BUSY and not known.BROKEN.isdisjoint(split(message)[:1]):
         return Signal.FAILED
     if said in (Signal.FAILED, Signal.BUSY, Signal.PAUSED, Signal.ENDING):
@@ -124,9 +129,7 @@ def _why_not(reason: str, message: str, fields: Manifest) -> Signal:
         return Signal.BUSY
     if (told := prose_sense(message)) is not Signal.SILENT:
         return told
-    # PodsNotReady waits for something else, where a bare NotReady only repeats the status.
-    words = split(reason)
-    return Signal.BUSY if len(words) > 2 and words[-2:] == ("not", "ready") else Signal.UNMET
+    return Signal.BUSY if said is Signal.SHORT else Signal.UNMET
 
 
 def _is_broken(reason: str) -> bool:

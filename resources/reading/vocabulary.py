@@ -80,7 +80,7 @@ def _sense(text: str) -> Signal:
         return Signal.PAUSED
     if plain & known.PAUSED:
         return Signal.PAUSED
-    if plain & known.ENDING:
+    if plain & known.ENDING and not denied:
         return Signal.ENDING
     if plain & known.WAITING or denied & {"started", "initialized", "yet"}:
         return Signal.BUSY
@@ -90,8 +90,13 @@ def _sense(text: str) -> Signal:
         return Signal.FAILED
     if plain & known.OPTIONAL:
         return Signal.CALM
+    # PodsNotReady waits for something else, where a bare NotReady only repeats the status.
+    if "ready" in denied and len(words) > 2:
+        return Signal.SHORT
     if denied or plain & known.UNMET:
         return Signal.UNMET
+    if plain & known.AMBER:
+        return Signal.SHORT
     if plain & known.DONE or (words and words[-1] in known.GOOD and not _is_work(words[0])):
         return Signal.GOOD
     if any(map(_is_work, plain)):
@@ -124,11 +129,14 @@ def role_of(condition_type: str) -> Role:
     words = type_words(condition_type)
     if not words:
         return Role.OTHER
-    last, negated = words[-1], not known.NEGATIONS.isdisjoint(words)
+    last = words[-1]
+    negated = words[0] == "partially" or not known.NEGATIONS.isdisjoint(words)
     if len(words) == 1 and last in known.SUMMARIES:
         return Role.SUMMARY
     if known.ADVICE.intersection(words):
         return Role.IGNORED
+    if words in (("disabled",), ("ignored",)):
+        return Role.PAUSED
     if last in known.HAZARDS:
         return Role.POSITIVE if negated else Role.NEGATIVE
     # The last word decides: ErrorBudgetAvailable is good news.
@@ -137,7 +145,7 @@ def role_of(condition_type: str) -> Role:
     if not negated and last in known.GOOD - known.NOTICES:
         return Role.POSITIVE
     match sense(" ".join(words)):
-        case Signal.FAILED | Signal.UNMET:
+        case Signal.FAILED | Signal.UNMET | Signal.SHORT:
             return Role.NEGATIVE
         case Signal.BUSY | Signal.ENDING:
             return Role.BUSY

@@ -28,7 +28,7 @@
   messages:
     # Written with the reason HealthChecksFailed, even on a record that has no health check.
     Probes are creating: progressing
-  counters: [status.queuedAt, status.validFor, status.writeCounter]
+  counters: [status.queuedAt, status.validFor]
   references:
     - {path: spec.providerRef, group: "", kind: Secret}
     - {path: spec.healthCheck.additionalHeadersRef, group: "", kind: Secret}

@@ -21,6 +21,7 @@ _COMPLAINTS = {
     "dict_type": "write a map here",
     "dataclass_type": "write a map here",
     "string_type": "write text here, in quotes if need be",
+    "too_long": f"give at most {MAX_FACTS} entries",
     "too_short": "give at least one entry",
 }
 

@@ -28,7 +28,16 @@ def steps(path: str) -> list[str]:
 
 
 def _follow(keys: list[str], manifest: Manifest) -> list[Any]:
-    values: list[Any] = [manifest]
+    value: Any = manifest
+    for at, key in enumerate(keys):
+        if isinstance(value, list):
+            return _follow_all(keys[at:], value)
+        if not isinstance(value, dict) or (value := value.get(key)) is None:
+            return []
+    return [value]
+
+
+def _follow_all(keys: list[str], values: list[Any]) -> list[Any]:
     for key in keys:
         values = [
             item[key]

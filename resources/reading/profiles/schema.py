@@ -38,6 +38,7 @@ def _test(value: Any) -> Any:
 Path = Annotated[str, AfterValidator(_path)]
 Dotted = Annotated[str, AfterValidator(_dotted)]
 Name = Annotated[str, Field(min_length=1)]
+Numeral = Annotated[str, BeforeValidator(lambda key: str(key) if type(key) is int else key)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_listed)]
 Words = Annotated[tuple[Annotated[str, BeforeValidator(as_word)], ...], BeforeValidator(_listed)]
 Outcome = Literal["degraded", "progressing", "terminating", "unknown", "suspended", "healthy"]
@@ -107,7 +108,7 @@ class Profile:
     conditions: dict[str, Polarity] = field(default_factory=dict)
     reasons: dict[str, Meaning] = field(default_factory=dict)
     messages: dict[Name, Meaning] = field(default_factory=dict)
-    phases: dict[str, Meaning] = field(default_factory=dict)
+    phases: dict[Numeral, Meaning] = field(default_factory=dict)
     ignore: tuple[Dotted, ...] = ()
     deadline: Path = ""
     counters: tuple[Dotted, ...] = ()

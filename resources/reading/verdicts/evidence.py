@@ -3,7 +3,8 @@
 from resources.reading.conditions import Statement, as_generation, path_of, survey
 from resources.reading.manifest import Manifest, as_map
 from resources.reading.profiles import Profile
-from resources.reading.verdicts.fields import Clue, read_fields
+from resources.reading.verdicts.clues import Clue
+from resources.reading.verdicts.fields import read_fields, read_labels
 from resources.reading.verdicts.judgement import Judgement, Verdict
 from resources.reading.verdicts.weighing import weigh
 from resources.reading.vocabulary import Role, Signal
@@ -19,9 +20,12 @@ class Evidence:
         self.observed = as_generation(as_map(status).get("observedGeneration"))
         self.statements, self.maps = survey(manifest, profile)
         # A status that is one word is its own phase.
-        maps = [((), {"status": status})] if isinstance(status, str) else self.maps
+        maps = self.maps
+        if isinstance(status, str):
+            maps = [((), {"status": status})]
         self.own = [found for found in self.statements if not found.nested]
-        self.heard = weigh(self.statements, read_fields(manifest, maps, profile), profile)
+        clues = read_fields(manifest, maps, profile) + read_labels(self.metadata)
+        self.heard = weigh(self.statements, clues, profile)
 
     def behind(self) -> Judgement | None:
         """The status as a whole describes an older generation."""
@@ -50,6 +54,14 @@ class Evidence:
         if complaint := self.best(Signal.FAILED, Verdict.DEGRADED):
             message = f"{message} {complaint.message}"
         return Judgement(Verdict.PROGRESSING, "GenerationNotObserved", message, field)
+
+    def untroubled(self) -> Judgement | None:
+        """Green for want of bad news, from a controller that has looked at the whole object."""
+        looked = self.observed is not None and self.observed == self.generation
+        for found in self.heard.get(Signal.CALM, ()):
+            if isinstance(found, Statement) and (looked or found.type == "Degraded"):
+                return self._cite(found, Verdict.HEALTHY)
+        return None
 
     def best(self, signal: Signal, verdict: Verdict) -> Judgement | None:
         if signal not in self.heard:

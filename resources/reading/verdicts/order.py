@@ -6,12 +6,12 @@ from resources.reading.definition import Definition
 from resources.reading.manifest import Manifest, as_list, as_map, as_text, as_time, dig
 from resources.reading.profiles import Profile, Rule
 from resources.reading.profiles.paths import absolute, finder
+from resources.reading.verdicts.clues import message_in
 from resources.reading.verdicts.evidence import Evidence
 from resources.reading.verdicts.judgement import Judgement, Verdict
-from resources.reading.verdicts.fields import message_in
 from resources.reading.verdicts.pauses import pause_switch
 from resources.reading.verdicts.rules import first_rule, texts_at
-from resources.reading.vocabulary import Signal, prose_sense
+from resources.reading.vocabulary import Signal, prose_sense, sense
 
 _NOTHING_TO_JUDGE = Judgement(Verdict.NONE, "NoStatus", "This kind has no status to judge.", "")
 _TROUBLE = {
@@ -25,7 +25,6 @@ _QUIET = {
     Signal.UNSURE: Verdict.UNKNOWN,
     Signal.GOOD: Verdict.HEALTHY,
     Signal.BEGUN: Verdict.PROGRESSING,
-    Signal.CALM: Verdict.HEALTHY,
 }
 
 
@@ -58,6 +57,7 @@ def _decide(manifest: Manifest, definition: Definition | None, profile: Profile)
         _first(_TROUBLE, evidence)
         or evidence.part_behind()
         or _first(_QUIET, evidence)
+        or evidence.untroubled()
         or _without_evidence(evidence, definition)
     )
 
@@ -79,6 +79,7 @@ def _terminating(evidence: Evidence) -> Judgement:
     if complaint := (
         evidence.best(Signal.FAILED, Verdict.DEGRADED)
         or evidence.best(Signal.UNMET, Verdict.DEGRADED)
+        or evidence.best(Signal.ENDING, Verdict.TERMINATING)
     ):
         reason, message = complaint.reason, f"{message} {complaint.message}"
     since = as_time(evidence.metadata["deletionTimestamp"])
@@ -120,9 +121,15 @@ def _without_evidence(evidence: Evidence, definition: Definition | None) -> Judg
     told = message_in(status)
     if (signal := prose_sense(told)) in _TROUBLE:
         return Judgement(_TROUBLE[signal], signal.title(), told, ".status")
+    # As on a Pod, a status gives a reason of its own only to explain what went wrong.
+    reason = as_text(status.get("reason"))
+    if reason and sense(reason) not in (Signal.GOOD, Signal.CALM, Signal.BUSY, Signal.PAUSED):
+        word = reason if reason.isalnum() else "Failed"
+        return Judgement(Verdict.DEGRADED, word, told, ".status.reason")
     awaited = any(holder.get("conditions") == [] for _, holder in evidence.maps)
-    if (awaited and not evidence.statements) or (status and not any(status.values())):
-        message = "The controller has begun a status, but has reported nothing in it yet."
+    begun = Signal.CALM in evidence.heard or (status and not any(status.values()))
+    if begun or (awaited and not evidence.statements):
+        message = "The controller has begun a status, but has reported no outcome yet."
         return Judgement(Verdict.PROGRESSING, "NoStatusYet", message, ".status")
     message = told or "Nothing in its status says whether it works."
     return Judgement(Verdict.UNKNOWN, "NoEvidence", message, ".status")

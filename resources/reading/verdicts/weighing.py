@@ -1,11 +1,14 @@
 """Decides which conditions and fields count, where an object's status disagrees with itself."""
 
 from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
 
 from resources.reading import lexicon as known
 from resources.reading.conditions import Statement, Trail
 from resources.reading.profiles import Profile
-from resources.reading.verdicts.fields import Clue, Reach, is_past
+from resources.reading.verdicts.clues import Clue, Reach, is_past
+from resources.reading.verdicts.readiness import ALL_READY, FLAGS
 from resources.reading.vocabulary import Role, Signal, sense
 
 Heard = dict[Signal, list[Statement | Clue]]
@@ -20,32 +23,85 @@ def weigh(statements: list[Statement], clues: list[Clue], profile: Profile) -> H
         statements = [found for found in statements if not _ignored(found.trail, profile)]
         clues = [clue for clue in clues if not _ignored(clue.trail, profile)]
     statements = _latest(statements)
+    own = [found for found in statements if not found.nested]
+    good = [clue for clue in clues if clue.reach is Reach.WHOLE and clue.signal is Signal.GOOD]
+    context = _Context(own, any(map(_vouches, own)), bool(good))
     heard: Heard = defaultdict(list)
-    vouched = any(
-        found.role is Role.SUMMARY and found.signal is Signal.GOOD and not found.nested
-        for found in statements
-    )
-    settled = [c.reason for c in clues if c.reach is Reach.WHOLE and c.signal is Signal.GOOD]
     for found in statements:
-        signal = found.signal
-        if signal is not Signal.GOOD:
-            signal = _in_context(found, statements, vouched, bool(settled))
+        signal = found.signal if found.signal is Signal.GOOD else context.signal_of(found)
         if signal is not Signal.SILENT and not found.outdated:
             heard[signal].append(found)
-    finished = any(word.lower() in known.DONE for word in settled)
+    if clues:
+        _hear_fields(clues, heard, context.vouched, [clue.reason for clue in good])
+    return heard
+
+
+def _vouches(found: Statement) -> bool:
+    return found.role is Role.SUMMARY and found.signal is Signal.GOOD
+
+
+@dataclass
+class _Context:
+    own: list[Statement]
+    vouched: bool  # a summary condition is good
+    settled: bool  # a phase, flag or count is
+
+    def signal_of(self, found: Statement) -> Signal:
+        signal = found.signal
+        if found.nested and (signal in _OF_THE_WHOLE or any(map(is_past, found.trail))):
+            return Signal.SILENT
+        if self.vouched and found.fields.get("severity") == "Info":
+            return Signal.SILENT
+        if found.role is Role.OTHER and (self.vouched or self.settled):
+            return signal if signal is Signal.FAILED else Signal.SILENT
+        if found.nested:
+            return signal
+        passing = found.role is Role.BUSY and self.settled
+        if passing or (found.role is Role.NEGATIVE and found.type.endswith("Ready")):
+            return Signal.SILENT if self._ends_well else signal
+        if found.status == "False" and signal in _TROUBLE:
+            if found.reason in self._being_mended:
+                return Signal.BUSY
+            if signal is Signal.UNMET and not found.reason and self._denies_failure:
+                return Signal.SHORT
+        return signal
+
+    @cached_property
+    def _ends_well(self) -> bool:
+        """Some controllers append Initializing, then Ready, and never set anything to False."""
+        last = max(reversed(self.own), key=_moment)
+        return _vouches(last) and all(found.status == "True" for found in self.own)
+
+    @cached_property
+    def _being_mended(self) -> set[str]:
+        """The reasons for which work is under way."""
+        return {f.reason for f in self.own if f.role is Role.BUSY and f.signal is Signal.BUSY} - {
+            ""
+        }
+
+    @cached_property
+    def _denies_failure(self) -> bool:
+        """The controller has a word for failure, and does not use it."""
+        return any(f.signal is Signal.CALM and sense(f.type) is Signal.FAILED for f in self.own)
+
+
+def _hear_fields(clues: list[Clue], heard: Heard, vouched: bool, good: list[str]) -> None:
     for clue in clues:
         if clue.reach is Reach.WHOLE:
             heard[clue.signal].append(clue)
-    spoken = bool(heard)
+    spoken = bool(heard.keys() - {Signal.CALM})
+    # Steps may have failed on the way to a run's success.
+    finished = any(word.lower() in known.DONE for word in good)
+    phased = any(word != ALL_READY for word in good)
     for clue in clues:
-        if clue.reach is Reach.PART or clue.reach is Reach.HINT:
-            if not spoken or (not finished and _part_counts(clue, heard, vouched)):
-                heard[clue.signal].append(clue)
+        if clue.reach in (Reach.PART, Reach.HINT) and (
+            not spoken or (not finished and _part_counts(clue, heard, vouched, phased))
+        ):
+            heard[clue.signal].append(clue)
     if not heard:
         for clue in clues:
             if clue.signal not in _OF_THE_WHOLE:
                 heard[clue.signal].append(clue)
-    return heard
 
 
 def _ignored(trail: Trail, profile: Profile) -> bool:
@@ -78,36 +134,15 @@ def _moment(found: Statement) -> float:
     return found.changed_at.timestamp() if found.changed_at else 0
 
 
-def _in_context(
-    found: Statement, statements: list[Statement], vouched: bool, settled: bool
-) -> Signal:
-    """`vouched`: a summary condition is good. `settled`: a phase, flag or count is."""
-    signal = found.signal
-    if found.nested and (signal in _OF_THE_WHOLE or any(map(is_past, found.trail))):
-        return Signal.SILENT
-    if vouched and found.fields.get("severity") == "Info":
-        return Signal.SILENT
-    if found.role is Role.OTHER and (vouched or settled) and signal is not Signal.FAILED:
-        return Signal.SILENT
-    if found.nested or found.status != "False" or signal not in _TROUBLE:
-        return signal
-    for other in statements:
-        if other.nested:
-            break
-        # The same reason on a busy condition: this is what the work under way will mend.
-        if other.role is Role.BUSY and other.signal is Signal.BUSY:
-            if other.reason == found.reason != "":
-                return Signal.BUSY
-        # A controller that has a word for failure, and does not use it, has not failed.
-        elif signal is Signal.UNMET and other.signal is Signal.CALM and not found.reason:
-            return Signal.SHORT if sense(other.type) is Signal.FAILED else signal
-    return signal
-
-
-def _part_counts(clue: Clue, heard: Heard, vouched: bool) -> bool:
+def _part_counts(clue: Clue, heard: Heard, vouched: bool, phased: bool) -> bool:
     if clue.signal is Signal.FAILED:
         return clue.reach is Reach.PART or not vouched
+    # With no summary and no phase, a field such as status.updateStatus is all the word there is.
+    if len(clue.trail) == 2 and not (vouched or phased) and clue.signal is not Signal.UNSURE:
+        return True
     if clue.signal is Signal.UNMET:
-        return clue.trail[-1] == "health"
+        return not vouched if clue.reach is Reach.HINT else clue.trail[-1] == "health"
+    if clue.signal is Signal.SHORT:
+        return not vouched and clue.trail[-1] in FLAGS and type(clue.trail[-2]) is int
     # Work on a part explains why the whole is not there yet.
     return clue.signal is Signal.BUSY and Signal.UNMET in heard

@@ -1,0 +1,60 @@
+# Argo CD
+- group: argoproj.io
+  kind: Application
+  rules:
+    - {when: {status.conditions.type: InvalidSpecError}, verdict: degraded, condition: InvalidSpecError}
+    - {when: {status.conditions.type: ComparisonError}, verdict: degraded, condition: ComparisonError}
+    - {when: {status.conditions.type: SyncError}, verdict: degraded, condition: SyncError}
+    - {when: {status.conditions.type: UnknownError}, verdict: degraded, condition: UnknownError}
+    - when: {status.health.status: Degraded}
+      verdict: degraded
+      messageFrom: status.resources[?(@.health.status=="Degraded")].health.message
+      message: One of the application's resources is degraded.
+    # The last operation stays in the status long after something else has put things right.
+    - when:
+        status.operationState.phase: [Failed, Error]
+        status.sync.status: {noneOf: Synced}
+      verdict: degraded
+      reason: SyncFailed
+      messageFrom: status.operationState.message
+    - when: {status.operationState.phase: [Running, Terminating]}
+      verdict: progressing
+      reason: Syncing
+      messageFrom: status.operationState.message
+    - when: {status.health.status: Missing}
+      verdict: degraded
+      message: Some of the application's resources are not in the cluster.
+    - when: {status.health.status: Progressing}
+      verdict: progressing
+      messageFrom: status.resources[?(@.health.status=="Progressing")].health.message
+    - {when: {status.health.status: Suspended}, verdict: suspended}
+    - {when: {status.health.status: Unknown}, verdict: unknown}
+    - when: {status.sync.status: Unknown}
+      verdict: unknown
+      reason: SyncUnknown
+      message: The cluster could not be compared with the source.
+    - when: {status.sync.status: OutOfSync}
+      verdict: progressing
+      message: What runs is healthy, but differs from the source.
+    - {when: {status.health.status: Healthy}, verdict: healthy}
+  ignore: [status.resources, status.operationState, status.sync]
+  counters: [status.reconciledAt]
+  facts:
+    Health: status.health.status
+    Sync: status.sync.status
+    Revision: status.sync.revision
+    Repository: spec.source.repoURL
+    Path: spec.source.path
+    Project: spec.project
+    Destination: spec.destination.namespace
+    Last operation: status.operationState.phase
+
+- group: argoproj.io
+  kind: ApplicationSet
+  # Each of these is an Application with a verdict of its own.
+  ignore: [status.resources, status.applicationStatus]
+
+- group: argoproj.io
+  kind: AppProject
+  rules:
+    - {when: {kind: AppProject}, verdict: none}

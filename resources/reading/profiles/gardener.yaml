@@ -1,0 +1,20 @@
+# Gardener, which sums up a shoot's conditions and last operation in a label
+- group: core.gardener.cloud
+  kind: Shoot
+  rules:
+    - when:
+        metadata.labels.shoot\.gardener\.cloud/status: progressing
+      verdict: progressing
+      reason: Progressing
+      messageFrom: status.lastOperation.description
+    - when:
+        metadata.labels.shoot\.gardener\.cloud/status: unknown
+      verdict: unknown
+      reason: Unknown
+      message: Gardener cannot tell the shoot's health.
+  facts:
+    Kubernetes: spec.kubernetes.version
+    Seed: status.seedName
+    Last operation: status.lastOperation.type
+    Outcome: status.lastOperation.state
+    Hibernated: status.hibernated

@@ -1,0 +1,10 @@
+# A list of host aliases, whose status has no fields
+- group: zelda.io
+  kind: ZCustomHost
+  rules:
+    - when:
+        status: {present: false}
+      verdict: none
+  facts:
+    Addresses: spec.hostAlias.ip
+    Host names: spec.hostAlias.hostnames

@@ -1,0 +1,49 @@
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from benchmarks.verdicts import judged, operator_objects, read_cases
+from resources.reading.profiles import Profiles, load_profiles
+from resources.reading.verdicts import judge
+from tests.support.statuses import read_table, thing
+
+ROWS = read_table(Path(__file__).with_name("operators.yaml"))
+REFERENCE = Path(__file__).parents[4] / "shared" / "reference"
+PROFILES = load_profiles()
+
+needs_reference = pytest.mark.skipif(not REFERENCE.is_dir(), reason="no reference data")
+
+
+@pytest.mark.parametrize(("verdict", "name", "row"), ROWS, ids=[row[1] for row in ROWS])
+def test_profiled_operator_gets_its_verdict(verdict, name, row):
+    group, kind = row["is"].split()
+    manifest = {"apiVersion": f"{group}/v1", "kind": kind, **row}
+    found = judge(manifest, None, PROFILES.of(group, kind))
+    assert found.verdict == verdict
+    assert row.get("says", "") in found.message
+
+
+def test_certificate_has_its_expiry_as_deadline():
+    manifest = thing({"notAfter": "2026-05-01T00:00:00Z", "conditions": ["Ready=True"]})
+    found = judge(manifest, None, PROFILES.of("cert-manager.io", "Certificate"))
+    assert (found.verdict, found.deadline) == ("healthy", datetime(2026, 5, 1, tzinfo=UTC))
+
+
+@needs_reference
+def test_all_reference_objects_get_their_verdicts():
+    objects = operator_objects(REFERENCE)
+    assert len(objects) == 40
+    for manifest, definition, expected in objects:
+        found = judge(manifest, definition, PROFILES.of(definition.group, definition.kind))
+        assert found.verdict == expected, manifest["metadata"]["name"]
+
+
+@needs_reference
+@pytest.mark.parametrize(("profiles", "floor"), [(Profiles(), 0.83), (PROFILES, 0.89)])
+def test_agreement_with_the_labelled_cases_does_not_fall(profiles, floor):
+    pairs = [(case.expected, case.found) for case in judged(read_cases(REFERENCE), profiles)]
+    labels = [expected for expected, _ in pairs]
+    assert sum(expected == found for expected, found in pairs) >= floor * len(pairs)
+    assert pairs.count(("Degraded", "Healthy")) <= 0.02 * labels.count("Degraded")
+    assert pairs.count(("Healthy", "Degraded")) <= 0.02 * labels.count("Healthy")
