@@ -12,6 +12,13 @@ import click
 COMMANDS = {
     "serve": "dashboard.cli.serve:serve",
     "demo": "dashboard.cli.demo:demo",
+    "check": "dashboard.cli.check:check",
+    "import": "dashboard.cli.importing:import_",
+    "forget": "dashboard.cli.forget:forget",
+    "redact": "dashboard.cli.redact:redact",
+    "rbac": "dashboard.cli.rbac:rbac",
+    "token": "dashboard.access.commands:token",
+    "person": "dashboard.access.commands:person",
     "migrate": "dashboard.cli.team:migrate",
     "web": "dashboard.cli.team:web",
     "worker": "dashboard.cli.team:worker",

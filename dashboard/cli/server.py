@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 import click
 
 from dashboard.cli.failures import Failure
-from dashboard.cli.setup import check_settings
 
 # Pages are bound by the processor, so more threads only take turns.
 THREADS = 4
@@ -52,12 +51,11 @@ def serving(listener: socket.socket, host: str) -> Iterator[str]:
     """Serves pages from other threads, and gives their URL."""
     from django.conf import settings
     from django.core.handlers.wsgi import WSGIHandler
-    from waitress.server import create_server
+    from waitress.server import create_server  # type: ignore[import-untyped]
 
     host = host.strip("[]")
-    name = _EVERYWHERE.get(host, f"[{host}]" if ":" in host else host)
-    settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, name, host]
-    check_settings()
+    name = f"[{host}]" if ":" in host else host
+    settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, name]
     server = create_server(
         WSGIHandler(),
         sockets=[listener],
@@ -71,7 +69,7 @@ def serving(listener: socket.socket, host: str) -> Iterator[str]:
     )
     threading.Thread(target=server.run, name="web", daemon=True).start()
     try:
-        yield f"http://{name}:{listener.getsockname()[1]}"
+        yield f"http://{_EVERYWHERE.get(host, name)}:{listener.getsockname()[1]}"
     finally:
         server.task_dispatcher.shutdown(timeout=FINISH_SECONDS)
 

@@ -25,23 +25,7 @@ def load_django() -> None:
     # SQLite makes its files itself, so only the mask can keep them from other users.
     os.umask(0o077)
     os.environ["DJANGO_SETTINGS_MODULE"] = "dashboard.settings"
-    # psycopg would wait for over two minutes on an address that does not answer.
-    os.environ.setdefault("PGCONNECT_TIMEOUT", "10")
-    try:
-        django.setup()
-    except OSError as error:
-        raise Failure(
-            f"Cannot use {error.filename} for data ({error.strerror}); "
-            "choose a folder that you can write to with --data-dir."
-        ) from error
-
-
-def check_settings() -> None:
-    from django.core import checks
-
-    for problem in checks.run_checks():
-        if problem.is_serious() and not problem.is_silenced():
-            raise Failure(f"{problem.msg} {problem.hint or ''}")
+    django.setup()
 
 
 def pending_migrations() -> int:

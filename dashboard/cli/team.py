@@ -14,7 +14,6 @@ from dashboard.cli.options import (
 from dashboard.cli.server import listen, serving, until_stopped
 from dashboard.cli.setup import (
     UNMIGRATED,
-    check_settings,
     load_django,
     migrate_database,
     pending_migrations,
@@ -95,7 +94,6 @@ def _prepare_for_celery(reads_clusters: bool) -> None:
             "KINDSIGHT_BROKER_URL is not set; set it to your Redis, such as "
             "redis://localhost:6379/0, or run `kindsight serve`, which needs none."
         )
-    check_settings()
     require_migrated()
     if reads_clusters:
         from dashboard.cli.targets import targets_to_sync

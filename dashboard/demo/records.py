@@ -41,7 +41,10 @@ class Record(Life):
         spec: Manifest = {"rootHost": self.host, "endpoints": endpoints(self.host, targets, ttl)}
         spec |= {"delegate": True} if delegate else {"providerRef": {"name": f"route53-{team}"}}
         spec |= {"healthCheck": HEALTH_CHECK} if probed else {}
-        usual = {"labels": {"team": team, "app": name}, "finalizers": ["kuadrant.io/dns-record"]}
+        usual: Manifest = {
+            "labels": {"team": team, "app": name},
+            "finalizers": ["kuadrant.io/dns-record"],
+        }
         super().__init__(story, site, "DNSRecord", path, spec, controller=OPERATOR, **usual | more)
         self.probes: dict[str, Life] = {}
         for address in targets if probed else ():

@@ -86,9 +86,10 @@ def _certificate(story: Story, site: Site, path: str, expires: float) -> None:
 
 def _allocations(story: Story, site: Site, number: int) -> None:
     place = {"cluster": {"name": site.name}, "dc": site.region}
-    for name, addresses in {
+    pools: dict[str, dict[str, Any]] = {
         "pods": {"type": "prefix", "cidr": f"10.{16 * number + 16}.0.0/14"},
         "services": {"type": "prefix", "cidr": f"10.{96 + number}.0.0/20"},
         "ingress": {"type": "range", "addresses": [f"{site.network}.10-{site.network}.99"]},
-    }.items():
+    }
+    for name, addresses in pools.items():
         Life(story, site, "IPAMAllocation", name, place | addresses, by="kubermatic-controller")

@@ -1,0 +1,46 @@
+"""Reading dumps, as `import` and `check` both do it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from dashboard.cli.meter import meter
+from dashboard.cli.terminal import counted
+from resources.sources.files import Dump, read_dumps
+
+_NAMED_KINDS = 12
+
+
+def is_excluded(crd_name: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatchcase(crd_name, pattern) for pattern in patterns)
+
+
+def read(paths: Sequence[str], exclude: Sequence[str]) -> tuple[Dump, list[str]]:
+    """The dump without its excluded kinds, and a sentence for each sort of thing left out."""
+    with meter() as tell:
+        dump = read_dumps(paths, lambda file, n: tell(f"Reading {file}: {counted(n, 'object')}"))
+    kept, excluded = [], Counter[str]()
+    for kind in dump.kinds:
+        if is_excluded(kind.definition.name, exclude):
+            excluded[kind.definition.kind] += len(kind.objects)
+        else:
+            kept.append(kind)
+    notes = []
+    if dump.skipped_files:
+        notes.append(f"Skipped {counted(dump.skipped_files, 'file')} with no manifests.")
+    if skipped := +Counter(dump.skipped_objects):
+        notes.append(f"Skipped {_by_kind(skipped, 'of other kinds than custom resources')}.")
+    if excluded.total():
+        notes.append(f"Skipped {_by_kind(+excluded, 'that --config excludes')}.")
+    if dump.duplicates:
+        notes.append(f"Skipped {counted(dump.duplicates, 'duplicate')}.")
+    return replace(dump, kinds=tuple(kept)), notes
+
+
+def _by_kind(counts: Counter[str], which: str) -> str:
+    # People look here to see that their Secrets stayed out.
+    kinds = sorted(counts, key=lambda kind: (kind != "Secret", -counts[kind], kind))
+    named = ", ".join(f"{counts[kind]:,} {kind}" for kind in kinds[:_NAMED_KINDS])
+    rest = ", and others" if len(kinds) > _NAMED_KINDS else ""
+    return f"{counted(counts.total(), 'object')} {which}: {named}{rest}"

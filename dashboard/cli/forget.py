@@ -1,0 +1,46 @@
+"""`kindsight forget`."""
+
+import sys
+
+import click
+
+from dashboard.cli.failures import Failure
+from dashboard.cli.options import storage_options
+from dashboard.cli.setup import start_django
+from dashboard.cli.terminal import counted, plain, say
+
+
+@click.command()
+@click.argument("name", metavar="CLUSTER")
+@click.option(
+    "--yes",
+    is_flag=True,
+    envvar="KINDSIGHT_YES",
+    show_envvar=True,
+    help="Do not ask first. Only a terminal is ever asked.",
+)
+@storage_options
+def forget(name: str, yes: bool) -> None:
+    """Remove a cluster and its history from the mirror.
+
+    CLUSTER is its name in Kindsight, or its context. The cluster itself is not touched, and audit
+    links keep their copies.
+    """
+    start_django()
+    from django.utils import timezone
+
+    from dashboard.cli.meter import meter
+    from resources.models import Cluster
+    from resources.sync.forgetting import forget_cluster
+
+    clusters = Cluster.objects.order_by("slug")
+    cluster = clusters.filter(slug=name).first() or clusters.filter(context=name or None).first()
+    if cluster is None:
+        known = ", ".join(clusters.values_list("slug", flat=True))
+        remedy = f"name one of {known}" if known else "it is empty, so check --data-dir"
+        raise Failure(f'The mirror has no cluster "{name}"; {remedy}.')
+    if not yes and sys.stdin.isatty():
+        click.confirm(plain(f"Erase all that is stored of {cluster}, history too?"), abort=True)
+    with meter() as tell:
+        removed = forget_cluster(cluster, timezone.now(), lambda kind: tell(f"Forgetting {kind}"))
+    say(f"Forgot {cluster} and its {counted(removed, 'object')}.")

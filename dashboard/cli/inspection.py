@@ -1,0 +1,104 @@
+"""Goes through dumps or clusters for `kindsight check`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from dashboard.cli import dumps
+from dashboard.cli.failures import Failure
+from dashboard.cli.findings import Finding, Unchecked, find
+from dashboard.cli.meter import meter
+from dashboard.cli.terminal import warn
+from resources.reading.definition import Definition
+from resources.reading.manifest import Manifest, Unreadable, dig
+from resources.reading.pipeline import Reader, Rules
+from resources.sources.files import DumpError, read_dumps
+
+Results = Iterator[Finding | Unchecked]
+
+
+@dataclass(frozen=True)
+class Inspection:
+    rules: Rules
+    exclude: Sequence[str]
+    now: datetime
+
+    def of_files(self, paths: Sequence[str]) -> Results:
+        try:
+            dump, notes = dumps.read(paths, self.exclude)
+        except DumpError as error:
+            # The other paths still count. Standard input cannot be read a second time.
+            broken = _errors_by_path(paths) if len(paths) > 1 and "-" not in paths else {}
+            yield from (Unchecked(None, None, str(one)) for one in broken.values() or [error])
+            if broken and (whole := [path for path in paths if path not in broken]):
+                yield from self.of_files(whole)
+            return
+        for note in notes:
+            warn(note)
+        # A pipe from a kubectl that failed is empty too, and must not pass.
+        if not any(kind.objects for kind in dump.kinds):
+            yield Unchecked(
+                None,
+                None,
+                f"There are no custom resources to check in {', '.join(paths)}; "
+                "give files that `kubectl get KIND -o yaml` wrote.",
+            )
+        for kind in dump.kinds:
+            yield from self._of_kind(None, kind.definition, kind.objects)
+
+    def of_clusters(self) -> Results:
+        from dashboard.cli.targets import targets_to_read
+        from resources.sources.cluster import ClusterError, snapshot
+
+        try:
+            targets = targets_to_read()
+        except Failure as failure:
+            yield Unchecked(None, None, failure.message)
+            return
+        seen: set[str] = set()
+        with meter() as tell:
+            for target in targets:
+                try:
+                    for kind in snapshot(target):
+                        name = kind.definition.name
+                        if dumps.is_excluded(name, self.exclude):
+                            continue
+                        tell(f"Checking {name} in {target.slug}")
+                        objects = _noted(kind.objects, seen, skip_seen=target.repeats)
+                        try:
+                            yield from self._of_kind(target.slug, kind.definition, objects)
+                        except ClusterError as error:
+                            yield Unchecked(target.slug, name, self.rules.redactor.text(str(error)))
+                except ClusterError as error:
+                    yield Unchecked(target.slug, None, self.rules.redactor.text(str(error)))
+
+    def _of_kind(
+        self, cluster: str | None, definition: Definition, objects: Iterable[Manifest | Unreadable]
+    ) -> Results:
+        reader = Reader(definition, {}, self.rules)
+        for item in objects:
+            yield (found := find(cluster, reader, item, self.now))
+            if found.reason == "Unreadable":
+                path = f"{found.namespace}/{found.name}".lstrip("/")
+                yield Unchecked(cluster, definition.name, f"{path}: {found.message}")
+
+
+def _errors_by_path(paths: Sequence[str]) -> dict[str, DumpError]:
+    errors = {}
+    for path in paths:
+        try:
+            read_dumps([path])
+        except DumpError as error:
+            errors[path] = error
+    return errors
+
+
+def _noted(
+    objects: Iterable[Manifest | Unreadable], seen: set[str], skip_seen: bool
+) -> Iterator[Manifest | Unreadable]:
+    """A second context for one cluster adds only what the first could not see."""
+    for item in objects:
+        uid = str(dig(item.metadata if isinstance(item, Unreadable) else item["metadata"], "uid"))
+        if not (skip_seen and uid in seen):
+            seen.add(uid)
+            yield item

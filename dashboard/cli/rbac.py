@@ -1,0 +1,93 @@
+"""`kindsight rbac`."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import click
+
+from dashboard.cli.failures import Failure
+from dashboard.cli.options import cluster_options, config_option
+from dashboard.cli.terminal import warn
+
+_READ = ("get", "list", "watch")
+
+
+@click.command()
+@click.option(
+    "--groups",
+    "only_groups",
+    is_flag=True,
+    envvar="KINDSIGHT_GROUPS",
+    show_envvar=True,
+    help="Print only the API groups, as a YAML list for the Helm chart's values.",
+)
+@cluster_options
+@config_option
+def rbac(only_groups: bool) -> None:
+    """Print the ClusterRole that reads a cluster's custom resources.
+
+    RBAC has no rule for all custom resources, so run this again after installing an operator.
+    """
+    import yaml
+
+    whole, shared = _sort_groups(_plurals_by_group())
+    if only_groups:
+        document: dict[str, Any] = {"apiGroups": whole}
+        for group, plurals in shared.items():
+            warn(
+                f"{group} is left out, because it also has built-in kinds; "
+                f"`kindsight rbac` prints a rule for its {', '.join(plurals)}."
+            )
+    else:
+        document = _cluster_role(whole, shared)
+    click.echo(yaml.safe_dump(document, sort_keys=False), nl=False)
+
+
+def _plurals_by_group() -> dict[str, set[str]]:
+    from dashboard.cli.dumps import is_excluded
+    from dashboard.cli.targets import targets_to_read
+    from dashboard.config import load_config
+    from resources.sources.cluster import ClusterError, snapshot
+
+    try:
+        exclude = load_config(os.environ.get("KINDSIGHT_CONFIG", "").strip()).exclude
+    except ValueError as error:
+        raise Failure(str(error)) from error
+    plurals = defaultdict(set)
+    for target in targets_to_read():
+        try:
+            for kind in snapshot(target):
+                if not is_excluded(kind.definition.name, exclude):
+                    plurals[kind.definition.group].add(kind.definition.plural)
+        except ClusterError as error:
+            raise Failure(f"{target.slug}: {error}") from error
+    return plurals
+
+
+def _sort_groups(plurals: Mapping[str, set[str]]) -> tuple[list[str], dict[str, list[str]]]:
+    """The groups that hold only custom resources, and the custom resources of the others."""
+    from resources.sources.files.groups import is_custom
+
+    whole = sorted(group for group in plurals if is_custom(group, kind=""))
+    return whole, {group: sorted(plurals[group]) for group in sorted(plurals.keys() - whole)}
+
+
+def _cluster_role(whole: list[str], shared: Mapping[str, list[str]]) -> dict[str, Any]:
+    def rule(groups: list[str], resources: list[str], verbs: Iterable[str] = _READ) -> Any:
+        return {"apiGroups": groups, "resources": resources, "verbs": list(verbs)}
+
+    return {
+        "apiVersion": "rbac.authorization.k8s.io/v1",
+        "kind": "ClusterRole",
+        "metadata": {"name": "kindsight"},
+        "rules": [
+            rule(["apiextensions.k8s.io"], ["customresourcedefinitions"]),
+            rule([""], ["events"]),
+            # Its uid tells one cluster from another.
+            rule([""], ["namespaces"], ["get"]) | {"resourceNames": ["kube-system"]},
+            *([rule(whole, ["*"])] if whole else []),
+            *(rule([group], resources) for group, resources in shared.items()),
+        ],
+    }

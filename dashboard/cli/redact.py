@@ -1,0 +1,51 @@
+"""`kindsight redact`."""
+
+import click
+
+from dashboard.cli.failures import Failure
+from dashboard.cli.options import storage_options
+from dashboard.cli.setup import start_django
+from dashboard.cli.terminal import counted, say
+
+
+@click.command()
+@storage_options
+def redact() -> None:
+    """Apply the redaction rules to all that is stored.
+
+    This masks history and Events too, and revokes the audit links that it would change. It cannot
+    be undone. First restart Kindsight with the same --config, or it will store the secrets again.
+    """
+    start_django()
+    from django.db import connection
+    from django.utils import timezone
+
+    from dashboard.cli.meter import meter
+    from dashboard.signals import redacted
+    from resources.models import Kind
+    from resources.sync.redacting import redact_events, redact_kind, scrub_sqlite
+    from resources.sync.rules import current_rules
+
+    rules = current_rules()
+    kinds = list(Kind.objects.select_related("cluster", "crd"))
+    versions = 0
+    with meter() as tell:
+        for number, kind in enumerate(kinds, 1):
+            tell(f"Redacting {kind}, {number:,} of {counted(len(kinds), 'kind')}")
+            versions += redact_kind(kind, timezone.now(), rules)
+        tell("Redacting Events")
+        events = redact_events(rules)
+    say(
+        f"Applied the rules to {counted(len(kinds), 'kind')}, and masked more in "
+        f"{counted(versions, 'stored version')} and {counted(events, 'Event')}."
+    )
+    for _, lines in redacted.send(sender=None, rules=rules):
+        for line in lines or ():
+            say(line)
+    if connection.vendor != "sqlite":
+        say("PostgreSQL's files keep the old text until VACUUM FULL; so do its WAL and backups.")
+    elif not scrub_sqlite():
+        raise Failure(
+            "Another process is reading the database, so its files still hold the old text; "
+            "stop Kindsight, and run this again."
+        )

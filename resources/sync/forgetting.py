@@ -1,0 +1,43 @@
+"""Removes a cluster from the mirror, with its history."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
+
+from resources.models import Cluster, Crd, Event, Kind, Resource, Revision, Tally
+from resources.sync.store import BATCH
+from resources.sync.writes import writing
+
+
+def forget_cluster(cluster: Cluster, now: datetime, progress: Callable[[Kind], None]) -> int:
+    """Returns how many objects it removed. If it is interrupted, a second call finishes."""
+    kinds = Kind.objects.filter(cluster=cluster)
+    with writing():
+        # Pages must not count what is half gone.
+        kinds.update(removed_at=now)
+        Tally.objects.filter(kind__cluster=cluster).delete()
+    removed = 0
+    for kind in kinds.select_related("cluster", "crd"):
+        progress(kind)
+        # Revisions go first, because one object may have thousands.
+        _drain(Revision.objects.filter(kind=kind))
+        removed += _drain(Resource.objects.filter(kind=kind))
+        with writing():
+            kind.delete()
+            Crd.objects.filter(pk=kind.crd.pk, kinds=None).delete()
+    _drain(Event.objects.filter(cluster=cluster))
+    with writing():
+        cluster.delete()
+    return removed
+
+
+def _drain(rows: QuerySet[Any]) -> int:
+    """Delete in short transactions, which leave room for the other clusters' sync."""
+    total = 0
+    while ids := list(rows.values_list("pk", flat=True)[:BATCH]):
+        with writing():
+            rows.model.objects.filter(pk__in=ids).only("pk").delete()
+        total += len(ids)
+    return total

@@ -1,0 +1,69 @@
+"""Applies today's redaction rules to what was stored under earlier ones."""
+
+from datetime import datetime
+
+import orjson
+from django.db import connection
+
+from resources.models import CrdBody, Event, Kind, Pointer, Resource
+from resources.reading.pipeline import MAX_MESSAGE, Reader, Rules, clean
+from resources.sync.kinds import reader_of
+from resources.sync.rereading import redact_past, reread
+from resources.sync.store import batches
+from resources.sync.writes import update, writing
+
+
+def redact_kind(kind: Kind, now: datetime, rules: Rules) -> int:
+    """Returns how many revisions and deleted objects changed."""
+    reader = reader_of(kind, rules)
+    reread(kind, reader, now)
+    changed = redact_past(kind, reader)
+    _drop_masked_pointers(kind, reader)
+    if (crd := kind.crd_manifest()) and (masked := rules.redactor.crd(crd)) != crd:
+        with writing():
+            CrdBody.objects.filter(kind=kind).update(manifest=orjson.dumps(masked).decode())
+    return changed
+
+
+def redact_events(rules: Rules) -> int:
+    changed = 0
+    for ids in batches(list(Event.objects.values_list("id", flat=True))):
+        with writing():
+            rows = []
+            events = Event.objects.select_for_update().filter(pk__in=ids)
+            for pk, *old in events.values_list("id", "reason", "message"):
+                new = [clean(rules.redactor.text(text), MAX_MESSAGE) for text in old]
+                if new != old:
+                    rows.append({"reason": new[0], "message": new[1], "id": pk})
+            update(Event, rows)
+        changed += len(rows)
+    return changed
+
+
+def scrub_sqlite() -> bool:
+    """Erase old text from free pages and the write-ahead log. False if a reader holds the log."""
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM")
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        busy, _, _ = cursor.fetchone()
+    return not busy
+
+
+def _drop_masked_pointers(kind: Kind, reader: Reader) -> None:
+    """A deleted object keeps its references, whose names may be masked now."""
+    pointers = Pointer.objects.filter(resource__kind=kind, resource__deleted=True)
+    for ids in batches(list(pointers.values_list("resource", flat=True).distinct())):
+        with writing():
+            held = {
+                (row.pk, reference.path, reference.namespace, reference.name)
+                for row in Resource.objects.filter(pk__in=ids).select_related("body")
+                for reference in reader.read(orjson.loads(row.body.manifest)).references
+            }
+            stored = pointers.filter(resource__in=ids)
+            masked = [
+                pk
+                for pk, *key in stored.values_list("id", "resource", "path", "namespace", "name")
+                if tuple(key) not in held
+            ]
+            for some in batches(masked):
+                Pointer.objects.filter(pk__in=some).delete()
