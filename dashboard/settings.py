@@ -144,6 +144,7 @@ INSTALLED_APPS = [
     "django_htmx",
     "resources",
     "dashboard.access",
+    "dashboard.triage",
 ]
 MIDDLEWARE = [
     "dashboard.access.edge.check_host",

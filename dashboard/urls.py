@@ -1,1 +1,35 @@
-urlpatterns = []
+from django.urls import include, path
+
+from dashboard.api.root import api
+from dashboard.pages import (
+    compare,
+    definition,
+    health,
+    kind,
+    metrics,
+    object,
+    overview,
+    search,
+    timeline,
+    triage,
+)
+
+urlpatterns = [
+    path("", overview.overview, name="overview"),
+    path("triage", triage.triage, name="triage"),
+    path("triage/claims", triage.act, name="claims"),
+    path("search", search.search, name="search"),
+    path("timeline", timeline.timeline_page, name="timeline"),
+    path("kinds/<crd>", kind.kind, name="kind"),
+    path("kinds/<crd>/definition", definition.definition, name="definition"),
+    path("compare/<crd>", compare.compare_page, name="compare"),
+    path("objects/<cluster>/<crd>/<namespace>/<name>", object.object_page, name="object"),
+    path("metrics", metrics.metrics, name="metrics"),
+    path("healthz", health.healthz, name="healthz"),
+    path("readyz", health.readyz, name="readyz"),
+    path("api/v1/", api.urls),
+    path("", include("dashboard.access.urls")),
+]
+
+handler404 = "dashboard.pages.base.not_found"
+handler500 = "dashboard.pages.base.server_error"

@@ -1,3 +1,143 @@
+"""The small pieces that all templates share. Each escapes what it is given."""
+
+from datetime import datetime, timedelta
+from html import escape
+
 from django import template
+from django.template import Context
+from django.utils.encoding import escape_uri_path
+from django.utils.safestring import SafeString, mark_safe
+
+from dashboard.link_templates import links_for
+from dashboard.parameters import with_query
+from dashboard.paths import iso, kind_path, object_path, with_parameters
+from resources.queries.paging import Cursor
+from resources.queries.rows import Row
+from resources.reading.columns import age
+from resources.reading.verdicts import Verdict
 
 register = template.Library()
+register.filter("iso", iso)
+register.filter("kind_path", kind_path)
+
+LABELS = {verdict: verdict.capitalize() for verdict in Verdict} | {Verdict.NONE: "No status"}
+# Longer values are cut, and open on a click. The YAML has what is beyond MAX_SHOWN.
+LONG = 36
+MAX_SHOWN = 2000
+
+
+@register.filter
+def cut_long(text: str) -> SafeString:
+    if len(text) <= LONG:
+        return mark_safe(escape(text))
+    return mark_safe(f'<span class="cut" tabindex="0">{escape(clip(text, MAX_SHOWN))}</span>')
+
+
+@register.filter
+def clip(value: object, length: int) -> str:
+    """As `truncatechars`, which walks through the text in Python."""
+    text = str(value)
+    return text if len(text) <= length else f"{text[:length]}…"
+
+
+@register.filter
+def label(verdict: Verdict) -> str:
+    return LABELS[verdict]
+
+
+@register.filter
+def number(value: int) -> str:
+    return f"{value:,}"
+
+
+@register.filter
+def exact(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M:%S} UTC"
+
+
+@register.simple_tag
+def badge(verdict: Verdict, last_known: bool = False) -> SafeString:
+    if last_known:
+        text = f"{LABELS[verdict]} <small>last known</small>"
+        return mark_safe(f'<span class="verdict {verdict} last-known">{text}</span>')
+    return mark_safe(f'<span class="verdict {verdict}">{LABELS[verdict]}</span>')
+
+
+def time_element(time: datetime, text: str) -> SafeString:
+    return mark_safe(f'<time datetime="{iso(time)}" title="{exact(time)}">{escape(text)}</time>')
+
+
+@register.simple_tag(takes_context=True)
+def ago(context: Context, time: datetime | None, suffix: str = "") -> str:
+    """The age of a time, with the time itself on hover. A view of the past counts from then."""
+    if not time:
+        return ""
+    seconds = ((context.get("at") or context["now"]) - time).total_seconds()
+    # A cluster's clock may be a little ahead of ours.
+    text = f"in {age(-seconds)}" if seconds < -60 else f"{age(max(seconds, 0))} {suffix}".strip()
+    return time_element(time, text)
+
+
+@register.simple_tag(takes_context=True)
+def lasted(context: Context, row: Row) -> str:
+    """How long a row has had its verdict."""
+    return mark_safe(("" if row.since_exact else "at least ") + ago(context, row.since))
+
+
+@register.simple_tag(takes_context=True)
+def object_link(context: Context, row: Row, text: str = "") -> SafeString:
+    """A link to a row's page. An audit link sets `path_of`, which may give none."""
+    path = context.get("path_of", object_path)(row, context.get("at"))
+    text = escape(text or row.name)
+    return mark_safe(f'<a href="{escape(path)}">{text}</a>' if path else text)
+
+
+@register.simple_tag(takes_context=True)
+def here(context: Context, **changes: str | Cursor | None) -> str:
+    """This page's URL with other parameters."""
+    request = context["request"]
+    texts = {k: v.encode() if isinstance(v, Cursor) else v for k, v in changes.items()}
+    return with_query(escape_uri_path(request.path), request.GET, **texts)
+
+
+@register.simple_tag(takes_context=True)
+def row_verdict(context: Context, row: Row, reason: bool = True) -> SafeString:
+    """A row's verdict and, where it is not at rest, its reason. A deleted object has neither."""
+    if row.deleted_at:
+        return mark_safe(
+            f'<span class="verdict deleted">Deleted {ago(context, row.deleted_at, "ago")}</span>'
+        )
+    html: str = badge(row.verdict, row.last_known)
+    if row.deadline and row.deadline < (context.get("at") or context["now"]):
+        html += ' <span class="flag">overdue</span>'
+    if reason and row.verdict not in (Verdict.HEALTHY, Verdict.NONE):
+        hover = escape(row.message[:300])
+        html += f' <span class="reason" title="{hover}">{escape(row.reason)}</span>'
+    return mark_safe(html)
+
+
+@register.filter
+def timeline_around(start: datetime, cluster: str = "") -> str:
+    """The timeline from a while before a problem began until just after."""
+    start = start.replace(microsecond=0)
+    span = {"from": iso(start - timedelta(minutes=30)), "to": iso(start + timedelta(minutes=5))}
+    return with_parameters("/timeline", cluster=cluster, **span)
+
+
+@register.filter
+def outside_links(row: Row) -> list[tuple[str, str]]:
+    """The runbooks, logs and dashboards that --config gives its kind."""
+    kind = row.kind
+    return links_for(
+        kind.cluster, kind.name, kind.title, row.namespace, row.name, row.uid, row.reason
+    )
+
+
+@register.filter
+def span_to(start: datetime, end: datetime) -> str:
+    return age(max((end - start).total_seconds(), 0))
+
+
+@register.filter
+def clock(time: datetime) -> SafeString:
+    return time_element(time, f"{time:%H:%M:%S}")

@@ -74,6 +74,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('title', models.TextField()),
                 ('version', models.TextField()),
+                ('served', models.JSONField(default=list)),
                 ('namespaced', models.BooleanField()),
                 ('aliases', models.TextField(default='')),
                 ('columns', models.JSONField(default=list)),
@@ -290,6 +291,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='resource',
+            index=models.Index(fields=['deleted', 'rank', 'id'], name='resource_by_rank'),
+        ),
+        migrations.AddIndex(
+            model_name='resource',
             index=models.Index(condition=models.Q(('cause__isnull', False)), fields=['cause', 'kind', 'rank', 'since'], name='resource_problems'),
         ),
         migrations.AddIndex(
@@ -343,6 +348,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='revision',
             index=models.Index(fields=['at'], name='revision_by_time'),
+        ),
+        migrations.AddIndex(
+            model_name='revision',
+            index=models.Index(condition=models.Q(('spec_changed', True)), fields=['at'], name='revision_edits'),
+        ),
+        migrations.AddIndex(
+            model_name='revision',
+            index=models.Index(condition=models.Q(('previous_rank__isnull', False)), fields=['at'], name='revision_flips'),
         ),
         migrations.AddIndex(
             model_name='revision',

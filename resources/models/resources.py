@@ -43,6 +43,8 @@ class Resource(StoredRow):
             _table_index("verdict", F("rank")),
             _table_index("age", F("created_at")),
             *(_table_index(f"key_{n}", Item("keys", n)) for n in range(INDEXED_POSITIONS)),
+            # Search, worst first.
+            models.Index(fields=["deleted", "rank", "id"], name="resource_by_rank"),
             # Triage: problems, overdue objects, and what has recovered.
             models.Index(
                 fields=["cause", "kind", "rank", "since"],

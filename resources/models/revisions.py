@@ -32,6 +32,10 @@ class Revision(StoredRow):
     origin = models.TextField()
     spec_changed = models.BooleanField()
     previous_rank = models.SmallIntegerField(null=True)  # set only if the verdict changed
+    # Not a creation, a deletion, or a change of spec or verdict. Retention removes these sooner.
+    minor = models.BooleanField()
+    # From this time on it stands in for minor revisions that retention has removed.
+    stands_in_from = models.DateTimeField(null=True)
 
     objects = Rows.as_manager()
 
@@ -39,7 +43,20 @@ class Revision(StoredRow):
         indexes = [
             models.Index(fields=["resource", "at"], name="revision_by_resource"),  # a history
             models.Index(fields=["at"], name="revision_by_time"),  # the timeline
+            models.Index(  # the timeline with only=spec
+                fields=["at"], condition=models.Q(spec_changed=True), name="revision_edits"
+            ),
+            models.Index(  # the timeline with only=verdict
+                fields=["at"],
+                condition=models.Q(previous_rank__isnull=False),
+                name="revision_flips",
+            ),
             models.Index(fields=["kind", "at"], name="revision_by_kind"),  # tables with at=
+            models.Index(  # retention
+                fields=["minor", "until"],
+                condition=models.Q(until__isnull=False),
+                name="revision_by_end",
+            ),
         ]
 
 

@@ -58,6 +58,13 @@ class Scope:
     def covers_cluster(self, cluster: str) -> bool:
         return any(grant.clusters is None or cluster in grant.clusters for grant in self.grants)
 
+    def covers_namespace(self, cluster: str, namespace: str) -> bool:
+        return any(
+            (grant.clusters is None or cluster in grant.clusters)
+            and (grant.namespaces is None or namespace in grant.namespaces)
+            for grant in self.grants
+        )
+
     def kinds(self) -> Q:
         """Selects the kinds of which some objects may be visible."""
         if self.is_everything:

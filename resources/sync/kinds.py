@@ -34,6 +34,7 @@ def define_kind(
         fields = {
             "title": definition.kind,
             "version": definition.version,
+            "served": definition.served,
             "namespaced": definition.namespaced,
             "aliases": f" {' '.join(aliases).lower()} ",
             "columns": [

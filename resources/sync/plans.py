@@ -77,6 +77,7 @@ def plan_change(
         "origin": origin.value,
         "spec_changed": edited,
         "previous_rank": live.rank if live and flipped else None,
+        "minor": bool(live and not edited and not flipped),
     }
     return Write(old, row, revision if meaningful else None, new.search, new.text)
 
@@ -111,5 +112,6 @@ def plan_deletion(old: Resource, now: datetime) -> Write:
         "origin": Origin.CLUSTER.value,
         "spec_changed": False,
         "previous_rank": None,
+        "minor": False,
     }
     return Write(old, row, revision, old.search.text, old.body.manifest)

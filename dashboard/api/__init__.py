@@ -1,0 +1,1 @@
+"""The pages' queries as JSON, under /api/v1."""

@@ -1,0 +1,122 @@
+"""The timeline, and differences between clusters."""
+
+from datetime import datetime
+
+from django.http import HttpRequest
+from django.utils import timezone
+from ninja import Query, Router
+
+from dashboard.access.viewers import viewer_of
+from dashboard.api.common import next_url
+from dashboard.api.schemas import ChangeJson, Json, RowJson, change_json, row_fields
+from dashboard.parameters import CompareParameters, TimelineParameters, without_nul
+from resources.queries.compare import Difference, Standing, compare
+from resources.queries.timeline import timeline
+
+router = Router(by_alias=True)
+
+
+class TimelineItem(RowJson, ChangeJson):  # type: ignore[misc]
+    pass
+
+
+class GapJson(Json):
+    cluster: str
+    crds: list[str]
+    at: datetime
+    until: datetime | None
+    reason: str
+
+
+class Timeline(Json):
+    next: str | None
+    items: list[TimelineItem]
+    gaps: list[GapJson]  # within this page's time
+    known_from: datetime | None
+
+
+class SideJson(Json):
+    cluster: str
+    readable: bool
+    versions: list[str]
+
+
+class DifferingJson(Json):
+    path: str
+    values: dict[str, str | None]  # by cluster, of those that have the object
+
+
+class DifferenceJson(Json):
+    namespace: str | None
+    name: str
+    clusters: dict[str, Standing]
+    missing: list[str]
+    unknown: list[str]
+    fields: list[DifferingJson]
+
+
+class Differences(Json):
+    next: str | None
+    clusters: list[SideJson]
+    items: list[DifferenceJson]
+
+
+@router.get("/timeline", response=Timeline)
+def changes(request: HttpRequest, given: Query[TimelineParameters]) -> Timeline:
+    scope, cursor, limit = viewer_of(request).scope, given.page_start(), given.page_size()
+    found = timeline(scope, given.filters(), given.window(), cursor, limit, timezone.now())
+    return Timeline(
+        next=next_url(request, found.page),
+        items=[
+            TimelineItem(**dict(change_json(entry)) | row_fields(row))
+            for row, entry in found.page.items
+        ],
+        gaps=[
+            GapJson(
+                cluster=one.cluster,
+                crds=[kind.name for kind in one.kinds],
+                at=one.span.start,
+                until=one.span.end,
+                reason=one.span.reason,
+            )
+            for one in found.outages
+        ],
+        known_from=found.known_from,
+    )
+
+
+@router.get("/kinds/{crd}/differences", response=Differences)
+def differences(request: HttpRequest, crd: str, given: Query[CompareParameters]) -> Differences:
+    scope, cursor, limit = viewer_of(request).scope, given.page_start(), given.page_size()
+    found = compare(
+        scope, without_nul(crd), given.filters(), given.name, cursor, limit, timezone.now()
+    )
+    names = [side.cluster.name for side in found.sides]
+    return Differences(
+        next=next_url(request, found.page),
+        clusters=[
+            SideJson(cluster=side.cluster.name, readable=side.readable, versions=list(side.served))
+            for side in found.sides
+        ],
+        items=[_difference(names, one) for one in found.page.items],
+    )
+
+
+def _difference(clusters: list[str], one: Difference) -> DifferenceJson:
+    standings = {
+        name: standing for name, (standing, _) in zip(clusters, one.standings, strict=True)
+    }
+    held = [place for place, (_, row) in enumerate(one.standings) if row]
+    return DifferenceJson(
+        namespace=one.namespace or None,
+        name=one.name,
+        clusters=standings,
+        missing=[name for name in clusters if standings[name] is Standing.MISSING],
+        unknown=[
+            name for name in clusters if standings[name] not in (Standing.PRESENT, Standing.MISSING)
+        ],
+        fields=[
+            DifferingJson(path=field.path, values={clusters[n]: field.values[n] for n in held})
+            for field in one.fields
+        ],
+    )

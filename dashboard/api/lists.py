@@ -1,0 +1,139 @@
+"""Clusters, kinds, and lists of objects."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponseBase
+from django.utils import timezone
+from ninja import Query, Router
+
+from dashboard.access.viewers import viewer_of
+from dashboard.api.common import next_url, unchecked_json
+from dashboard.api.schemas import (
+    ClusterJson,
+    ColumnJson,
+    Json,
+    KindJson,
+    RowJson,
+    cells_json,
+    column_json,
+    kind_json,
+    row_fields,
+)
+from dashboard.exports import export_search, export_table
+from dashboard.parameters import FilterParameters, ListParameters, TableParameters, without_nul
+from resources.queries.counts import counts_by_kind
+from resources.queries.coverage import caveats_at
+from resources.queries.kinds import cluster_states
+from resources.queries.search import Search
+from resources.queries.tables import Table
+
+router = Router(by_alias=True)
+
+
+class Clusters(Json):
+    items: list[ClusterJson]
+
+
+class Kinds(Json):
+    items: list[KindJson]
+
+
+class Listing(Json):
+    count: int | None
+    next: str | None
+    unchecked: list[KindJson]
+    warnings: list[str]  # why a view of the past may be incomplete
+
+
+class TableRow(RowJson):
+    cells: list[Any]
+
+
+class Objects(Listing):
+    columns: list[ColumnJson]
+    items: list[TableRow]
+
+
+class Match(Json):
+    path: str
+    excerpt: str
+
+
+class SearchRow(RowJson):
+    match: Match | None
+
+
+class Results(Listing):
+    kinds: list[str]
+    items: list[SearchRow]
+
+
+@router.get("/clusters", response=Clusters)
+def clusters(request: HttpRequest) -> Clusters:
+    found = cluster_states(viewer_of(request).scope, timezone.now())
+    return Clusters(
+        items=[
+            ClusterJson(
+                name=c.name, state=c.state, error=c.error or None, confirmed_at=c.confirmed_at
+            )
+            for c in found
+        ]
+    )
+
+
+@router.get("/kinds", response=Kinds)
+def kinds(request: HttpRequest, given: Query[FilterParameters]) -> Kinds:
+    """One item for each cluster and kind. `namespace` and `verdict` narrow the counts."""
+    scope, filters = viewer_of(request).scope, given.filters()
+    found = filters.kinds(scope, timezone.now())
+    counts = counts_by_kind(scope, filters, found)
+    return Kinds(
+        items=[kind_json(k, counts[k.id].total()) for k in found.values() if not k.removed]
+    )
+
+
+@router.get("/kinds/{crd}/objects", response=Objects)
+def objects(
+    request: HttpRequest, crd: str, given: Query[TableParameters]
+) -> Objects | HttpResponseBase:
+    """`count` is null where the kind could not be read."""
+    scope, now = viewer_of(request).scope, timezone.now()
+    table = Table(scope, without_nul(crd), given.table_request(), now)
+    if given.format:
+        return export_table(table, given.format)
+    page, at = table.page(given.page_start(), given.page_size()), table.request.filters.at
+    return Objects(
+        count=table.count(),
+        next=next_url(request, page),
+        unchecked=unchecked_json(scope, table.kinds.values()),
+        warnings=caveats_at(scope, table.kinds.values(), at) if at else [],
+        columns=[column_json(column) for column in table.columns],
+        items=[
+            TableRow(**row_fields(row), cells=cells_json(table.columns, row, at or now))
+            for row in page.items
+        ],
+    )
+
+
+@router.get("/objects", response=Results)
+def search(request: HttpRequest, given: Query[ListParameters]) -> Results | HttpResponseBase:
+    """Objects of any kind, worst first."""
+    scope, filters = viewer_of(request).scope, given.filters()
+    found = Search(scope, filters, timezone.now())
+    if given.format:
+        return export_search(found, given.format)
+    page = found.page(given.page_start(), given.page_size())
+    return Results(
+        count=len(page.items) if page.is_whole else found.count(),
+        next=next_url(request, page),
+        unchecked=unchecked_json(scope, found.kinds.values()),
+        warnings=caveats_at(scope, found.kinds.values(), filters.at) if filters.at else [],
+        kinds=[kind.name for kind in found.matching_kinds()],
+        items=[
+            SearchRow(
+                **row_fields(hit.row),
+                match=Match(path=hit.path, excerpt=hit.excerpt) if hit.path else None,
+            )
+            for hit in page.items
+        ],
+    )

@@ -1,0 +1,113 @@
+"""One object, and its history."""
+
+from datetime import datetime
+from typing import Any
+
+from django.http import HttpRequest
+from django.utils import timezone
+from ninja import Query, Router
+
+from dashboard.access.viewers import viewer_of
+from dashboard.api.common import next_url
+from dashboard.api.schemas import (
+    ChangeJson,
+    ColumnJson,
+    Json,
+    RelatedJson,
+    RowJson,
+    cells_json,
+    change_json,
+    column_json,
+    related_json,
+    row_fields,
+    row_json,
+)
+from dashboard.parameters import ObjectParameters
+from resources.queries.history import events, history
+from resources.queries.objects import find_object, profile_of, surroundings
+from resources.reading.conditions import find_conditions
+
+router = Router(by_alias=True)
+
+_PATH = "/objects/{cluster}/{crd}/{namespace}/{name}"
+
+
+class EventJson(Json):
+    type: str
+    reason: str
+    message: str
+    source: str
+    count: int
+    first_at: datetime
+    last_at: datetime
+
+
+class Object(RowJson):
+    object: dict[str, Any]
+    conditions: list[dict[str, Any]]
+    columns: list[ColumnJson]
+    cells: list[Any]
+    related: list[RelatedJson]
+    root: RelatedJson | None
+    namesakes: list[RowJson]
+    events: list[EventJson]
+    warnings: list[str]
+
+
+class History(Json):
+    next: str | None
+    items: list[ChangeJson]
+
+
+@router.get(_PATH, response=Object)
+def one_object(
+    request: HttpRequest,
+    cluster: str,
+    crd: str,
+    namespace: str,
+    name: str,
+    given: Query[ObjectParameters],
+) -> Object:
+    """`namespace` is `-` for a cluster-scoped object. A deleted one has a `deletedAt`."""
+    scope, now = viewer_of(request).scope, timezone.now()
+    found = find_object(scope, given.address(cluster, crd, namespace, name), now)
+    around = surroundings(scope, found, now)
+    conditions = find_conditions(found.manifest, profile_of(found.definition))
+    return Object(
+        **row_fields(found.row),
+        object=found.manifest,
+        conditions=[
+            {
+                "type": one.type,
+                "status": one.status,
+                **one.fields,
+                "path": one.path,
+                "tone": one.tone,
+                "outdated": one.outdated,
+            }
+            for one in conditions
+        ],
+        columns=[column_json(column) for column in found.columns],
+        cells=cells_json(found.columns, found.row, found.at or now),
+        related=[related_json(one) for one in around.related],
+        root=related_json(around.root[-1]) if around.root else None,
+        namesakes=[row_json(row) for row in around.namesakes],
+        events=[EventJson(**vars(event)) for event in events(found.row, found.at)],
+        warnings=found.caveats,
+    )
+
+
+@router.get(f"{_PATH}/history", response=History)
+def object_history(
+    request: HttpRequest,
+    cluster: str,
+    crd: str,
+    namespace: str,
+    name: str,
+    given: Query[ObjectParameters],
+) -> History:
+    """Newest first."""
+    scope = viewer_of(request).scope
+    found = find_object(scope, given.address(cluster, crd, namespace, name), timezone.now())
+    page = history(scope, found.row, given.page_start(), given.page_size(), found.at)
+    return History(next=next_url(request, page), items=[change_json(item) for item in page.items])

@@ -1,0 +1,45 @@
+"""Mounts the routes, and gives every error the form {"detail": "..."}."""
+
+from typing import Any
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse
+from ninja import NinjaAPI
+from ninja.errors import ValidationError
+from ninja.renderers import BaseRenderer
+from pydantic_core import to_json
+
+from dashboard.api import changes, lists, objects, triage
+from dashboard.pages.base import NO_DATABASE
+from resources.queries.errors import BadQuery, NotFound
+
+
+class Renderer(BaseRenderer):
+    """Django's encoder cuts times to milliseconds, and then `at=` would miss their revision."""
+
+    media_type = "application/json"
+
+    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
+        return to_json(data)
+
+
+# The interactive documentation would load scripts from a CDN.
+api = NinjaAPI(title="Kindsight", version="1", docs_url=None, renderer=Renderer())
+for module in (lists, objects, triage, changes):
+    api.add_router("", module.router)
+
+
+def _refuse(request: HttpRequest, detail: object, status: int) -> HttpResponse:
+    return api.create_response(request, {"detail": str(detail)}, status=status)
+
+
+def _invalid(request: HttpRequest, error: Any) -> HttpResponse:
+    causes = (f"{one['loc'][-1]}: {one['msg']}." for one in error.errors)
+    return _refuse(request, " ".join(causes), 400)
+
+
+api.add_exception_handler(BadQuery, lambda request, error: _refuse(request, error, 400))
+api.add_exception_handler(NotFound, lambda request, error: _refuse(request, error, 404))
+api.add_exception_handler(ValidationError, _invalid)
+for unreachable in (OperationalError, InterfaceError):
+    api.add_exception_handler(unreachable, lambda request, _: _refuse(request, NO_DATABASE, 503))

@@ -1,0 +1,150 @@
+"""Problems, and claims on them."""
+
+from datetime import datetime, timedelta
+
+from django.db.models import Q
+from django.http import HttpRequest
+from django.utils import timezone
+from ninja import Query, Router
+from pydantic import Field
+
+from dashboard.access.viewers import viewer_of
+from dashboard.api.common import next_url, unchecked_json
+from dashboard.api.schemas import (
+    Json,
+    KindJson,
+    RelatedJson,
+    RowJson,
+    related_json,
+    row_fields,
+    row_json,
+)
+from dashboard.parameters import without_nul
+from dashboard.triage.board import TriageParameters, board
+from dashboard.triage.claims import claim
+from dashboard.triage.lists import Item
+from dashboard.triage.models import Action
+from resources.queries.kinds import ClusterState, KindState
+from resources.reading.verdicts import Verdict
+
+router = Router(by_alias=True)
+
+
+class WordJson(Json):
+    name: str
+    note: str
+    at: datetime
+    until: datetime | None
+    count: int
+
+
+class GroupJson(Json):
+    cause: str
+    crd: str
+    verdict: Verdict
+    overdue: bool
+    reason: str
+    message: str
+    count: int
+    clusters: list[str]
+    since: datetime
+    root: RelatedJson | None
+    claims: list[WordJson]
+    items: list[RowJson]
+
+
+class RecoveredJson(RowJson):
+    problem: str
+    problem_since: datetime
+    recovered_at: datetime
+
+
+class Triage(Json):
+    next: str | None
+    groups: list[GroupJson]
+    snoozed: list[GroupJson]
+    recovered: list[RecoveredJson]
+    unchecked: list[KindJson]
+
+
+class NewClaim(Json):
+    cause: str
+    action: Action
+    note: str = ""
+    seconds: int | None = Field(None, gt=0, lt=10**9, description="The length of a snooze.")
+    uid: str = Field("", description="One member, in place of the whole group.")
+
+
+class Claimed(Json):
+    count: int
+
+
+@router.get("/triage", response=Triage)
+def triage(request: HttpRequest, given: Query[TriageParameters]) -> Triage:
+    """A cluster whose kinds are not even known is in `unchecked` with the `name` `*`."""
+    scope = viewer_of(request).scope
+    found = board(scope, given, timezone.now())
+    return Triage(
+        next=next_url(request, found.page),
+        groups=[_group(item) for item in found.items],
+        snoozed=[_group(item) for item in found.snoozed],
+        recovered=[
+            RecoveredJson(
+                **row_fields(one.row),
+                problem=one.reason,
+                problem_since=one.began,
+                recovered_at=one.ended,
+            )
+            for one in found.recovered
+        ],
+        unchecked=[*unchecked_json(scope, found.kinds), *_unread(found.clusters, found.kinds)],
+    )
+
+
+@router.post("/triage/claims", response=Claimed)
+def make_claim(request: HttpRequest, body: NewClaim, given: Query[TriageParameters]) -> Claimed:
+    """Take, snooze or release the present members of a group that pass the filters."""
+    viewer = viewer_of(request)
+    problems = given.problems(viewer.scope, timezone.now())
+    if body.uid:
+        problems = problems.filter(Q(uid=without_nul(body.uid)))
+    duration = timedelta(seconds=body.seconds) if body.seconds else None
+    cause, note = without_nul(body.cause), without_nul(body.note)
+    return Claimed(count=claim(viewer, problems, cause, body.action, note, duration))
+
+
+def _group(item: Item) -> GroupJson:
+    group = item.group
+    return GroupJson(
+        cause=group.cause,
+        crd=group.sample.kind.name,
+        verdict=group.sample.verdict,
+        overdue=group.overdue,
+        reason=group.reason,
+        message=group.message,
+        count=group.count,
+        clusters=sorted(kind.cluster for kind in group.kinds),
+        since=group.began,
+        root=item.root and related_json(item.root),
+        claims=[WordJson(**vars(word)) for word in item.words],
+        items=[row_json(row) for row in group.rows],
+    )
+
+
+def _unread(clusters: list[ClusterState], kinds: list[KindState]) -> list[KindJson]:
+    told = {kind.cluster for kind in kinds if not kind.trusted and not kind.removed}
+    return [
+        KindJson(
+            cluster=cluster.name,
+            name="*",
+            kind="",
+            version="",
+            namespaced=False,
+            state=cluster.state,
+            error=cluster.error or None,
+            confirmed_at=cluster.confirmed_at,
+            count=None,
+        )
+        for cluster in clusters
+        if not cluster.trusted and cluster.name not in told
+    ]

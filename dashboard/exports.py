@@ -1,0 +1,103 @@
+"""Whole lists as CSV or YAML, streamed."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+from dashboard.paths import iso
+from resources.queries.columns import TableColumn
+from resources.queries.errors import BadQuery
+from resources.queries.kinds import KindState, unchecked
+from resources.queries.rows import Row
+from resources.queries.search import Search
+from resources.queries.tables import Table
+from resources.reading.columns import Cell
+from resources.reading.manifest import Manifest
+from resources.reading.yaml_text import to_yaml
+
+_TYPES = {"csv": "text/csv; charset=utf-8", "yaml": "application/yaml; charset=utf-8"}
+# Excel cuts a longer cell, and then misreads the rest of its row.
+_MAX_CELL = 32_000
+_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+
+
+def export_table(table: Table, format_: str) -> StreamingHttpResponse:
+    if not table.count(1) and not table.has_been_read:
+        raise BadQuery("This kind has not been read, and an empty export would say otherwise.")
+    return _export(table, table.name, table.columns, format_)
+
+
+def export_search(search: Search, format_: str) -> StreamingHttpResponse:
+    return _export(search, "objects", (), format_)
+
+
+def csv_chunks(columns: Sequence[TableColumn], rows: Iterable[Row]) -> Iterator[str]:
+    """Dates are times and not ages, which would go out of date in a file."""
+    shown = [place for place, column in enumerate(columns) if not column.is_age]
+    headings = ["Cluster", "Kind", "Namespace", "Name", "Verdict"]
+    headings += [columns[place].name for place in shown]
+    headings += ["Verdict reason", "Verdict message", "Created at", "Deleted at", "Sync state"]
+    records = (
+        [
+            *(row.kind.cluster, row.kind.name, row.namespace, row.name),
+            f"{row.verdict} (last known)" if row.last_known else row.verdict,
+            *(row.cells[place] for place in shown),
+            *(row.reason, row.message),
+            *(time and iso(time) for time in (row.created_at, row.deleted_at)),
+            row.kind.state,
+        ]
+        for row in rows
+    )
+    yield "\ufeff"  # without it Excel reads the file in a legacy code page
+    lines: Iterator[Sequence[Cell]] = chain([headings], records)
+    while batch := list(islice(lines, 200)):
+        text = io.StringIO()
+        # Quotes also keep a cell whole where Excel splits at semicolons.
+        csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, row) for row in batch)
+        yield text.getvalue()
+
+
+def _export(
+    source: Table | Search, name: str, columns: Sequence[TableColumn], format_: str
+) -> StreamingHttpResponse:
+    if format_ not in _TYPES:
+        raise BadQuery(f"The format must be csv or yaml, not {format_!r}.")
+    rows = source.all_rows(manifests=format_ == "yaml")
+    # Take the first now: once the stream has begun, a refusal can no longer be sent.
+    rows = chain(list(islice(rows, 1)), rows)
+    if format_ == "csv":
+        chunks = csv_chunks(columns, (row for row, _ in rows))
+    else:
+        chunks = _yaml_chunks(unchecked(source.kinds.values()), rows)
+    response = StreamingHttpResponse(chunks, content_type=_TYPES[format_])
+    response["Content-Disposition"] = content_disposition_header(True, f"{name}.{format_}") or ""
+    return response
+
+
+def _yaml_chunks(
+    unread: Iterable[KindState], rows: Iterable[tuple[Row, Manifest | None]]
+) -> Iterator[str]:
+    for kind in unread:
+        yield _comment(f"{kind.name} in {kind.cluster} is {kind.state}: objects may be missing.")
+    for row, manifest in rows:
+        if manifest:
+            note = ", deleted" if row.deleted_at else ", last known" if row.last_known else ""
+            yield f"---\n{_comment(f'cluster: {row.kind.cluster}{note}')}{to_yaml(manifest)}"
+
+
+def _comment(text: str) -> str:
+    return f"# {''.join(char if char.isprintable() else ' ' for char in text)}\n"
+
+
+def _inert(cell: Cell) -> Cell:
+    """A cell that a spreadsheet shows and does not compute."""
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    if not isinstance(cell, str):
+        return cell
+    risky = cell.startswith(("\t", "\r", "\n")) or cell.lstrip().startswith(_FORMULA_STARTS)
+    return ("'" if risky else "") + cell[:_MAX_CELL]

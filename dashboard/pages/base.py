@@ -1,0 +1,68 @@
+"""What all pages share."""
+
+import logging
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from resources.queries.errors import BadQuery, NotFound
+
+logger = logging.getLogger(__name__)
+
+View = Callable[..., HttpResponseBase]
+
+# A count that needs a scan stops here, and shows as "1,000+".
+COUNTED = 1000
+NO_DATABASE = "Kindsight cannot reach its database. Try again in a moment."
+
+
+def page(view: View) -> View:
+    """Shows what a query refuses as a page that says so."""
+
+    @wraps(view)
+    def wrapper(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        try:
+            return view(request, *args, **kwargs)
+        except BadQuery as error:
+            return refusal(request, "That cannot be shown", str(error), 400)
+        except NotFound as error:
+            return refusal(request, "Not found", str(error), 404)
+        except (OperationalError, InterfaceError) as error:
+            logger.error("The database does not answer: %s", type(error).__name__)
+            return _bare("No database", NO_DATABASE, 503)
+
+    return wrapper
+
+
+def is_refresh(request: HttpRequest) -> bool:
+    """A refresh leaves the page's forms as they are, so their choices need not be fetched."""
+    return bool(getattr(request, "htmx", False))
+
+
+def refusal(request: HttpRequest, title: str, message: str, status: int) -> HttpResponse:
+    context = {"title": title, "message": message, "now": timezone.now()}
+    return render(request, "error.html", context, status=status)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": "There is no such route."}, status=404)
+    return refusal(request, "Not found", "There is no page at this address.", 404)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    message = "Kindsight could not answer. Its log says why."
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": message}, status=500)
+    return _bare("Something went wrong", message, 500)
+
+
+def _bare(title: str, message: str, status: int) -> HttpResponse:
+    html = render_to_string("error.html", {"title": title, "message": message})
+    return HttpResponse(html, status=status)

@@ -1,0 +1,33 @@
+"""Where do the clusters differ?"""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from dashboard.access.viewers import viewer_of
+from dashboard.pages.base import page
+from dashboard.pages.filter_form import filter_form
+from dashboard.pages.freshness import freshness
+from dashboard.parameters import CompareParameters, without_nul
+from resources.queries.compare import compare
+
+
+@require_safe
+@page
+def compare_page(request: HttpRequest, crd: str) -> HttpResponse:
+    scope, now = viewer_of(request).scope, timezone.now()
+    given = CompareParameters.of(request.GET)
+    cursor, limit = given.page_start(), given.page_size()
+    found = compare(scope, without_nul(crd), given.filters(), given.name, cursor, limit, now)
+    kinds = [side.kind for side in found.sides if side.kind]
+    context = {
+        "now": now,
+        "given": given,
+        "kind": found.kind,
+        "comparison": found,
+        "page": found.page,
+        "form": [one for one in filter_form(request, given, kinds) if one.name == "namespace"],
+        "fresh": freshness(kinds, [side.cluster for side in found.sides]),
+    }
+    return render(request, "compare.html", context)

@@ -1,0 +1,48 @@
+"""The choices that a list's filter form offers."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from django.http import HttpRequest
+from django.utils import timezone
+
+from dashboard.access.viewers import viewer_of
+from dashboard.pages.base import is_refresh
+from dashboard.parameters import FilterParameters
+from resources.queries.counts import namespaces_in
+from resources.queries.kinds import KindState, kind_states
+
+
+@dataclass(frozen=True)
+class Choice:
+    name: str
+    anything: str
+    value: str
+    options: list[str]
+
+
+def filter_form(
+    request: HttpRequest, given: FilterParameters, kinds: Collection[KindState] | None = None
+) -> list[Choice]:
+    """Offers the clusters, namespaces and groups of these kinds, or of all."""
+    if is_refresh(request):
+        return []
+    scope = viewer_of(request).scope
+    if kinds is None:
+        kinds = kind_states(scope, timezone.now())
+    namespaces = namespaces_in(scope, [kind.id for kind in kinds])
+    return [
+        *_choices("cluster", "All clusters", given.cluster, {kind.cluster for kind in kinds}),
+        *_choices("namespace", "All namespaces", given.namespace, namespaces),
+        *_choices("group", "All API groups", given.group, {kind.group for kind in kinds}),
+        *_choices("kind", "All kinds", given.kind, ()),
+    ]
+
+
+def _choices(
+    name: str, anything: str, values: Sequence[str], options: Collection[str]
+) -> list[Choice]:
+    """One for each value in the URL, so that the form loses none of them."""
+    if not values and len(options) < 2:
+        return []
+    return [Choice(name, anything, v, sorted({*options, *values})) for v in values or [""]]

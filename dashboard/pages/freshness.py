@@ -1,0 +1,58 @@
+"""What a page says about the data that it rests on."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from resources.models import State
+from resources.queries.kinds import ClusterState, KindState, unchecked
+
+
+@dataclass(frozen=True)
+class Blind:
+    """Kinds of one cluster that cannot be read for one reason; with none, the cluster itself."""
+
+    cluster: str
+    state: State
+    error: str
+    confirmed_at: datetime | None
+    kinds: list[KindState]
+
+
+@dataclass(frozen=True)
+class Freshness:
+    blind: list[Blind]
+    syncing: list[Blind]
+    confirmed_at: datetime | None  # the oldest of the current kinds
+    imported: list[str]
+    partial: list[ClusterState]
+
+    @property
+    def complete(self) -> bool:
+        return not self.blind and not self.syncing
+
+
+def freshness(kinds: Iterable[KindState], clusters: Iterable[ClusterState]) -> Freshness:
+    kinds, clusters = list(kinds), list(clusters)
+    by_reason = defaultdict(list)
+    for kind in unchecked(kinds):
+        by_reason[kind.cluster, kind.state, kind.error].append(kind)
+    found = [
+        Blind(*key, min((k.confirmed_at for k in same if k.confirmed_at), default=None), same)
+        for key, same in by_reason.items()
+    ]
+    told = {(one.cluster, one.error) for one in found}
+    found += [
+        Blind(cluster.name, cluster.state, cluster.error, cluster.confirmed_at, [])
+        for cluster in clusters
+        if not cluster.trusted and (cluster.name, cluster.error) not in told
+    ]
+    current = [kind for kind in kinds if kind.state is State.CURRENT and not kind.removed]
+    return Freshness(
+        blind=[one for one in found if one.state is not State.SYNCING],
+        syncing=[one for one in found if one.state is State.SYNCING],
+        confirmed_at=min((k.confirmed_at for k in current if k.confirmed_at), default=None),
+        imported=sorted({kind.cluster for kind in kinds if kind.state is State.IMPORTED}),
+        partial=[cluster for cluster in clusters if cluster.partial],
+    )

@@ -1,0 +1,132 @@
+"""How do the objects of one kind compare?"""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+from resources.reading.sections import leaf_paths
+
+from dashboard.access.viewers import viewer_of
+from dashboard.exports import export_table
+from dashboard.pages.base import COUNTED, is_refresh, page
+from dashboard.pages.filter_form import filter_form
+from dashboard.pages.freshness import freshness
+from dashboard.pages.grid import Heading, cells_html, headings, shown_columns
+from dashboard.parameters import TableParameters, with_query, without_nul
+from dashboard.paths import kind_path, with_parameters
+from resources.queries.counts import counts_by_kind
+from resources.queries.coverage import caveats_at
+from resources.queries.definitions import find_definition
+from resources.queries.errors import BadQuery, NotFound
+from resources.queries.kinds import cluster_states
+from resources.queries.scope import Scope
+from resources.queries.search import kinds_called
+from resources.queries.tables import Table, TableRequest
+from resources.reading.verdicts import Verdict
+
+
+@dataclass(frozen=True)
+class Sorter:
+    heading: Heading
+    url: str
+    order: str  # as aria-sort has it, or empty
+
+
+@require_safe
+@page
+def kind(request: HttpRequest, crd: str) -> HttpResponseBase:
+    scope, now, crd = viewer_of(request).scope, timezone.now(), without_nul(crd)
+    given = TableParameters.of(request.GET)
+    try:
+        table = Table(scope, crd, given.table_request(), now)
+        if given.format:
+            return export_table(table, given.format)
+        context = _rows(request, scope, table, given, now)
+    except NotFound:
+        return _by_alias(request, scope, crd, now)
+    except BadQuery as error:
+        # The form stays, with what was typed, beside the sentence that says what is wrong.
+        table, context = Table(scope, crd, TableRequest(), now), {"error": str(error)}
+    # A cluster that has never answered may have this kind too.
+    clusters = [
+        cluster
+        for cluster in cluster_states(scope, now, table.request.filters.clusters)
+        if cluster.confirmed_at is None or cluster.name in {k.cluster for k in table.everywhere}
+    ]
+    context |= {
+        "now": now,
+        "kind": table.everywhere[0],
+        "table": table,
+        "given": given,
+        "fresh": freshness(table.kinds.values(), clusters),
+    }
+    if not is_refresh(request):
+        schema = find_definition(scope, crd, "", now).definition.schema
+        context["form"] = filter_form(request, given, table.everywhere)
+        context["paths"] = leaf_paths(schema) if schema else []
+    return render(request, "kind.html", context, status=400 if "error" in context else 200)
+
+
+def _by_alias(request: HttpRequest, scope: Scope, word: str, now: datetime) -> HttpResponseBase:
+    """Kinds answer to their plurals, short names and categories, as in kubectl."""
+    names = {one.name for one in kinds_called(scope, word, now)}
+    if not names:
+        raise NotFound(f"There is no kind {word}. Search for it, or find it on the overview.")
+    if len(names) > 1:
+        return redirect(with_parameters("/search", q=word))
+    return redirect(with_query(kind_path(names.pop()), request.GET))
+
+
+def _rows(
+    request: HttpRequest, scope: Scope, table: Table, given: TableParameters, now: datetime
+) -> dict[str, Any]:
+    filters = table.request.filters
+    found = table.page(given.page_start(), given.page_size())
+    count = len(found.items) if found.is_whole and found.items else table.count(COUNTED + 1)
+    tallied = filters.only_tallied and not table.request.where
+    shown = shown_columns(table.columns, given.hide)
+    namespaced = any(one.namespaced for one in table.everywhere)
+    clustered = len(table.everywhere) > 1
+    return {
+        "at": filters.at,
+        "caveats": caveats_at(scope, table.kinds.values(), filters.at) if filters.at else [],
+        "page": found,
+        "count": count,
+        "more_than": COUNTED if count == COUNTED + 1 and not tallied else None,
+        "namespaced": namespaced,
+        "clustered": clustered,
+        "sorters": [
+            _sorter(request, heading, table.request.sort)
+            for heading in headings(shown, namespaced, clustered)
+        ],
+        "rows": [(row, cells_html(row, shown, filters.at or now)) for row in found.items],
+        "verdicts": [] if filters.at else _verdict_counts(scope, table),
+        "filtered": table.request
+        != TableRequest(sort=table.request.sort, added=table.request.added),
+    }
+
+
+def _sorter(request: HttpRequest, heading: Heading, sort: str) -> Sorter:
+    # Dates sort by time and show as ages, so the smallest age comes with the descending order.
+    first, second = heading.id, f"-{heading.id}"
+    if heading.type == "date":
+        first, second = second, first
+    order = {first: "ascending", second: "descending"}.get(sort, "")
+    url = with_query("", request.GET, sort=second if sort == first else first)
+    return Sorter(heading, url, order)
+
+
+def _verdict_counts(scope: Scope, table: Table) -> list[tuple[Verdict, int, int]]:
+    """Each verdict that occurs, with how many have it now and how many were last known to."""
+    filters = replace(table.request.filters, verdicts=(), crds=(table.name,))
+    counts = counts_by_kind(scope, filters, table.kinds)
+    current: Counter[Verdict] = Counter()
+    last_known: Counter[Verdict] = Counter()
+    for one in table.kinds.values():
+        (last_known if one.last_known else current).update(counts[one.id])
+    return [(v, current[v], last_known[v]) for v in Verdict if current[v] or last_known[v]]

@@ -1,0 +1,75 @@
+"""Prometheus metrics: counts by cluster and kind, never a series for one object."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from dashboard.access.viewers import viewer_of
+from dashboard.pages.base import page
+from resources.models import State
+from resources.queries.counts import counts_by_kind
+from resources.queries.filters import Filters
+from resources.queries.kinds import cluster_states
+from resources.queries.problems import stuck_and_overdue
+from resources.queries.scope import Scope
+from resources.reading.verdicts import Verdict
+
+
+@require_safe
+@page
+def metrics(request: HttpRequest) -> HttpResponse:
+    mirror = _Mirror(viewer_of(request).scope, timezone.now())
+    return HttpResponse(generate_latest(mirror), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def _gauge(name: str, about: str, *labels: str) -> GaugeMetricFamily:
+    return GaugeMetricFamily(f"kindsight_{name}", about, labels=["cluster", *labels])
+
+
+@dataclass(frozen=True)
+class _Mirror(Collector):
+    scope: Scope
+    now: datetime
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        up = _gauge("cluster_up", "1 if the cluster is confirmed to be readable now.")
+        for cluster in cluster_states(self.scope, self.now):
+            if cluster.state is not State.IMPORTED:
+                up.add_metric([cluster.name], cluster.trusted)
+        objects = _gauge("objects", "Objects, in kinds that can be read.", "kind", "verdict")
+        last_known = _gauge(
+            "objects_last_known", "Objects, in kinds that cannot be read now.", "kind", "verdict"
+        )
+        stuck = _gauge("objects_stuck", "Progressing, terminating or unknown for too long.", "kind")
+        overdue = _gauge("objects_overdue", "Objects past their deadline.", "kind")
+        state = _gauge("kind_state", "1, with the kind's sync state as a label.", "kind", "state")
+        age = _gauge("kind_age_seconds", "Since the kind was last confirmed.", "kind")
+
+        kinds = Filters().kinds(self.scope, self.now)
+        counts = counts_by_kind(self.scope, Filters(), kinds)
+        stuck_counts, overdue_counts = stuck_and_overdue(self.scope, self.now)
+        for kind in (kind for kind in kinds.values() if not kind.removed):
+            labels = [kind.cluster, kind.name]
+            state.add_metric([*labels, kind.state], 1)
+            if kind.confirmed_at:
+                age.add_metric(labels, max((self.now - kind.confirmed_at).total_seconds(), 0))
+            # A zero would claim to know, so a kind that cannot be read has none.
+            for verdict in Verdict:
+                if (count := counts[kind.id][verdict]) or kind.trusted:
+                    (last_known if kind.last_known else objects).add_metric(
+                        [*labels, verdict], count
+                    )
+            for gauge, count in (
+                (stuck, stuck_counts[kind.id]),
+                (overdue, overdue_counts[kind.id]),
+            ):
+                if count or kind.trusted:
+                    gauge.add_metric(labels, count)
+        yield from (up, objects, last_known, stuck, overdue, state, age)

@@ -1,0 +1,45 @@
+"""Why is this object in this state?"""
+
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from dashboard.access.viewers import viewer_of
+from dashboard.pages.base import page
+from dashboard.pages.freshness import freshness
+from dashboard.pages.object_sections import history_context, object_context
+from dashboard.parameters import ObjectParameters
+from dashboard.paths import kind_path, object_path, with_parameters
+from resources.queries.coverage import gaps_between
+from resources.queries.history import events, history, spells
+from resources.queries.objects import find_object, surroundings
+
+REVISIONS_SHOWN = 10
+
+
+@require_safe
+@page
+def object_page(
+    request: HttpRequest, cluster: str, crd: str, namespace: str, name: str
+) -> HttpResponse:
+    scope, now = viewer_of(request).scope, timezone.now()
+    given = ObjectParameters.of(request.GET)
+    found = find_object(scope, given.address(cluster, crd, namespace, name), now)
+    row = found.row
+    past = history(scope, row, given.page_start(), given.page_size(REVISIONS_SHOWN), found.at)
+    turns = spells(scope, row, found.at)
+    gaps = gaps_between(scope, [row.kind], turns[0].start, now) if turns else []
+    context = {
+        **object_context(found, surroundings(scope, found, now), events(row, found.at), now),
+        **history_context(past.items, turns, [gap for _, gap in gaps], found.at or now),
+        "page": past,
+        "fresh": freshness([row.kind], []),
+        "path": object_path(row),
+        "present": with_parameters(object_path(row).partition("?")[0], uid=row.uid),
+        "in_cluster": kind_path(row.kind.name, cluster=row.kind.cluster),
+        "in_namespace": kind_path(row.kind.name, cluster=row.kind.cluster, namespace=row.namespace),
+        "compare": with_parameters(f"/compare/{crd}", namespace=namespace, name=row.name),
+    }
+    return render(request, "object.html", context)

@@ -1,0 +1,137 @@
+"""The sections of an object's page, from data alone, so that an audit link can show them too."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers.data import YamlLexer
+from resources.reading.sections import (
+    Remote,
+    facts,
+    field_tree,
+    inline_probes,
+    probe_of,
+    remote_statuses,
+    wanted_against_published,
+)
+
+from dashboard.pages.grid import cell_html, shown_columns
+from dashboard.pages.plots import strip
+from dashboard.pages.trees import flatten
+from resources.queries.coverage import Span
+from resources.queries.history import Entry, EventRow, Spell, is_flapping
+from resources.queries.objects import Found, Surroundings, profile_of
+from resources.reading.conditions import Condition, find_conditions
+from resources.reading.manifest import Manifest, as_list, as_map, dig
+from resources.reading.pipeline import UNREADABLE
+from resources.reading.yaml_text import to_yaml
+
+# Pygments takes about a second for each 200 KB.
+MAX_HIGHLIGHTED = 60_000
+MAX_ROWS = 200
+_ENVELOPE = ("apiVersion", "kind", "metadata", "spec", "status", UNREADABLE)
+
+
+def object_context(
+    found: Found, around: Surroundings, events: Sequence[EventRow], now: datetime
+) -> dict[str, Any]:
+    row, manifest, profile = found.row, found.manifest, profile_of(found.definition)
+    metadata, then = as_map(manifest.get("metadata")), found.at or now
+    remotes = remote_statuses(manifest, profile)
+    own_probe = probe_of(manifest, profile)
+    probes = [*([own_probe] if own_probe else []), *inline_probes(manifest)]
+    cells = {
+        column.name: cell_html(column.type, row.cells[place], then)
+        for place, column in shown_columns(found.columns, ()).items()
+        if row.cells[place] not in (None, "")
+    }
+    return {
+        "now": now,
+        "at": found.at,
+        "row": row,
+        "kind": row.kind,
+        "caveats": found.caveats,
+        "root": around.root[-1] if around.root else None,
+        "chain": around.root,
+        "overdue": row.deadline and row.deadline < then and not row.deleted_at,
+        "facts": [*cells.items(), *(f for f in facts(manifest, profile) if f[0] not in cells)],
+        "conditions": _conditions_by_path(find_conditions(manifest, profile), remotes),
+        "probes": [*around.probes, *((probe, None) for probe in probes)][:MAX_ROWS],
+        "remotes": [(remote, around.remotes.get(remote.key)) for remote in remotes[:MAX_ROWS]],
+        "comparisons": wanted_against_published(manifest, profile),
+        "related": around.related,
+        "namesakes": around.namesakes,
+        "trees": _trees(manifest, found.definition.schema, remotes),
+        "has_spec": "spec" in manifest,
+        "api_version": manifest.get("apiVersion"),
+        "generation": metadata.get("generation"),
+        "labels": list(as_map(metadata.get("labels")).items()),
+        "annotations": list(as_map(metadata.get("annotations")).items()),
+        "finalizers": as_list(metadata.get("finalizers")),
+        "events": events,
+        "yaml": highlighted(to_yaml(manifest)),
+        "kubectl": _kubectl(found),
+    }
+
+
+def history_context(
+    entries: Sequence[Entry | Span], spells: Sequence[Spell], gaps: Sequence[Span], end: datetime
+) -> dict[str, Any]:
+    return {
+        "history": entries,
+        "strip": strip(spells, gaps, end),
+        "strip_start": spells[0].start if spells else None,
+        "flapping": is_flapping(spells, end),
+    }
+
+
+def highlighted(text: str) -> SafeString:
+    text = text.replace("\0", "\ufffd")
+    if len(text) > MAX_HIGHLIGHTED:
+        return escape(text)
+    return mark_safe(highlight(text, YamlLexer(), HtmlFormatter(nowrap=True)))
+
+
+def _conditions_by_path(
+    conditions: list[Condition], remotes: list[Remote]
+) -> list[tuple[str, list[Condition]]]:
+    """Those of remote statuses are left to that section."""
+    elsewhere = {condition.path for remote in remotes for condition in remote.conditions}
+    grouped = defaultdict(list)
+    for condition in [one for one in conditions if one.path not in elsewhere][:MAX_ROWS]:
+        grouped[condition.path].append(condition)
+    return [("" if path == ".status.conditions" else path, same) for path, same in grouped.items()]
+
+
+def _trees(
+    manifest: Manifest, schema: Manifest | None, remotes: list[Remote]
+) -> list[tuple[str, list[Any]]]:
+    status = manifest.get("status")
+    if isinstance(status, dict):
+        shown = {"conditions", *(remote.path.split(".")[2] for remote in remotes)}
+        status = {key: value for key, value in status.items() if key not in shown}
+    others = {key: value for key, value in manifest.items() if key not in _ENVELOPE}
+    parts = (
+        ("Spec", manifest.get("spec"), dig(schema, "properties", "spec")),
+        ("Status", status, dig(schema, "properties", "status")),
+        ("Other fields", others, schema),
+    )
+    return [
+        (title, list(flatten(field_tree(value, part))))
+        for title, value, part in parts
+        if value not in (None, {})
+    ]
+
+
+def _kubectl(found: Found) -> str:
+    row = found.row
+    words = ["kubectl", "get", f"{row.kind.name}/{row.name}", "-o", "yaml"]
+    words += [f"--namespace={row.namespace}"] if row.namespace else []
+    words += [f"--context={found.context}"] if found.context else []
+    return shlex.join(words)

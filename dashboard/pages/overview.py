@@ -1,0 +1,150 @@
+"""Is anything wrong, and where?"""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from html import escape
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.safestring import SafeString, mark_safe
+from django.views.decorators.http import require_safe
+
+from dashboard.access.viewers import viewer_of
+from dashboard.pages.base import page
+from dashboard.pages.freshness import freshness
+from dashboard.pages.plots import LAST_KNOWN, Plot, bar, day_plot
+from dashboard.pages.tags import LABELS
+from dashboard.paths import with_parameters
+from dashboard.triage.lists import worst_problems
+from resources.models import State
+from resources.models.rows import WAITING
+from resources.queries.counts import counts_by_kind, degraded_by_step
+from resources.queries.coverage import Span, gaps_between, known_from
+from resources.queries.filters import Filters
+from resources.queries.kinds import KindState, cluster_states
+from resources.queries.scope import Scope
+from resources.reading.verdicts import Verdict
+
+PLOTTED = timedelta(days=1)
+
+
+@dataclass
+class Tile:
+    """Some kinds, counted together. A verdict that is merely the last known counts apart."""
+
+    title: str = ""
+    counts: Counter[str] = field(default_factory=Counter)
+    unread: str = ""  # the state of a kind among them that is not current
+    listed: bool = False
+
+    def add(self, kind: KindState, counts: Counter[Verdict]) -> None:
+        for verdict, count in counts.items():
+            self.counts[LAST_KNOWN if kind.last_known else verdict] += count
+        self.listed |= kind.listed
+        if not kind.trusted:
+            self.unread = kind.state
+
+    @property
+    def total(self) -> int:
+        return self.counts.total()
+
+    @property
+    def degraded(self) -> int:
+        return self.counts[Verdict.DEGRADED]
+
+    @property
+    def badness(self) -> tuple[int, bool, int]:
+        return (self.degraded, bool(self.unread), sum(self.counts[verdict] for verdict in WAITING))
+
+
+@dataclass(frozen=True)
+class GroupRow:
+    name: str
+    kinds: list[tuple[str, Tile]]
+    cells: SafeString
+
+
+@require_safe
+@page
+def overview(request: HttpRequest) -> HttpResponse:
+    scope, now = viewer_of(request).scope, timezone.now()
+    clusters = cluster_states(scope, now)
+    kinds = {pk: kind for pk, kind in Filters().kinds(scope, now).items() if not kind.removed}
+    counts = counts_by_kind(scope, Filters(), kinds)
+    total = Tile()
+    for kind in kinds.values():
+        total.add(kind, counts[kind.id])
+    groups, empty = _grid(list(kinds.values()), counts, [cluster.name for cluster in clusters])
+    syncing = [kind for kind in kinds.values() if kind.state is State.SYNCING]
+    context = {
+        "now": now,
+        "clusters": clusters,
+        "fresh": freshness(kinds.values(), clusters),
+        "total": total,
+        "readable": any(not kind.last_known for kind in kinds.values() if kind.listed)
+        or total.total > total.counts[LAST_KNOWN],
+        "verdicts": [(verdict, total.counts[verdict]) for verdict in Verdict],
+        "last_known": total.counts[LAST_KNOWN],
+        "groups": groups,
+        "empty": empty,
+        "kind_count": len(kinds),
+        "kinds_done": len(kinds) - len(syncing),
+        "under_way": [(kind, counts[kind.id].total()) for kind in syncing if kind.expected],
+        "plot": _plot(scope, kinds, counts, now),
+        "problems": worst_problems(scope, kinds, now),
+    }
+    return render(request, "overview.html", context)
+
+
+def _grid(
+    kinds: list[KindState], counts: Mapping[int, Counter[Verdict]], clusters: list[str]
+) -> tuple[list[GroupRow], list[tuple[str, str]]]:
+    """API groups, worst first; and the names and titles of kinds known to have no objects."""
+    groups: defaultdict[str, Tile] = defaultdict(Tile)
+    cells: defaultdict[tuple[str, str], Tile] = defaultdict(Tile)
+    crds: defaultdict[str, dict[str, Tile]] = defaultdict(dict)
+    for kind in kinds:
+        crd = crds[kind.group].setdefault(kind.name, Tile(kind.title))
+        for tile in (groups[kind.group], cells[kind.group, kind.cluster], crd):
+            tile.add(kind, counts[kind.id])
+    rows, empty = [], []
+    for group in sorted(sorted(groups), key=lambda name: groups[name].badness, reverse=True):
+        tiles = sorted(sorted(crds[group].items()), key=lambda pair: -pair[1].degraded)
+        empty += [(name, tile.title) for name, tile in tiles if not tile.total and not tile.unread]
+        if shown := [(name, tile) for name, tile in tiles if tile.total or tile.unread]:
+            html = "".join(_cell(group, name, cells.get((group, name))) for name in clusters)
+            rows.append(GroupRow(group, shown, mark_safe(html)))
+    return rows, sorted(empty)
+
+
+def _cell(group: str, cluster: str, tile: Tile | None) -> str:
+    """A fleet has thousands of cells, which a template would take too long over."""
+    if tile is None:
+        return '<td class="muted" title="Not installed">·</td>'
+    unread = f'<span class="state">{tile.unread}</span>' if tile.unread else ""
+    if not tile.total:
+        return f'<td class="muted">{unread or "no objects"}</td>'
+    words = LABELS | {LAST_KNOWN: "last known"}
+    told = ", ".join(f"{n:,} {words[key].lower()}" for key, n in tile.counts.items() if n)
+    text = f'<b class="bad">{tile.degraded:,} of</b> ' if tile.degraded else ""
+    path = with_parameters("/search", cluster=cluster, group=group)
+    return (
+        f'<td><a href="{escape(path)}" title="{told}" aria-label="{told}">{bar(tile.counts)}'
+        f"<span>{text}{tile.total:,} {unread}</span></a></td>"
+    )
+
+
+def _plot(
+    scope: Scope,
+    kinds: Mapping[int, KindState],
+    counts: Mapping[int, Counter[Verdict]],
+    now: datetime,
+) -> Plot:
+    start = now - PLOTTED
+    degraded = sum(counts[kind][Verdict.DEGRADED] for kind in kinds)
+    blind = [gap for _, gap in gaps_between(scope, kinds.values(), start, now)]
+    blind.append(Span(start, known_from(scope), "before the first sync"))
+    return day_plot(degraded_by_step(scope, degraded, start, now), blind, start, now)

@@ -1,0 +1,44 @@
+"""Which objects, of any kind, mention this?"""
+
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from dashboard.access.viewers import viewer_of
+from dashboard.exports import export_search
+from dashboard.pages.base import COUNTED, page
+from dashboard.pages.filter_form import filter_form
+from dashboard.pages.freshness import freshness
+from dashboard.parameters import ListParameters
+from resources.queries.coverage import caveats_at
+from resources.queries.kinds import cluster_states
+from resources.queries.search import Search
+from resources.reading.verdicts import Verdict
+
+
+@require_safe
+@page
+def search(request: HttpRequest) -> HttpResponseBase:
+    scope, now = viewer_of(request).scope, timezone.now()
+    given = ListParameters.of(request.GET)
+    filters = given.filters()
+    found = Search(scope, filters, now)
+    if given.format:
+        return export_search(found, given.format)
+    hits = found.page(given.page_start(), given.page_size())
+    count = len(hits.items) if hits.is_whole else found.count(COUNTED + 1)
+    context = {
+        "now": now,
+        "at": filters.at,
+        "given": given,
+        "form": filter_form(request, given),
+        "fresh": freshness(found.kinds.values(), cluster_states(scope, now, given.cluster)),
+        "caveats": caveats_at(scope, found.kinds.values(), filters.at) if filters.at else [],
+        "kinds": found.matching_kinds(),
+        "verdicts": list(Verdict),
+        "page": hits,
+        "count": count,
+        "more_than": COUNTED if count > COUNTED and not filters.only_tallied else None,
+    }
+    return render(request, "search.html", context)

@@ -1,0 +1,184 @@
+"""The parameters of lists and objects, the same on a page and in the API."""
+
+import re
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Self
+
+from django.http import QueryDict
+from django.utils import timezone
+from ninja import Field, Schema
+from pydantic import ValidationError, ValidationInfo, field_validator
+
+from resources.queries.columns import parse_verdict, parse_where
+from resources.queries.errors import BadQuery
+from resources.queries.filters import Filters
+from resources.queries.objects import Address
+from resources.queries.paging import Cursor
+from resources.queries.tables import TableRequest
+from resources.queries.timeline import Window
+from resources.reading.manifest import as_time
+from resources.reading.selectors import SelectorError, parse_selector
+
+DEFAULT_LIMIT = 50
+MAX_LIMIT = 1000
+MAX_REPEATS = 200
+MAX_COLUMN_REPEATS = 20
+MAX_LENGTH = 4096
+# A browser's clock may run a little ahead of ours.
+_CLOCK_SKEW = timedelta(minutes=1)
+
+
+class Parameters(Schema):
+    """Each is kept as text, so that a bad one gets a sentence of ours. An empty one is unset."""
+
+    limit: str = Field("", description=f"Rows on a page: {DEFAULT_LIMIT}, at most {MAX_LIMIT}.")
+    cursor: str = Field("", description="Where the page begins. Follow `next` to get one.")
+
+    @classmethod
+    def of(cls, query: QueryDict) -> Self:
+        values = {}
+        for attribute, field in cls.model_fields.items():
+            if (name := field.alias or attribute) in query:
+                values[name] = query[name] if field.annotation is str else query.getlist(name)
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise BadQuery(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+
+    @field_validator("*")
+    @classmethod
+    def _tidy(cls, value: str | list[str], field: ValidationInfo) -> str | list[str]:
+        given = [text.strip() for text in ([value] if isinstance(value, str) else value)]
+        most = MAX_COLUMN_REPEATS if field.field_name in ("where", "column") else MAX_REPEATS
+        if len(given) > most or any(len(text) > MAX_LENGTH for text in given):
+            raise ValueError(
+                f"Give {field.field_name} at most {most} values of {MAX_LENGTH} characters"
+            )
+        kept = [without_nul(text) for text in given if text]
+        return "".join(kept) if isinstance(value, str) else kept
+
+    def page_size(self, default: int = DEFAULT_LIMIT) -> int:
+        if not self.limit:
+            return default
+        if not re.fullmatch(r"[0-9]{1,4}", self.limit) or not 1 <= int(self.limit) <= MAX_LIMIT:
+            raise BadQuery(f"The limit must be a number from 1 to {MAX_LIMIT}, not {self.limit!r}.")
+        return int(self.limit)
+
+    def page_start(self) -> Cursor:
+        return Cursor.decode(self.cursor)
+
+
+class FilterParameters(Parameters):
+    cluster: list[str] = []
+    namespace: list[str] = Field([], description="`-` selects cluster-scoped objects.")
+    group: list[str] = Field([], description="An API group.")
+    kind: list[str] = Field([], description="A CRD's name.")
+    verdict: list[str] = []
+    labels: str = Field("", description="A label selector, such as `tier in (prod),!canary`.")
+    q: str = Field("", description="Text in a name, label, cell or value.")
+
+    def filters(self) -> Filters:
+        try:
+            labels = parse_selector(self.labels)
+        except SelectorError as error:
+            raise BadQuery(str(error)) from None
+        return Filters(
+            clusters=tuple(self.cluster),
+            groups=tuple(self.group),
+            crds=tuple(self.kind),
+            namespaces=tuple("" if name == "-" else name for name in self.namespace),
+            verdicts=tuple(map(parse_verdict, self.verdict)),
+            labels=labels,
+            text=self.q,
+        )
+
+
+class ListParameters(FilterParameters):
+    at: str = Field("", description="The mirror as it was at this RFC 3339 time.")
+    deleted: str = Field("", description="`true` also lists deleted objects.")
+    format: str = Field("", description="`csv` or `yaml`: all matching rows, as a download.")
+
+    def filters(self) -> Filters:
+        if self.deleted.lower() not in ("", "true", "false"):
+            raise BadQuery(f"deleted must be true or false, not {self.deleted!r}.")
+        deleted = self.deleted.lower() == "true"
+        return replace(super().filters(), at=past_time("at", self.at), deleted=deleted)
+
+
+class TableParameters(ListParameters):
+    where: list[str] = Field([], description="A column's id, one of = != < > ~, and a value.")
+    sort: str = Field("", description="A column's id, after `-` for descending.")
+    column: list[str] = Field([], description="An added column: HEADING:PATH or label:KEY.")
+    hide: list[str] = Field([], description="The id of a column that the page leaves out.")
+
+    def table_request(self) -> TableRequest:
+        where = tuple(map(parse_where, self.where))
+        return TableRequest(self.filters(), where, self.sort.lower(), tuple(self.column))
+
+
+class TimelineParameters(FilterParameters):
+    start: str = Field("", alias="from", description="An RFC 3339 time.")
+    end: str = Field("", alias="to", description="An RFC 3339 time.")
+    only: str = Field("", description="`spec` or `verdict`: only changes of that.")
+
+    def window(self) -> Window:
+        return Window(parse_time("from", self.start), parse_time("to", self.end), self.only)
+
+
+class CompareParameters(FilterParameters):
+    name: str = Field("", description="Objects of this name, whether or not they differ.")
+
+
+class ObjectParameters(Parameters):
+    at: str = Field("", description="The object as it was at this RFC 3339 time.")
+    revision: str = Field("", description="The `revision` of an item of its history.")
+    uid: str = Field("", description="An earlier object of that name.")
+
+    def address(self, cluster: str, crd: str, namespace: str, name: str) -> Address:
+        if self.revision and not re.fullmatch(r"[0-9]{1,18}", self.revision):
+            raise BadQuery(f"A revision is a number from the history, not {self.revision!r}.")
+        cluster, crd, namespace, name = map(without_nul, (cluster, crd, namespace, name))
+        return Address(
+            cluster=cluster,
+            crd=crd,
+            namespace="" if namespace == "-" else namespace,
+            name=name,
+            uid=self.uid,
+            at=past_time("at", self.at),
+            revision=int(self.revision) if self.revision else None,
+        )
+
+
+def without_nul(text: str) -> str:
+    """PostgreSQL refuses NUL, so stored text has this character in its place."""
+    return text.replace("\0", "\ufffd")
+
+
+def parse_time(name: str, text: str) -> datetime | None:
+    if not text:
+        return None
+    # The + of a zone arrives as a space unless it was escaped.
+    time = as_time(re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$", r"\1+\2", text.upper()))
+    if time is None:
+        raise BadQuery(f"{name} must be a time such as 2026-03-20T12:00:00Z, not {text!r}.")
+    return time
+
+
+def past_time(name: str, text: str) -> datetime | None:
+    time = parse_time(name, text)
+    if time and time > timezone.now() + _CLOCK_SKEW:
+        raise BadQuery(f"{name}={text} is in the future. A time without a zone is read as UTC.")
+    return time
+
+
+def with_query(path: str, query: QueryDict, **changes: str | list[str] | None) -> str:
+    """The URL with some parameters replaced, or removed by None. It begins at the first page."""
+    changed = query.copy()
+    changed.pop("cursor", None)
+    for name, value in changes.items():
+        changed.setlist(name, [value] if isinstance(value, str) else value or [])
+    for name in list(changed):
+        changed.setlist(name, [value for value in changed.getlist(name) if value])
+    text = changed.urlencode(safe="/:,")
+    return f"{path}?{text}" if text else path

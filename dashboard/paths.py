@@ -1,0 +1,28 @@
+"""The paths of pages. Lists need hundreds, and `reverse` takes ten times as long."""
+
+from datetime import datetime
+from urllib.parse import quote, urlencode
+
+from resources.queries.rows import Row
+
+
+def iso(time: datetime) -> str:
+    return time.isoformat().replace("+00:00", "Z")
+
+
+def kind_path(crd: str, **query: str | list[str]) -> str:
+    return with_parameters(f"/kinds/{quote(crd, safe='')}", **query)
+
+
+def object_path(row: Row, at: datetime | None = None, **query: str) -> str:
+    parts = (row.kind.cluster, row.kind.name, row.namespace or "-", row.name)
+    if at:
+        query["at"] = iso(at)
+    if row.deleted_at:
+        query["uid"] = row.uid  # its name may belong to another object now
+    return with_parameters("/objects/" + "/".join(quote(part, safe=":") for part in parts), **query)
+
+
+def with_parameters(path: str, **query: str | list[str]) -> str:
+    given = {name: value for name, value in query.items() if value}
+    return f"{path}?{urlencode(given, doseq=True, safe=':/')}" if given else path

@@ -1,0 +1,1 @@
+"""Who has taken or snoozed which problem. It is stored in Kindsight alone."""

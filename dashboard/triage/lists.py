@@ -1,0 +1,93 @@
+"""Problems as triage lists them: with their roots, and who has taken or snoozed them."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Count, Exists, F, OuterRef, Q
+
+from dashboard.triage.models import Claim
+from resources.queries.filters import Filters
+from resources.queries.kinds import KindState
+from resources.queries.problems import Group, Problems, find_problems
+from resources.queries.related import Neighbours, Related
+from resources.queries.roots import trace_roots
+from resources.queries.scope import Scope
+
+ROWS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Word:
+    """What one person said of some members of a group."""
+
+    name: str
+    note: str
+    at: datetime
+    until: datetime | None
+    count: int
+
+
+@dataclass(frozen=True)
+class Item:
+    group: Group
+    root: Related | None  # of the group's sample
+    words: list[Word]
+
+
+def awake(problems: Problems) -> Problems:
+    return problems.filter(~_snoozed(problems)) if _any_snooze(problems) else problems
+
+
+def snoozed(problems: Problems) -> Problems:
+    return problems.filter(_snoozed(problems) if _any_snooze(problems) else Q(pk__in=[]))
+
+
+def worst_problems(scope: Scope, kinds: Mapping[int, KindState], now: datetime) -> list[Group]:
+    problems = awake(find_problems(scope, Filters(), kinds, now))
+    return problems.with_rows(problems.groups()[:5], 1)
+
+
+def describe(scope: Scope, problems: Problems, groups: Sequence[Group]) -> list[Item]:
+    """`groups` must have their rows."""
+    samples = [group.sample for group in groups]
+    neighbours = Neighbours(scope, {row.kind.cluster for row in samples}, problems.now)
+    chains = trace_roots(neighbours, samples)
+    words = _words(problems) if groups else {}
+    return [
+        Item(
+            group,
+            chain[-1] if (chain := chains[group.sample.id]) else None,
+            words.get(group.cause, []),
+        )
+        for group in groups
+    ]
+
+
+def _any_snooze(problems: Problems) -> bool:
+    return Claim.objects.filter(until__gt=problems.now).exists()
+
+
+def _snoozed(problems: Problems) -> Exists:
+    return Exists(
+        Claim.objects.filter(
+            resource=OuterRef("pk"), cause=OuterRef("problem"), until__gt=problems.now
+        )
+    )
+
+
+def _words(problems: Problems) -> dict[str, list[Word]]:
+    # Whoever took a problem has not taken the next outage of the same object.
+    taken = Q(claim__until=None, claim__at__gte=F("began"))
+    claimed = problems.filter(
+        Q(taken | Q(claim__until__gt=problems.now), claim__cause=F("problem"))
+    )
+    words = defaultdict(list)
+    for rows in (claimed.troubled, claimed.overdue):
+        said = rows.values_list(
+            "problem", "claim__name", "claim__note", "claim__at", "claim__until"
+        )
+        for cause, *word in said.annotate(Count("id")).order_by("-claim__at"):
+            words[cause].append(Word(*word))
+    return words

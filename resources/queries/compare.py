@@ -1,0 +1,155 @@
+"""Objects of one namespace and name, across clusters."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
+
+from django.db.models import Case, Count, Max, Min, Q, When
+from django.db.models.lookups import Exact
+
+from resources.models import Kind, Resource, State
+from resources.queries.errors import NotFound
+from resources.queries.filters import Filters
+from resources.queries.kinds import ClusterState, KindState, cluster_states
+from resources.queries.limits import time_limit
+from resources.queries.paging import Cursor, Page
+from resources.queries.rows import Row, manifests_of, narrow, to_row, visible_rows
+from resources.queries.scope import Scope
+from resources.reading.manifest import Manifest
+from resources.reading.spec_comparison import Differing, compare_specs
+
+
+class Standing(StrEnum):
+    PRESENT = "present"
+    MISSING = "missing"
+    UNKNOWN = "unknown"
+    NOT_IN_DUMP = "not in the dump"
+    NOT_VISIBLE = "not visible"
+
+
+@dataclass(frozen=True)
+class Side:
+    cluster: ClusterState
+    kind: KindState | None  # none if the cluster is not known to have the CRD
+    served: tuple[str, ...]
+
+    @property
+    def readable(self) -> bool:
+        return self.kind.trusted if self.kind else self.cluster.trusted
+
+
+@dataclass(frozen=True)
+class Difference:
+    namespace: str
+    name: str
+    standings: list[tuple[Standing, Row | None]]  # by side
+    fields: list[Differing]  # whose values are by side
+
+
+@dataclass(frozen=True)
+class Comparison:
+    kind: KindState
+    clusters: list[str]  # all that could be compared
+    sides: list[Side]
+    page: Page[Difference]
+
+
+def compare(
+    scope: Scope, crd: str, filters: Filters, name: str, cursor: Cursor, limit: int, now: datetime
+) -> Comparison:
+    """The names whose specs differ, then those that a cluster lacks; or just `name`."""
+    everywhere = list(Filters(crds=(crd,)).kinds(scope, now).values())
+    if not everywhere:
+        raise NotFound(f"There is no kind {crd}. Search for it, or find it on the overview.")
+    first = everywhere[0]
+    clusters = [
+        cluster
+        for cluster in cluster_states(scope, now)
+        if any(g.covers_kind(cluster.name, first.group, first.namespaced) for g in scope.grants)
+    ]
+    present = {kind.cluster: kind for kind in everywhere if not kind.removed}
+    served = _served(list(present.values()))
+    sides = [
+        Side(cluster, present.get(cluster.name), served.get(cluster.name, ()))
+        for cluster in clusters
+        if not filters.clusters or cluster.name in filters.clusters
+    ]
+    kinds = {side.kind.id: side.kind for side in sides if side.kind}
+    rows = visible_rows(scope, None).filter(crd__name=crd, kind__in=kinds)
+
+    # Filters choose names, not rows: an object whose labels differ in a cluster is still there.
+    chosen = replace(filters, clusters=(), namespaces=()).apply(rows, kinds)
+    wanted = Q(chosen__gt=0) if filters.labels or filters.text or filters.verdicts else Q()
+    named = rows.filter(Filters(namespaces=filters.namespaces).tallied(()))
+    trusted = Q(kind__in=[kind.id for kind in kinds.values() if kind.trusted])
+    names = (
+        (named.filter(name=name) if name else named)
+        .values("namespace", "name")
+        .alias(
+            alike=Case(When(Exact(Min("spec_digest"), Max("spec_digest")), then=1), default=0),
+            held=Count("kind", filter=trusted, distinct=True),
+            chosen=Count("id", filter=Q(pk__in=chosen.values("pk")) if wanted else None),
+        )
+        .annotate(rows=Count("id"))
+    )
+    if not name:
+        names = names.filter(Q(alike=0) | Q(held__lt=sum(side.readable for side in sides)))
+    with time_limit():
+        ordered = names.filter(wanted).order_by("alike", "namespace", "name")
+        found = list(ordered[cursor.offset : cursor.offset + limit + 1])
+    keys = [(one["namespace"], one["name"]) for one in found[:limit]]
+    stored = narrow(rows, "spec_digest").filter(
+        namespace__in={key[0] for key in keys}, name__in={key[1] for key in keys}
+    )
+    by_key: defaultdict[tuple[str, str], dict[int, Resource]] = defaultdict(dict)
+    for one in stored:
+        by_key[one.namespace, one.name][one.kind_id] = one
+    # One manifest stands for all that have its spec.
+    variants = {one.spec_digest: one for key in keys for one in by_key[key].values()}
+    manifests = manifests_of(list(variants.values()))
+    specs = {digest: manifests.get(one.pk, {}) for digest, one in variants.items()}
+    page = Page(
+        items=[_difference(scope, first.group, key, sides, by_key[key], specs) for key in keys],
+        offset=cursor.offset,
+        next=Cursor(cursor.offset + limit) if len(found) > limit else None,
+        previous=Cursor(max(cursor.offset - limit, 0)) if cursor.offset else None,
+    )
+    return Comparison(first, [cluster.name for cluster in clusters], sides, page)
+
+
+def _served(kinds: Sequence[KindState]) -> dict[str, tuple[str, ...]]:
+    served = dict(Kind.objects.filter(pk__in=[k.id for k in kinds]).values_list("id", "served"))
+    return {kind.cluster: tuple(served.get(kind.id) or [kind.version]) for kind in kinds}
+
+
+def _difference(
+    scope: Scope,
+    group: str,
+    key: tuple[str, str],
+    sides: Sequence[Side],
+    stored: Mapping[int, Resource],
+    specs: Mapping[str, Manifest],
+) -> Difference:
+    standings: list[tuple[Standing, Row | None]] = []
+    manifests = []
+    for side in sides:
+        one = stored.get(side.kind.id) if side.kind else None
+        manifests.append(specs[one.spec_digest] if one else None)
+        if one and side.kind:
+            standing = Standing.PRESENT if side.readable else Standing.UNKNOWN
+            standings.append((standing, to_row(one, side.kind)))
+        else:
+            standings.append((_absence(scope, group, key[0], side), None))
+    return Difference(*key, standings, compare_specs(manifests))
+
+
+def _absence(scope: Scope, group: str, namespace: str, side: Side) -> Standing:
+    cluster = side.cluster
+    if not scope.covers(cluster.name, group, namespace):
+        return Standing.NOT_VISIBLE
+    if cluster.state is State.IMPORTED:
+        return Standing.NOT_IN_DUMP
+    mirrored = not cluster.partial or (side.kind and namespace in ("", *cluster.namespaces))
+    return Standing.MISSING if side.readable and mirrored else Standing.UNKNOWN

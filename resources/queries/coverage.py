@@ -1,0 +1,77 @@
+"""Where the mirror's account of the past is incomplete."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Max, Min, Q
+
+from resources.models import Gap, Kind, Revision, State
+from resources.queries.kinds import KindState
+from resources.queries.scope import Scope
+
+
+@dataclass(frozen=True)
+class Span:
+    """A time in which changes may have been missed."""
+
+    start: datetime
+    end: datetime | None
+    reason: str
+
+
+def gaps_between(
+    scope: Scope, kinds: Iterable[KindState], start: datetime, end: datetime
+) -> list[tuple[KindState, Span]]:
+    """Recorded gaps, and the time since a kind that is not current was last confirmed."""
+    by_id = {kind.id: kind for kind in kinds}
+    stored = Gap.objects.filter(
+        Q(end=None) | Q(end__gt=start), kind__in=by_id, start__lte=end
+    ).values_list("kind", "start", "end", "reason")
+    gaps = []
+    for kind_id, began, ended, reason in stored:
+        kind = by_id[kind_id]
+        # The reason may quote a server's error, which can name other people's objects.
+        shown = scope.covers_all_of(kind.cluster, kind.group)
+        gaps.append((kind, Span(began, ended, reason if shown else "It could not be read.")))
+    still_open = {kind.id for kind, gap in gaps if gap.end is None}
+    for kind in by_id.values():
+        silent = kind.last_known and not kind.removed and kind.id not in still_open
+        if silent and kind.confirmed_at and kind.confirmed_at < end:
+            gaps.append((kind, Span(kind.confirmed_at, None, kind.error)))
+    return gaps
+
+
+def known_from(scope: Scope) -> datetime | None:
+    """When history begins: at the first sync, or where retention has cut it."""
+    marks = Kind.objects.filter(scope.kinds()).aggregate(
+        first=Min("first_listed_at"), pruned=Max("pruned_before")
+    )
+    return max((time for time in marks.values() if time), default=None)
+
+
+def caveats_at(scope: Scope, kinds: Iterable[KindState], at: datetime) -> list[str]:
+    """Why a view of these kinds `at` a time may be wrong or incomplete, a sentence each."""
+    by_id = {kind.id: kind for kind in kinds}
+    found: defaultdict[str, set[str]] = defaultdict(set)
+    marks = Kind.objects.filter(pk__in=by_id).values_list("id", "first_listed_at", "pruned_before")
+    for kind_id, first_listed_at, pruned_before in marks:
+        kind = by_id[kind_id]
+        if first_listed_at is None or at < first_listed_at:
+            found["This is before the first sync, so objects are missing"].add(kind.cluster)
+        elif pruned_before and at < pruned_before:
+            found["This is past retention, so objects may be missing"].add(kind.cluster)
+        elif kind.state is State.IMPORTED:
+            found["This comes from dumps, and changes between them are unknown"].add(kind.cluster)
+    for kind, _ in gaps_between(scope, by_id.values(), at, at):
+        found["This is in a gap, when changes may have been missed"].add(kind.cluster)
+    thinned = Revision.objects.filter(
+        scope.rows(), kind__in=by_id, at__lte=at, stands_in_from__lte=at, until__gt=at
+    )
+    for kind_id in thinned.values_list("kind", flat=True).distinct():
+        found[
+            "Minor revisions of this time are past retention: "
+            "specs and verdicts are right, but other fields may be older"
+        ].add(by_id[kind_id].cluster)
+    return [f"{text} ({', '.join(sorted(clusters))})." for text, clusters in found.items()]

@@ -1,0 +1,32 @@
+"""A kind's CRD."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from resources.models import Kind
+from resources.queries.errors import NotFound
+from resources.queries.filters import Filters
+from resources.queries.kinds import KindState
+from resources.queries.scope import Scope
+from resources.reading.definition import Definition
+from resources.reading.manifest import Manifest
+
+
+@dataclass(frozen=True)
+class Defined:
+    kind: KindState
+    everywhere: list[KindState]
+    definition: Definition
+    crd: Manifest | None
+
+
+def find_definition(scope: Scope, crd: str, cluster: str, now: datetime) -> Defined:
+    """The CRD as that cluster has it or, given none, as the first that has it."""
+    everywhere = list(Filters(crds=(crd,)).kinds(scope, now).values())
+    chosen = [kind for kind in everywhere if cluster in ("", kind.cluster)]
+    if not chosen:
+        raise NotFound(f"There is no kind {crd}{cluster and f' in {cluster}'}.")
+    state = min(chosen, key=lambda kind: kind.removed)
+    kind = Kind.objects.select_related("crd").get(pk=state.id)
+    manifest = kind.crd_manifest()
+    return Defined(state, everywhere, kind.definition(manifest), manifest)

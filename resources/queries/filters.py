@@ -1,0 +1,92 @@
+"""The filters that every list shares."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import BigIntegerField, Case, Q, QuerySet, Value, When
+from django.db.models.functions import Cast, StrIndex, Substr
+from django.db.models.lookups import GreaterThan, LessThan, Regex
+
+from resources.models import Revision, SearchText
+from resources.models.rows import RANK
+from resources.queries.kinds import KindState, kind_states
+from resources.queries.scope import Scope
+from resources.reading.selectors import Operator, Requirement
+from resources.reading.verdicts import Verdict
+
+
+@dataclass(frozen=True)
+class Filters:
+    clusters: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    crds: tuple[str, ...] = ()
+    namespaces: tuple[str, ...] = ()  # "" stands for cluster-scoped objects
+    verdicts: tuple[Verdict, ...] = ()
+    labels: tuple[Requirement, ...] = ()
+    text: str = ""
+    at: datetime | None = None
+    deleted: bool = False
+
+    def kinds(self, scope: Scope, now: datetime) -> dict[int, KindState]:
+        """The visible kinds that pass, by id."""
+        lookups = {
+            "cluster__slug": self.clusters,
+            "crd__group": self.groups,
+            "crd__name": self.crds,
+        }
+        which = Q(**{f"{field}__in": values for field, values in lookups.items() if values})
+        return {kind.id: kind for kind in kind_states(scope, now, which)}
+
+    def tallied(self, kinds: Collection[int]) -> Q:
+        """The filters that a tally can answer too. `kinds` is the result of `kinds()`."""
+        found = Q(kind__in=list(kinds)) if self.clusters or self.groups or self.crds else Q()
+        if self.namespaces:
+            found &= Q(namespace__in=self.namespaces)
+        if self.verdicts:
+            found &= Q(rank__in=[RANK[verdict] for verdict in self.verdicts])
+        return found
+
+    @property
+    def only_tallied(self) -> bool:
+        return not (self.labels or self.text or self.at or self.deleted)
+
+    def apply(
+        self, rows: QuerySet[Any], kinds: Collection[int], called: Collection[int] = ()
+    ) -> QuerySet[Any]:
+        """Narrow resources or revisions. `at` and `deleted` are for `visible_rows`.
+
+        All objects of the kinds in `called` count as having the text.
+        """
+        rows = rows.filter(self.tallied(kinds), *map(_meets, self.labels))
+        if not self.text:
+            return rows
+        if rows.model is Revision:
+            has_text = Q(body__search__holds=self.text.lower())
+        else:
+            # One pass over the texts is several times quicker than a look-up for each row.
+            has_text = Q(pk__in=SearchText.objects.filter(text__holds=self.text.lower()))
+        return rows.filter(has_text | Q(kind__in=called))
+
+
+def _meets(requirement: Requirement) -> Q:
+    prefix = f"\n{requirement.key}="
+    present = Q(labels__holds=prefix)
+    among = Q(*(Q(labels__holds=f"{prefix}{v}\n") for v in requirement.values), _connector=Q.OR)
+    match requirement.operator:
+        case Operator.EXISTS:
+            return present
+        case Operator.ABSENT:
+            return ~present
+        case Operator.IN:
+            return among
+        case Operator.NOT_IN:
+            return ~among
+    rest = Substr("labels", StrIndex("labels", Value(prefix)) + len(prefix))
+    value = Substr(rest, 1, StrIndex(rest, Value("\n")) - 1)
+    # PostgreSQL may evaluate the sides of an AND in any order; only CASE guards a cast.
+    whole = When(Regex(value, r"^[0-9]{1,18}$"), then=Cast(value, BigIntegerField()))
+    compare = GreaterThan if requirement.operator is Operator.GREATER else LessThan
+    (bound,) = requirement.values
+    return Q(compare(Case(When(present, then=Case(whole))), int(bound)))

@@ -1,0 +1,52 @@
+"""A time limit for queries that no index can serve."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.db import OperationalError, connection, transaction
+
+from resources.queries.errors import BadQuery
+
+SCAN_SECONDS = 10.0
+
+
+@contextmanager
+def time_limit() -> Iterator[Callable[[], None]]:
+    """Ends the queries within after SCAN_SECONDS. Loops in Python call what it yields."""
+    deadline = time.monotonic() + SCAN_SECONDS
+
+    def over() -> bool:
+        return time.monotonic() > deadline
+
+    def check() -> None:
+        if over():
+            raise BadQuery(
+                f"This needs a scan that takes more than {SCAN_SECONDS:.0f} s. "
+                "Narrow it by cluster, namespace, verdict or labels, or search for a longer text."
+            )
+
+    try:
+        with _postgresql() if connection.vendor == "postgresql" else _sqlite(over):
+            yield check
+    except OperationalError:
+        check()
+        raise
+
+
+@contextmanager
+def _postgresql() -> Iterator[None]:
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(f"SET LOCAL statement_timeout = {int(SCAN_SECONDS * 1000) + 1}")
+        yield
+
+
+@contextmanager
+def _sqlite(over: Callable[[], bool]) -> Iterator[None]:
+    connection.ensure_connection()
+    # Each call has to win the interpreter's lock, so they are far apart.
+    connection.connection.set_progress_handler(over, 1_000_000)
+    try:
+        yield
+    finally:
+        connection.connection.set_progress_handler(None, 0)

@@ -1,0 +1,131 @@
+"""Pages that begin after a row, so that none is skipped or repeated while objects come and go."""
+
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from typing import Any, Generic, TypeVar
+
+import orjson
+from django.core.exceptions import ValidationError
+from django.db.models import Q, QuerySet
+from pydantic import TypeAdapter
+
+from resources.queries.errors import BadQuery
+
+T = TypeVar("T")
+
+_BAD_CURSOR = "The cursor does not belong to this list. Start again from the first page."
+
+
+@dataclass(frozen=True)
+class Run:
+    """Rows in the order of one index. A list is some runs in turn, such as values, then blanks."""
+
+    rows: QuerySet[Any]
+    order: tuple[str, ...]  # the last field is unique
+    descending: bool = False
+
+
+@dataclass(frozen=True)
+class Cursor:
+    offset: int = 0  # of the page's first row, for "51-100"
+    run: int = 0
+    edge: tuple[str | int, ...] = ()  # the values of the row that the page lies beside
+    backwards: bool = False
+
+    def encode(self) -> str:
+        return urlsafe_b64encode(orjson.dumps(astuple(self))).decode().rstrip("=")
+
+    @classmethod
+    def decode(cls, text: str) -> "Cursor":
+        if not text:
+            return cls()
+        try:
+            cursor = cls(*_CURSOR.validate_json(urlsafe_b64decode(f"{text}==")))
+        except ValueError:
+            raise BadQuery(_BAD_CURSOR) from None
+        if min(cursor.offset, cursor.run) < 0 or any("\0" in str(value) for value in cursor.edge):
+            raise BadQuery(_BAD_CURSOR)
+        return cursor
+
+
+_CURSOR = TypeAdapter(tuple[int, int, tuple[str | int, ...], bool])
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    items: Sequence[T]
+    offset: int
+    next: Cursor | None
+    previous: Cursor | None
+
+    @property
+    def end(self) -> int:
+        return self.offset + len(self.items)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.next is None and self.previous is None
+
+
+def fetch_page(runs: Sequence[Run], cursor: Cursor, limit: int) -> Page[Any]:
+    found: list[tuple[int, Any]] = []
+    if cursor.edge and cursor.run >= len(runs):
+        raise BadQuery(_BAD_CURSOR)
+    numbers = range(cursor.run, -1, -1) if cursor.backwards else range(cursor.run, len(runs))
+    for number in numbers if cursor.edge else range(len(runs)):
+        rows = _rows(runs[number], cursor.edge if number == cursor.run else (), cursor.backwards)
+        found += [(number, row) for row in rows[: limit + 1 - len(found)]]
+        if len(found) > limit:
+            break
+    more, found = len(found) > limit, found[:limit]
+    if cursor.backwards:
+        if not more:
+            return fetch_page(runs, Cursor(), limit)
+        found.reverse()
+
+    def beside(place: int, offset: int, backwards: bool) -> Cursor:
+        number, row = found[place]
+        values = [getattr(row, field) for field in runs[number].order]
+        edge = tuple(value if isinstance(value, int) else str(value) for value in values)
+        return Cursor(max(offset, 0), number, edge, backwards)
+
+    previous = beside(0, cursor.offset - limit, True) if found else Cursor()
+    return Page(
+        items=[row for _, row in found],
+        offset=cursor.offset,
+        next=beside(-1, cursor.offset + len(found), False) if more else None,
+        previous=previous if cursor.edge else None,
+    )
+
+
+def slice_page(items: Sequence[T], cursor: Cursor, limit: int) -> Page[T]:
+    """A page of a list that is already in memory."""
+    start, end = cursor.offset, cursor.offset + limit
+    following = Cursor(end) if end < len(items) else None
+    return Page(
+        items[start:end], start, following, Cursor(max(start - limit, 0)) if start else None
+    )
+
+
+def ordered(run: Run, backwards: bool = False) -> QuerySet[Any]:
+    sign = "-" if run.descending != backwards else ""
+    return run.rows.order_by(*(sign + field for field in run.order))
+
+
+def _rows(run: Run, edge: tuple[str | int, ...], backwards: bool) -> QuerySet[Any]:
+    rows = ordered(run, backwards)
+    if not edge:
+        return rows
+    beyond = "lt" if run.descending != backwards else "gt"
+    try:
+        *leading, (last, value) = zip(run.order, edge, strict=True)
+        after = Q(**{f"{last}__{beyond}": value})
+        # Written as a >= x AND (a > x OR ...), so that the index is entered at the edge.
+        for field, value in reversed(leading):
+            after = Q(**{f"{field}__{beyond}e": value}) & (
+                Q(**{f"{field}__{beyond}": value}) | after
+            )
+        return rows.filter(after)
+    except (ValueError, TypeError, ValidationError):
+        raise BadQuery(_BAD_CURSOR) from None

@@ -1,0 +1,202 @@
+"""Follows owners and references, within the viewer's scope."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from django.db.models import OuterRef, Q
+
+from resources.models import Cluster, Kind, Pointer, State
+from resources.queries.kinds import KindState, kind_states
+from resources.queries.rows import Row, narrow, to_rows, visible_rows
+from resources.queries.scope import Scope
+from resources.reading.references import Reference
+
+# Objects that point at one object. An Issuer can have thousands, so the worst come first.
+MAX_INCOMING = 200
+
+
+class Relation(StrEnum):
+    OWNER = "owner"
+    CHILD = "child"
+    REFERENCE = "refers to"
+    REFERRER = "referred to by"
+
+
+class Presence(StrEnum):
+    FOUND = "found"
+    MISSING = "missing"
+    NOT_MIRRORED = "not a mirrored kind"
+    NOT_VISIBLE = "not visible"
+    NOT_CHECKED = "could not be checked"
+
+
+@dataclass(frozen=True)
+class Related:
+    relation: Relation
+    presence: Presence
+    path: str
+    title: str
+    full_name: str
+    row: Row | None = None
+
+
+@dataclass(frozen=True)
+class _Known:
+    """A mirrored kind, whether or not the viewer may see it."""
+
+    id: int
+    crd_id: int
+    group: str
+    title: str
+    namespaced: bool
+
+
+class Neighbours:
+    """Looks around objects of some clusters, as they are or as they were `at` a time."""
+
+    def __init__(
+        self, scope: Scope, clusters: Iterable[str], now: datetime, at: datetime | None = None
+    ) -> None:
+        self._scope, self._now, self._at, self._clusters = scope, now, at, set(clusters)
+        self._kinds: dict[int, KindState] = {}
+
+    def outgoing(self, held: Sequence[tuple[Row, Reference]]) -> list[Related]:
+        """What each reference leads to, in the order given."""
+        if not held:
+            return []
+        known = self._known({reference.kind.lower() for _, reference in held})
+        targets = [self._target(known, row.kind.cluster, reference) for row, reference in held]
+        sought = [(kind, ref) for kind, (_, ref) in zip(targets, held, strict=True) if kind]
+        self._load_kinds(kind.id for kind, _ in sought)
+        stored = visible_rows(self._scope, self._at).filter(
+            crd__in={kind.crd_id for kind, _ in sought},
+            name__in={reference.name for _, reference in sought},
+            kind__in={kind.id for kind, _ in sought},
+        )
+        rows = {(r.kind.id, r.namespace, r.name): r for r in to_rows(narrow(stored), self._kinds)}
+        limited = Cluster.objects.filter(slug__in=self._clusters).values_list("slug", "namespaces")
+        mirrored = dict(limited) if sought else {}
+        return [
+            self._resolve(holder.kind.cluster, reference, kind, rows, mirrored)
+            for (holder, reference), kind in zip(held, targets, strict=True)
+        ]
+
+    def incoming(self, targets: Sequence[Row], only: Q | None = None) -> dict[int, list[Related]]:
+        """What points at each target, by the target's id. `only` narrows the Pointers."""
+        if not targets:
+            return {}
+        holders = visible_rows(self._scope, None, deleted=self._at is not None)
+        pointers = list(
+            Pointer.objects.filter(
+                Q(*map(_points_at, targets), _connector=Q.OR),
+                only or Q(),
+                resource__in=holders.filter(pk=OuterRef("resource")).values("pk"),
+            ).order_by("resource__rank", "id")[: MAX_INCOMING * len(targets)]
+        )
+        ids = {pointer.resource_id for pointer in pointers}
+        rows = visible_rows(self._scope, self._at)
+        stored = list(narrow(rows.filter(Q(resource__in=ids) if self._at else Q(pk__in=ids))))
+        self._load_kinds(one.kind_id for one in stored)
+        by_id = {row.id: row for row in to_rows(stored, self._kinds)}
+        named = defaultdict(list)
+        for target in targets:
+            named[target.kind.cluster, target.name].append(target)
+        found = defaultdict(list)
+        for pointer in pointers:
+            if row := by_id.get(pointer.resource_id):
+                relation = Relation.CHILD if pointer.owner else Relation.REFERRER
+                for target in named[row.kind.cluster, pointer.name]:
+                    if _is_at(pointer, target) and row.id != target.id:
+                        found[target.id].append(_found(relation, pointer.path, row))
+        return found
+
+    def _load_kinds(self, ids: Iterable[int]) -> None:
+        if missing := set(ids) - self._kinds.keys():
+            states = kind_states(self._scope, self._now, Q(pk__in=missing))
+            self._kinds |= {kind.id: kind for kind in states}
+
+    def _known(self, names: set[str]) -> Mapping[tuple[str, str], list[_Known]]:
+        """Kinds by cluster and by their title or plural in lower case."""
+        called = Q(*(Q(aliases__holds=f" {name} ") for name in names), _connector=Q.OR)
+        kinds = Kind.objects.filter(called, cluster__slug__in=self._clusters).values_list(
+            "cluster__slug", "crd__name", "id", "crd", "crd__group", "title", "namespaced"
+        )
+        known = defaultdict(list)
+        for cluster, crd, *fields in kinds.order_by("id"):
+            kind = _Known(*fields)
+            for name in {kind.title.lower(), crd.partition(".")[0]}:
+                known[cluster, name].append(kind)
+        return known
+
+    def _target(
+        self, known: Mapping[tuple[str, str], list[_Known]], cluster: str, reference: Reference
+    ) -> _Known | None:
+        candidates = known.get((cluster, reference.kind.lower()), [])
+        if reference.group is None and reference.kind in _CORE_KINDS:
+            return None
+        return next((kind for kind in candidates if reference.group in (None, kind.group)), None)
+
+    def _resolve(
+        self,
+        cluster: str,
+        reference: Reference,
+        kind: _Known | None,
+        rows: Mapping[tuple[int, str, str], Row],
+        mirrored: Mapping[str, list[str]],
+    ) -> Related:
+        relation = Relation.OWNER if reference.owner else Relation.REFERENCE
+        namespace = "" if kind and not kind.namespaced else reference.namespace
+        row = rows.get((kind.id, namespace, reference.name)) if kind else None
+        if row and reference.uid in ("", row.uid):
+            return _found(relation, reference.path, row)
+        if not self._scope.covers(
+            cluster, kind.group if kind else reference.group or "", namespace
+        ):
+            presence = Presence.NOT_VISIBLE
+        elif kind is None:
+            presence = Presence.NOT_MIRRORED
+        else:
+            state, only = self._kinds.get(kind.id), mirrored.get(cluster)
+            # Absence from a dump, or from namespaces that are not mirrored, proves nothing.
+            proven = state and state.state is State.CURRENT and (not only or namespace in only)
+            presence = Presence.MISSING if proven else Presence.NOT_CHECKED
+        name = f"{namespace}/{reference.name}" if namespace else reference.name
+        return Related(relation, presence, reference.path, reference.kind, name)
+
+
+# A reference to one of these that states no group means the built-in kind, although some
+# operators have a custom kind of the same name.
+_CORE_KINDS = frozenset(
+    {"ConfigMap", "Namespace", "Node", "Pod", "Secret", "Service", "ServiceAccount"}
+)
+
+
+def _found(relation: Relation, path: str, row: Row) -> Related:
+    return Related(relation, Presence.FOUND, path, row.kind.title, row.full_name, row)
+
+
+def _points_at(target: Row) -> Q:
+    """Narrows the Pointers in the database; `_is_at` has the last word."""
+    kind = target.kind
+    return Q(
+        Q(kind__iexact=kind.title) | Q(kind=kind.name.partition(".")[0]),
+        Q(namespace=target.namespace) if kind.namespaced else Q(),
+        name=target.name,
+        resource__kind__cluster__slug=kind.cluster,
+    )
+
+
+def _is_at(pointer: Pointer, target: Row) -> bool:
+    kind = target.kind
+    return (
+        pointer.kind.lower() in (kind.title.lower(), kind.name.partition(".")[0])
+        and (
+            pointer.group == kind.group
+            or (pointer.group is None and pointer.kind not in _CORE_KINDS)
+        )
+        and (not kind.namespaced or pointer.namespace == target.namespace)
+        and pointer.uid in ("", target.uid)
+    )

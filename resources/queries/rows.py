@@ -1,0 +1,110 @@
+"""An object as lists show it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import orjson
+from django.db.models import Q, QuerySet
+
+from resources.models import Resource, Revision
+from resources.queries.kinds import KindState
+from resources.queries.scope import Scope
+from resources.reading.columns import Cell
+from resources.reading.manifest import Manifest
+from resources.reading.verdicts import Verdict
+
+Stored = Resource | Revision
+
+BATCH = 500
+# All that `to_row` reads.
+ROW_FIELDS = (
+    *("kind", "uid", "namespace", "name", "resource_version", "created_at", "deleted_at"),
+    *("rank", "reason", "message", "field", "since", "since_exact", "deadline", "cells"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    id: int  # of the resource, also where the row is one of its revisions
+    kind: KindState
+    namespace: str
+    name: str
+    uid: str
+    resource_version: str
+    created_at: datetime | None
+    deleted_at: datetime | None
+    verdict: Verdict
+    reason: str
+    message: str
+    field: str
+    since: datetime
+    since_exact: bool
+    deadline: datetime | None
+    last_known: bool  # the cluster may have moved on
+    cells: tuple[Cell, ...] = ()
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.namespace}/{self.name}" if self.namespace else self.name
+
+
+def visible_rows(scope: Scope, at: datetime | None, deleted: bool = False) -> QuerySet[Any]:
+    """The objects as they are, or as they were `at` a time. `deleted` adds the deleted ones."""
+    if at is None:
+        rows = Resource.objects.filter(scope.rows())
+    else:
+        rows = Revision.objects.filter(scope.rows(), Q(until=None) | Q(until__gt=at), at__lte=at)
+    return rows if deleted else rows.live()
+
+
+def narrow(rows: QuerySet[Any], *more: str) -> QuerySet[Any]:
+    """Fetch only what `to_row` reads, and `more`."""
+    own = ("resource", "until") if rows.model is Revision else ()
+    return rows.only(*ROW_FIELDS, *own, *more)
+
+
+def to_row(stored: Stored, kind: KindState, positions: Iterable[int] = ()) -> Row:
+    past = isinstance(stored, Revision) and stored.until is not None
+    cells = stored.cells
+    return Row(
+        id=stored.resource_id if isinstance(stored, Revision) else stored.pk,
+        kind=kind,
+        namespace=stored.namespace,
+        name=stored.name,
+        uid=stored.uid,
+        resource_version=stored.resource_version,
+        created_at=stored.created_at,
+        deleted_at=stored.deleted_at,
+        verdict=stored.verdict,
+        reason=stored.reason,
+        message=stored.message,
+        field=stored.field,
+        since=stored.since,
+        since_exact=stored.since_exact,
+        deadline=stored.deadline,
+        last_known=kind.last_known and not past and not stored.deleted_at,
+        cells=tuple(cells[position] if position < len(cells) else None for position in positions),
+    )
+
+
+def to_rows(stored: Iterable[Stored], kinds: Mapping[int, KindState]) -> list[Row]:
+    # A kind that appeared after `kinds` was read shows at the next refresh.
+    return [to_row(one, kinds[one.kind_id]) for one in stored if one.kind_id in kinds]
+
+
+def manifests_of(stored: Sequence[Stored]) -> dict[int, Manifest]:
+    """Of resources or of revisions, by their primary keys."""
+    if not stored:
+        return {}
+    rows = type(stored[0]).objects.filter(pk__in=[one.pk for one in stored])
+    return {pk: orjson.loads(text) for pk, text in rows.values_list("pk", "body__manifest")}
+
+
+def fetch_in_batches(model: type[Stored], ids: Sequence[int]) -> Iterator[list[Any]]:
+    """Narrow rows in the order of `ids`, with no query left open between batches."""
+    for start in range(0, len(ids), BATCH):
+        batch = ids[start : start + BATCH]
+        stored = narrow(model.objects.all()).in_bulk(batch)
+        yield [stored[pk] for pk in batch if pk in stored]

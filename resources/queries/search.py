@@ -1,0 +1,82 @@
+"""Objects of any kind, worst first, with the field that matched."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Q
+
+from resources.queries.counts import tallied_total
+from resources.queries.filters import Filters
+from resources.queries.kinds import KindState, kind_states
+from resources.queries.limits import time_limit
+from resources.queries.paging import Cursor, Page, Run, fetch_page, ordered
+from resources.queries.rows import Row, fetch_in_batches, manifests_of, narrow, to_row, visible_rows
+from resources.queries.scope import Scope
+from resources.reading.manifest import Manifest
+from resources.reading.search import find_match
+
+
+@dataclass(frozen=True)
+class Hit:
+    row: Row
+    path: str = ""
+    excerpt: str = ""
+
+
+def kinds_called(scope: Scope, word: str, now: datetime) -> list[KindState]:
+    """The kinds that kubectl would take the word for: by title, plural, short name or category."""
+    if not word or " " in word:
+        return []
+    word = word.lower()
+    return kind_states(scope, now, Q(aliases__holds=f" {word} ") | Q(crd__name=word))
+
+
+class Search:
+    def __init__(self, scope: Scope, filters: Filters, now: datetime) -> None:
+        self._scope, self.filters = scope, filters
+        self.kinds = filters.kinds(scope, now)
+        self._called = [k.id for k in kinds_called(scope, filters.text, now) if k.id in self.kinds]
+        rows = visible_rows(scope, filters.at, filters.deleted)
+        self._rows = filters.apply(rows, self.kinds, self._called)
+        self._run = Run(narrow(self._rows), ("rank", "id"))
+
+    def matching_kinds(self) -> list[KindState]:
+        """One for each CRD that is called by the text or, after those, has it in its name."""
+        text = self.filters.text.lower()
+        named = [kind for kind in self.kinds.values() if text and text in kind.name]
+        found = [*(self.kinds[pk] for pk in self._called), *named]
+        return list({kind.name: kind for kind in found}.values())
+
+    def page(self, cursor: Cursor, limit: int) -> Page[Hit]:
+        with time_limit():
+            page = fetch_page([self._run], cursor, limit)
+        return replace(page, items=self._hits(page.items))
+
+    def count(self, at_most: int | None = None) -> int:
+        if self.filters.only_tallied:
+            return tallied_total(self._scope, self.filters, self.kinds)
+        with time_limit():
+            return self._rows.values("pk")[:at_most].count()
+
+    def all_rows(self, manifests: bool = False) -> Iterator[tuple[Row, Manifest | None]]:
+        with time_limit():
+            ids = list(ordered(self._run).values_list("pk", flat=True))
+        for stored in fetch_in_batches(self._rows.model, ids):
+            bodies = manifests_of(stored) if manifests else {}
+            for one in stored:
+                if one.kind_id in self.kinds:
+                    yield to_row(one, self.kinds[one.kind_id]), bodies.get(one.pk)
+
+    def _hits(self, stored: Sequence[Any]) -> list[Hit]:
+        text = self.filters.text
+        manifests = manifests_of(stored) if text else {}
+        hits = []
+        for one in stored:
+            if kind := self.kinds.get(one.kind_id):
+                match = find_match(manifests.get(one.pk, {}), text) if text else None
+                if match is None and kind.id in self._called:
+                    match = (".kind", kind.title)
+                hits.append(Hit(to_row(one, kind), *match or ()))
+        return hits

@@ -1,0 +1,202 @@
+"""A kind's table: filtered, sorted and paged by the database."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+import orjson
+from django.db.models import F, QuerySet
+
+from resources.models import Kind
+from resources.models.sql import Item
+from resources.queries.columns import (
+    BUILT_IN,
+    TableColumn,
+    Where,
+    cell_passes,
+    find_column,
+    merge_columns,
+    stored_passes,
+)
+from resources.queries.counts import tallied_total
+from resources.queries.errors import BadQuery, NotFound
+from resources.queries.filters import Filters
+from resources.queries.limits import time_limit
+from resources.queries.paging import Cursor, Page, Run, fetch_page, ordered, slice_page
+from resources.queries.rows import (
+    BATCH,
+    Row,
+    fetch_in_batches,
+    manifests_of,
+    narrow,
+    to_row,
+    visible_rows,
+)
+from resources.queries.scope import Scope
+from resources.reading.columns import DroppedColumn, cell, custom_column
+from resources.reading.keys import sort_key
+from resources.reading.manifest import Manifest
+
+_BY_NAME = ("namespace", "name", "id")
+_ORDERS = {"namespace": _BY_NAME, "name": ("name", "id"), "verdict": ("rank", "id")}
+
+
+@dataclass(frozen=True)
+class TableRequest:
+    filters: Filters = field(default_factory=Filters)
+    where: tuple[Where, ...] = ()
+    sort: str = ""
+    added: tuple[str, ...] = ()  # columns, as kubectl's custom columns
+
+
+class Table:
+    """The objects of one CRD, in all the clusters that the scope and the request allow."""
+
+    def __init__(self, scope: Scope, crd: str, request: TableRequest, now: datetime) -> None:
+        self._scope, self.name, self.request, self._now = scope, crd, request, now
+        filters = request.filters
+        everywhere = Filters(crds=(crd,)).kinds(scope, now)
+        if not everywhere:
+            raise NotFound(f"There is no kind {crd}. Use a CRD's name, as the overview links it.")
+        # All the clusters that have it, and those of them that the request selects.
+        self.everywhere = list(everywhere.values())
+        self.kinds = {
+            kind.id: kind
+            for kind in self.everywhere
+            if not filters.clusters or kind.cluster in filters.clusters
+        }
+        present = [kind.id for kind in self.kinds.values() if not kind.removed]
+        defined = (
+            Kind.objects.filter(pk__in=present or self.kinds or everywhere)
+            .order_by("cluster__slug")
+            .values_list("crd", "columns", "dropped", named=True)
+        )
+        self.crd_id = defined[0].crd if defined else None
+        self._stored = merge_columns(kind.columns for kind in defined)
+        self.dropped = list({DroppedColumn(**c): 0 for kind in defined for c in kind.dropped})
+        self._added = self._parse_added(request.added)
+        self.columns = [*self._stored, *self._added]
+        self._sort = request.sort.removeprefix("-") or "namespace"
+        self._sort_column = find_column(self.columns, self._sort)
+        self._rows, self._added_where = self._filtered()
+        self._scanned: list[int] | None = None
+
+    def page(self, cursor: Cursor, limit: int) -> Page[Row]:
+        with time_limit():
+            if not self._needs_scan:
+                page = fetch_page(self._runs(), cursor, limit)
+                return replace(page, items=self._to_rows(page.items))
+        ids = slice_page(self.ids(), cursor, limit)
+        stored = [one for batch in fetch_in_batches(self._rows.model, ids.items) for one in batch]
+        return Page(self._to_rows(stored), ids.offset, ids.next, ids.previous)
+
+    def count(self, at_most: int | None = None) -> int | None:
+        """None where nothing could be read. A count that needs a scan may stop at `at_most`."""
+        filters = self.request.filters
+        if self._needs_scan:
+            count = len(self.ids())
+        elif filters.only_tallied and not self.request.where:
+            count = tallied_total(self._scope, replace(filters, crds=(self.name,)), self.kinds)
+        else:
+            with time_limit():
+                count = self._rows.values("pk")[:at_most].count()
+        return count if count or self.has_been_read else None
+
+    @property
+    def has_been_read(self) -> bool:
+        return not self.kinds or any(kind.listed for kind in self.kinds.values())
+
+    def ids(self) -> list[int]:
+        """Of all matching stored rows, in order."""
+        if self._scanned is None:
+            if self._needs_scan:
+                self._scanned = self._scan()
+            else:
+                runs = self._runs()
+                self._scanned = [pk for r in runs for pk in ordered(r).values_list("pk", flat=True)]
+        return self._scanned
+
+    def all_rows(self, manifests: bool = False) -> Iterator[tuple[Row, Manifest | None]]:
+        """Every matching row in order, read in batches."""
+        for stored in fetch_in_batches(self._rows.model, self.ids()):
+            stored = [one for one in stored if one.kind_id in self.kinds]
+            bodies = manifests_of(stored) if manifests else {}
+            for one, row in zip(stored, self._to_rows(stored), strict=True):
+                yield row, bodies.get(one.pk)
+
+    @property
+    def _needs_scan(self) -> bool:
+        return bool(self._added_where) or self._sort_column in self._added
+
+    def _parse_added(self, texts: Sequence[str]) -> list[TableColumn]:
+        added: list[TableColumn] = []
+        for text in texts:
+            taken = [*BUILT_IN, *(column.id for column in (*self._stored, *added))]
+            try:
+                added.append(TableColumn(**asdict(custom_column(text, taken))))
+            except ValueError as error:
+                raise BadQuery(str(error)) from None
+        return added
+
+    def _filtered(self) -> tuple[QuerySet[Any], list[tuple[TableColumn, Where]]]:
+        filters = self.request.filters
+        rows = visible_rows(self._scope, filters.at, filters.deleted)
+        rows = rows.filter(kind__in=self.kinds) if filters.at else rows.filter(crd=self.crd_id)
+        rows = filters.apply(rows, self.kinds)
+        left = []
+        for where in self.request.where:
+            column = find_column(self.columns, where.column)
+            if column and column in self._added:
+                left.append((column, where))
+            else:
+                now = filters.at or self._now
+                rows = rows.filter(stored_passes(where, column, self.kinds.values(), now))
+        return rows, left
+
+    def _runs(self) -> list[Run]:
+        rows, descending = narrow(self._rows), self.request.sort.startswith("-")
+        column = self._sort_column
+        if self._sort == "cluster":
+            kinds = reversed(self.kinds) if descending else self.kinds
+            return [Run(rows.filter(kind=kind), _BY_NAME) for kind in kinds]
+        if self._sort in _ORDERS:
+            return [Run(rows, _ORDERS[self._sort], descending)]
+        if column and column.position is None:
+            return [Run(rows, _BY_NAME)]
+        key = Item("keys", column.position) if column else F("created_at")
+        rows = rows.annotate(key=key)
+        # NULLS LAST in one query would not use the index.
+        return [
+            Run(rows.filter(key__isnull=False), ("key", "id"), descending),
+            Run(rows.filter(key__isnull=True), ("id",)),
+        ]
+
+    def _scan(self) -> list[int]:
+        """Filter and sort on added columns, whose cells only the manifests hold."""
+        by = self._sort_column if self._sort_column in self._added else None
+        found = []
+        with time_limit() as check:
+            for run in self._runs():
+                for pk, text in ordered(run).values_list("pk", "body__manifest").iterator(BATCH):
+                    check()
+                    manifest = orjson.loads(text)
+                    if all(cell_passes(w, cell(c, manifest)) for c, w in self._added_where):
+                        found.append((by and sort_key(by.type, cell(by, manifest)), pk))
+        valued = [(key, pk) for key, pk in found if key]
+        valued.sort(key=lambda pair: pair[0], reverse=self.request.sort.startswith("-"))
+        return [pk for _, pk in valued] + [pk for key, pk in found if not key]
+
+    def _to_rows(self, stored: Sequence[Any]) -> list[Row]:
+        positions = [column.position for column in self._stored if column.position is not None]
+        stored = [one for one in stored if one.kind_id in self.kinds]
+        rows = [to_row(one, self.kinds[one.kind_id], positions) for one in stored]
+        if not self._added:
+            return rows
+        manifests = manifests_of(stored)
+        return [
+            replace(
+                row, cells=(*row.cells, *(cell(c, manifests.get(one.pk, {})) for c in self._added))
+            )
+            for one, row in zip(stored, rows, strict=True)
+        ]

@@ -1,0 +1,44 @@
+// Conveniences. Every page reads and filters without them.
+"use strict";
+
+document.documentElement.classList.add("scripted");
+
+document.addEventListener("keydown", (event) => {
+  const search = document.getElementById("search");
+  const typing = event.target.closest("input, textarea, select");
+  if (event.key === "/" && search && !typing && !event.ctrlKey && !event.metaKey) {
+    event.preventDefault();
+    search.focus();
+  }
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches(".filters select, .filters [type=checkbox]")) target.form.requestSubmit();
+});
+
+// Empty fields stay out of the URL.
+document.addEventListener("formdata", ({ target, formData }) => {
+  if (target.method !== "get") return;
+  for (const name of new Set(formData.keys())) {
+    const values = formData.getAll(name).filter(Boolean);
+    formData.delete(name);
+    for (const value of values) formData.append(name, value);
+  }
+}, true);
+
+document.addEventListener("click", async ({ target }) => {
+  const source = document.getElementById(target.dataset?.copy);
+  if (!source) return;
+  // Browsers offer the clipboard only over HTTPS and on localhost.
+  if (!navigator.clipboard) return document.getSelection().selectAllChildren(source);
+  await navigator.clipboard.writeText(source.textContent);
+  target.textContent = "Copied";
+  setTimeout(() => (target.textContent = "Copy"), 1500);
+});
+
+// A link to a folded part opens it.
+function openTarget() {
+  document.querySelector("details:target")?.setAttribute("open", "");
+}
+window.addEventListener("hashchange", openTarget);
+window.addEventListener("load", openTarget);
