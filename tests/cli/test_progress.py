@@ -1,0 +1,48 @@
+import io
+
+import pytest
+from django.utils import timezone
+from rich.console import Console
+
+from dashboard.cli.progress import Report
+from resources.models import Cluster, Crd, Kind, Tally
+
+pytestmark = pytest.mark.django_db
+
+
+def add_kind(cluster, name, objects=0, **fields):
+    crd = Crd.objects.create(name=name)
+    kind = Kind.objects.create(cluster=cluster, crd=crd, namespaced=True, **fields)
+    Tally.objects.create(kind=kind, namespace="a", rank=0, count=objects)
+    return Kind.objects.filter(pk=kind.pk)
+
+
+def test_progress_runs_until_each_kind_is_listed_in_this_run():
+    output, earlier = io.StringIO(), timezone.now()
+    report = Report(["prod"], Console(file=output, force_terminal=False))
+    cluster = Cluster.objects.create(slug="prod", confirmed_at=timezone.now())
+    add_kind(cluster, "shut", state="forbidden")
+    add_kind(cluster, "old", 3, state="current", confirmed_at=earlier)
+    add_kind(cluster, "big", 500, expected=2000)
+
+    report.update(with_lines=True)
+    report.update(with_lines=False)
+    Kind.objects.exclude(state="forbidden").update(state="current", confirmed_at=timezone.now())
+    report.update(with_lines=False)
+    report.update(with_lines=True)
+
+    assert output.getvalue().splitlines() == [
+        "prod: syncing, 1 of 3 kinds, 503 of at least 2,003 objects",
+        "prod: synced 503 objects of 2 kinds. 1 kind could not be read; the overview says why.",
+    ]
+
+
+def test_a_clusters_error_is_said_once_as_plain_text():
+    output = io.StringIO()
+    report = Report(["prod"], Console(file=output, force_terminal=True))
+    Cluster.objects.create(slug="prod", error="[red]Refused\x1b[2J.")
+
+    report.update(with_lines=True)
+    report.update(with_lines=True)
+
+    assert output.getvalue() == "prod: [red]Refused\\x1b[2J.\n"

@@ -1,0 +1,104 @@
+"""`import`, `forget` and `redact`, as they speak to the user."""
+
+from pathlib import Path
+
+import pytest
+from django.db import connection
+
+from dashboard.signals import redacted
+from resources.models import Body, Cluster, Event, Resource
+from resources.reading.redaction import parse_redaction
+from tests.support.manifests import column, crd, custom, ready
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+WIDGETS = crd(columns=[column("Pin", ".spec.pin")])
+SECRET = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s"}}
+
+
+def test_import_says_what_it_stored_and_skipped(run, file, tmp_path):
+    widget = custom(WIDGETS, "a")
+    file(WIDGETS, widget, widget, SECRET)
+    (tmp_path / "notes.txt").write_text("Dumped on Monday.")
+
+    first = run("import", tmp_path, "--name", "case-1")
+    second = run("import", tmp_path, env={"KINDSIGHT_NAME": "case-1"})
+
+    assert first.stdout.splitlines()[:4] == [
+        "Skipped 1 file with no manifests.",
+        "Skipped 1 object of other kinds than custom resources: 1 Secret.",
+        "Skipped 1 duplicate.",
+        "Imported 1 object of 1 kind as case-1: 1 new or changed.",
+    ]
+    assert "Nothing changed" in second.stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("apiVersion: example.test/v1\nkind: Widget\nspec: [\n", "bad.yaml, line "),
+        ("apiVersion: v1\nkind: Secret\n", "There are no custom resources"),
+    ],
+)
+def test_a_useless_dump_stores_nothing(run, tmp_path, text, cause):
+    (tmp_path / "bad.yaml").write_text(text)
+
+    result = run("import", tmp_path / "bad.yaml", "--name", "case")
+
+    assert result.exit_code == 1
+    assert cause in result.stderr
+    assert not Cluster.objects.exists()
+
+
+def test_forget_names_the_clusters_that_there_are(run, file):
+    run("import", file(custom(WIDGETS, "a")), "--name", "case")
+
+    assert 'no cluster "cse"; name one of case.' in run("forget", "cse").stderr
+    assert run("forget", "case").stdout == "Forgot case and its 1 object.\n"
+    assert not Cluster.objects.exists()
+
+
+def stored_text():
+    """All of the database: its files on SQLite, and its rows on PostgreSQL."""
+    if connection.vendor == "sqlite":
+        database = Path(connection.settings_dict["NAME"])
+        files = (database, database.with_name(f"{database.name}-wal"))
+        return repr([path.read_bytes() for path in files if path.exists()])
+    with connection.cursor() as cursor:
+        tables = connection.introspection.table_names()
+        return repr([cursor.execute(f"SELECT * FROM {table}").fetchall() for table in tables])
+
+
+def test_redact_leaves_no_trace_of_what_a_new_rule_masks(run, file, settings):
+    def widget(uid, pin):
+        spec = {"pin": pin, "vaultRef": {"kind": "Vault", "name": pin}}
+        return custom(WIDGETS, "a", uid=uid, spec=spec, status=ready())
+
+    for uid, pin in (("old", "plain-one"), ("old", "plain-two"), ("new", "plain-three")):
+        run("import", file(WIDGETS, widget(uid, pin)), "--name", "case")
+    about = {"apiVersion": "example.test/v1", "kind": "Widget", "name": "a"}
+    event = {
+        "apiVersion": "v1",
+        "kind": "Event",
+        "metadata": {"name": "e"},
+        "involvedObject": about,
+    }
+    run("import", file(event), "--name", "case")
+    # As a release with weaker built-in rules would have stored it.
+    assert Event.objects.update(message="Cannot reach postgres://app:plain-four@db/x") == 1
+    assert "plain-one" in stored_text()
+    settings.REDACTION = parse_redaction({"mask": [".spec.pin", ".spec.vaultRef.name"]}, "test")
+
+    def receiver(rules, **_):
+        return [f"Masks {len(rules.redactor.rules.mask)} paths"]
+
+    redacted.connect(receiver)
+    result = run("redact")
+    redacted.disconnect(receiver)
+
+    assert result.exit_code == 0
+    assert "and 1 Event.\n" in result.stdout
+    assert "Masks 2 paths\n" in result.stdout
+    assert "plain-" not in stored_text()
+    assert Resource.objects.count() == Body.objects.filter(manifest__contains="[redacted:").count()
+    assert "0 stored versions and 0 Events" in run("redact").stdout
