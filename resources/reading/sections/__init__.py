@@ -1,0 +1,37 @@
+"""The content of the pages of an object and of its definition, worked out from shape."""
+
+from resources.reading.sections.comparisons import (
+    Comparison,
+    Pair,
+    State,
+    Value,
+    wanted_against_published,
+)
+from resources.reading.sections.fields import Field, FieldTable, field_tree
+from resources.reading.sections.installers import installed_by
+from resources.reading.sections.key_facts import facts
+from resources.reading.sections.probes import Probe, inline_probes, probe_of
+from resources.reading.sections.remotes import Remote, remote_statuses
+from resources.reading.sections.schemas import CelRule, SchemaField, leaf_paths, schema_tree
+
+__all__ = [
+    "CelRule",
+    "Comparison",
+    "Field",
+    "FieldTable",
+    "Pair",
+    "Probe",
+    "Remote",
+    "SchemaField",
+    "State",
+    "Value",
+    "facts",
+    "field_tree",
+    "inline_probes",
+    "installed_by",
+    "leaf_paths",
+    "probe_of",
+    "remote_statuses",
+    "schema_tree",
+    "wanted_against_published",
+]

@@ -1,0 +1,68 @@
+"""Health probes: objects of their own, or entries of a status."""
+
+from dataclasses import dataclass
+
+from resources.reading.conditions import Tone
+from resources.reading.field_paths import follow
+from resources.reading.manifest import Manifest, as_text, dig, maps_in
+from resources.reading.profiles import Profile
+from resources.reading.sections.key_facts import text_at
+
+
+@dataclass(frozen=True)
+class Probe:
+    address: str
+    tone: Tone
+    result: str
+    code: str
+    failures: int | None
+    threshold: int | None
+    reason: str
+
+
+def probe_of(manifest: Manifest, profile: Profile) -> Probe | None:
+    paths = profile.probe
+    if paths is None:
+        return None
+    failures = _count(manifest, paths.failures)
+    healthy = text_at(manifest, paths.healthy).lower()
+    if healthy == "false":
+        tone, result = Tone.BAD, "Failing"
+    elif healthy != "true":
+        tone, result = Tone.NEUTRAL, "Not passed yet" if failures else "No result yet"
+    elif failures:
+        tone, result = Tone.BUSY, "Healthy, with recent failures"
+    else:
+        tone, result = Tone.GOOD, "Passing"
+    code = text_at(manifest, paths.code)
+    return Probe(
+        address=text_at(manifest, paths.address),
+        tone=tone,
+        result=result,
+        code="" if code == "0" else code,  # Go's zero value: no response came
+        failures=failures,
+        threshold=_count(manifest, paths.threshold),
+        reason=text_at(manifest, paths.reason),
+    )
+
+
+def inline_probes(manifest: Manifest) -> list[Probe]:
+    entries = maps_in(dig(manifest, "status", "healthCheck", "probes"))
+    return [_inline(entry) for entry in entries]
+
+
+def _inline(entry: Manifest) -> Probe:
+    # `synced` says that the provider has the check, not that it passes, so it is never green.
+    synced = entry.get("synced") is True
+    unmet = [item for item in maps_in(entry.get("conditions")) if item.get("status") == "False"]
+    if synced:
+        tone, result = Tone.NEUTRAL, "Created; result not reported"
+    else:
+        tone, result = (Tone.BAD, "Not created") if unmet else (Tone.BUSY, "Not created yet")
+    reason = "; ".join(as_text(item.get("message") or item.get("reason")) for item in unmet)
+    address = as_text(entry.get("ipAddress") or entry.get("address") or entry.get("host"))
+    return Probe(address, tone, result, "", None, None, reason)
+
+
+def _count(manifest: Manifest, dotted: str) -> int | None:
+    return next((value for _, value in follow(manifest, dotted) if type(value) is int), None)
