@@ -14,7 +14,7 @@ _CONTEXT = 40
 
 def search_text(manifest: Manifest, cells: Sequence[object]) -> str:
     """The object's distinct values in lower case, one a line."""
-    pending = [*_searched(manifest).values(), *cells]
+    pending: list[Any] = [*_searched(manifest).values(), *cells]
     texts = []
     for value in pending:
         kind = type(value)

@@ -109,13 +109,12 @@ def _values(match: re.Match[str], role: Role) -> tuple[list[Span], int]:
             return _flow(text, start + 1)
         if match["sign"] != "=":
             return [], start
-    whole_line = "\n" in text[max(0, match.start() - 200) : start + 2000]
-    if indent is not None and whole_line and (match["gap"] or not match["name"].startswith("-")):
+    # In a file, unlike a message, a bare value runs to the end of its line.
+    in_file = indent is not None and "\n" in text[max(0, match.start() - 200) : start + 2000]
+    if in_file and match["gap"] and not match["quote"] and role is not Role.SEVERAL:
         line = _LINE.match(text, start)
         assert line
-        value = line[0].rstrip()
-        if not match["quote"] and (yaml or match["gap"]) and role is not Role.SEVERAL:
-            return [(start, start + len(value))], line.end()
+        return [(start, start + len(line[0].rstrip()))], line.end()
     return _word(match, role)
 
 
@@ -167,12 +166,13 @@ def _nested(text: str, position: int, indent: int, role: Role) -> tuple[list[Spa
     first = _NEXT_LINE.match(text, position)
     if not first or role is Role.SECRET_OR_NAME:
         return [], position
-    if role is not Role.SECRET_DATA and ":" in MASK.sub("", first[2]):
-        if not first[2].startswith("value:"):
-            return [], position  # a reference, or fields that speak for themselves
-    spans = []
-    for start, position in _lines_below(text, position, indent, items=True):  # noqa: B020
-        entry = _ENTRY.match(text, start, position)
+    has_fields = ":" in MASK.sub("", first[2]) and not first[2].startswith("value:")
+    if has_fields and role is not Role.SECRET_DATA:
+        return [], position  # a reference, or fields that speak for themselves
+    spans: list[Span] = []
+    for start, end in _lines_below(text, position, indent, items=True):
+        position = end
+        entry = _ENTRY.match(text, start, end)
         assert entry
         if quoted := _QUOTED.fullmatch(text, entry.end(), position):
             spans.append(quoted.span(quoted.lastindex or 0))
@@ -183,7 +183,7 @@ def _nested(text: str, position: int, indent: int, role: Role) -> tuple[list[Spa
 
 def _flow(text: str, position: int) -> tuple[list[Span], int]:
     """The scalar values of `[a, b]` or `{x: a, y: b}`, up to the first bracket."""
-    spans = []
+    spans: list[Span] = []
     while True:
         gap = _FLOW_ITEM.match(text, position)
         assert gap

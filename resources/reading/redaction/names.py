@@ -33,22 +33,30 @@ _EXACT = {
     "OLDPWD": Role.PLAIN,
 }
 _WORD = re.compile(r"[A-Z]++(?![a-z])|[A-Z]?[a-z]++|[A-Z]")
-_PASSWORDS = ("password", "passwd", "passphrase", "passcode", "passwordhash", "requirepass")
-_PASSWORDS += ("masterauth", "storepass", "keypass", "bindpw", "rootpw")
+_PASSWORDS = (
+    "password",
+    "passwd",
+    "passphrase",
+    "passcode",
+    "passwordhash",
+    "requirepass",
+    "masterauth",
+    "storepass",
+    "keypass",
+    "bindpw",
+    "rootpw",
+)
 _KEY_OWNERS = (
     "api access secret private license licence encryption signing master account shared "
-    "subscription routing integration service auth app application client admin hmac session "
+    "subscription integration auth app application client admin hmac session "
     "cookie unseal deploy ssh tls write ingest ingestion storage crypto aes jwt gossip"
 )
-_SECRET_OWNERS = (
-    "client app api shared jwt cookie session signing hmac consumer encryption key csrf auth "
-    "authapi bot"
-)
+_SECRET_OWNERS = "client app api shared jwt cookie session signing hmac consumer csrf"
 _TOKENS = (
     *("token", "authorization", "bearer", "jwt", "secretkeybase", "clientkeydata"),
     *("dockerconfigjson", "dockercfg", "secretstring", "secretvalue", "privatekeydata"),
-    *(f"{owner}key" for owner in _KEY_OWNERS.split() if owner not in ("routing", "service")),
-    *(f"{owner}secret" for owner in _SECRET_OWNERS.split() if owner != "auth" and owner != "key"),
+    *(f"{owner}key" for owner in _KEY_OWNERS.split()),
+    *(f"{owner}secret" for owner in _SECRET_OWNERS.split()),
 )
 _SEVERAL = ("passwords", "tokens", "apikeys", "privatekeys", "clientsecrets")
 _UNSURE = ("secret", "credential", "credentials", "routingkey", "servicekey")

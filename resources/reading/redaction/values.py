@@ -17,6 +17,7 @@ _VALUES = frozenset(
     {"value", "values", "Value", "val", "headerValue", "parameterValue", "ParameterValue"}
     | {"stringValue", "string", "default"}
 )
+_LABEL_ROLES = (*SECRET_ROLES, Role.WEBHOOK, Role.IDENTIFIER)
 _CONTENTS = _VALUES | {"data", "plain", "plaintext", "plainText", "inline", "raw", "literal"}
 # Under `passwords`, any key but these is taken for the name of a user.
 _DESCRIPTIVE = ("name", "key", "namespace", "kind", "type", "path", "id", "from", "description")
@@ -25,6 +26,9 @@ _DESCRIPTIVE = ("name", "key", "namespace", "kind", "type", "path", "id", "from"
 class Walker:
     def __init__(self, mask: Masker) -> None:
         self._mask = mask
+        # The objects of a kind repeat their keys and most of their strings.
+        self._plain_keys: set[str] = set()
+        self._clean_texts: set[str] = set()
 
     def value(self, value: Any, role: Role = _PLAIN, depth: int = 0) -> Any:
         if isinstance(value, str):
@@ -50,7 +54,10 @@ class Walker:
                 text = scrub_urls(text, self._mask, webhook=True)
         if text[:1] in ("{", "[") and (embedded := self._json(text, depth)) is not None:
             return embedded
-        return scrub(text, self._mask)
+        scrubbed = text if is_inert(text) else scrub(text, self._mask)
+        if scrubbed == text:
+            _remember(self._clean_texts, text)
+        return scrubbed
 
     def _json(self, text: str, depth: int) -> str | None:
         try:
@@ -67,18 +74,22 @@ class Walker:
 
     def _map(self, fields: Manifest, outer: Role, depth: int) -> Manifest:
         result = fields
+        plain_keys, clean_texts = self._plain_keys, self._clean_texts
         for key, value in fields.items():
-            role = role_of(key)
-            if role is not _PLAIN or outer is not _PLAIN or key in _CONTENTS:
-                role = _role_within(fields, key, role, outer)
-            if role is _PLAIN:
+            if outer is _PLAIN and key in plain_keys:
+                role = _PLAIN
                 kind = type(value)
-                if kind is int or (kind is str and is_inert(value)):
+                if kind is int or (kind is str and value in clean_texts):
                     continue
-            elif role is Role.COPY:
-                result = dict(fields) if result is fields else result
-                del result[key]
-                continue
+            else:
+                role = role_of(key)
+                if role is _PLAIN and key not in _CONTENTS:
+                    _remember(plain_keys, key)
+                role = _role_within(fields, key, role, outer)
+                if role is Role.COPY:
+                    result = dict(fields) if result is fields else result
+                    del result[key]
+                    continue
             redacted = self.value(value, role, depth)
             if redacted is not value and (type(value) is not str or redacted != value):
                 result = dict(fields) if result is fields else result
@@ -101,6 +112,13 @@ class Walker:
         return result
 
 
+def _remember(seen: set[str], text: str) -> None:
+    if len(text) <= 200:
+        if len(seen) >= 20_000:
+            seen.clear()
+        seen.add(text)
+
+
 def _role_within(fields: Manifest, key: str, role: Role, outer: Role) -> Role:
     """The role of a key, given the fields beside it and the role of the map that holds it."""
     if outer is Role.SECRET_DATA:
@@ -110,16 +128,17 @@ def _role_within(fields: Manifest, key: str, role: Role, outer: Role) -> Role:
     if key in _VALUES:
         for label in _LABELS:
             name = fields.get(label)
-            if isinstance(name, str) and (named := role_of(name)) is not _PLAIN:
-                if named in (*SECRET_ROLES, Role.WEBHOOK, Role.IDENTIFIER):
-                    return named
+            if isinstance(name, str) and (named := role_of(name)) in _LABEL_ROLES:
+                return named
     if outer in SECRET_ROLES and key in _CONTENTS:
         return Role.SECRET_DATA
     if outer is Role.SEVERAL and role is _PLAIN and not key.lower().endswith(_DESCRIPTIVE):
         return outer if isinstance(fields[key], str) else role
     if outer is Role.WEBHOOK and role is _PLAIN:
         return outer
-    if key == "secretKey" and (outer is Role.REFERENCE or {"remoteRef", "secretName"} & {*fields}):
+    if key == "secretKey" and (
+        outer is Role.REFERENCE or "remoteRef" in fields or "secretName" in fields
+    ):
         return _PLAIN
     if key == "secret" and ("clientId" in fields or "clientID" in fields):
         return Role.TOKEN

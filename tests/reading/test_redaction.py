@@ -1,0 +1,155 @@
+import base64
+import copy
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from resources.reading.redaction import RedactionRules, Redactor, parse_redaction
+
+REDACTOR = Redactor(b"key", RedactionRules())
+REFERENCE = Path(__file__).parents[3] / "shared/reference/operators/objects"
+S = "Zq8vN2xw7Lk4Tp9RmB3c"
+PEM = f"-----BEGIN RSA PRIVATE KEY-----\n{S}\n-----END RSA PRIVATE KEY-----\n"
+
+
+def redact(spec, redactor=REDACTOR):
+    return redactor.manifest({"spec": spec}, "widgets.example.com")["spec"]
+
+
+def encoded(text):
+    return base64.b64encode(text.encode()).decode()
+
+
+SECRETS = [
+    *({key: S} for key in ("password", "apiKey", "clientSecret", "secretAccessKey", "secret")),
+    {"tokens": [S]},
+    {"passwords": {"alice": S}},
+    {"password": {"value": S}},
+    {"env": [{"name": "DB_PASSWORD", "value": S}]},
+    {"kind": "Secret", "data": {"anything": S}},
+    {"headers": {"Authorization": [f"Bearer {S}"]}},
+    {"args": ["--password", S]},
+    {"webhookUrl": f"https://chat.example.com/in/{S}"},
+    json.dumps({"inner": json.dumps({"auths": {"r": {"auth": S}}})}),
+    f"postgres://app:{S}@db/x",
+    f"postgres://app:a/b@{S}@db/x",
+    f"https://{S}@errors.example.com/1",
+    f"jdbc:sqlserver://db;user=a;password={S};encrypt=true",
+    f"app:{S}@tcp(db:3306)/x",
+    f"https://hooks.slack.com/services/T0/B0/{S}",
+    f"https://discord.com/api/webhooks/1/{S}",
+    f"https://a.webhook.office.com/webhookb2/x@y/IncomingWebhook/{S}/z",
+    f"run --api-key {S} -v",
+    f"curl -u app:{S} https://example.com",
+    f"sent Authorization: Bearer {S} in vain",
+    f'refused: {{"password":"{S}"}}',
+    f'refused: "{{\\"name\\":\\"TOKEN\\",\\"value\\":\\"{S}\\"}}"',
+    f"bad map[password:{S} user:a]",
+    f"users:\n- user:\n    client-key-data: {S}\n",
+    f"db:\n  password: |\n    one\n    {S}\n  port: 1\n",
+    f"db:\r\n  password: two words {S}\r\n",
+    f"env:\n- name: API_TOKEN\n  value: {S}\n",
+    f"env:\n- value: {S}\n  name: API_TOKEN\n",
+    f"data:\n  a: {S}\nkind: Secret\n",
+    f"<password>{S}</password>",
+    f"used ghp_{S}{S}",
+    f"eyJhbGciOiJub25lIn0.e30.{S}",
+    PEM,
+    PEM[:-25],
+]
+
+
+@pytest.mark.parametrize("spec", SECRETS)
+def test_a_secret_is_masked_once_and_the_input_is_left_alone(spec):
+    before = copy.deepcopy(spec)
+    masked = redact(spec)
+    assert S not in json.dumps(masked)
+    assert redact(masked) == masked
+    assert spec == before
+
+
+@pytest.mark.parametrize("value", [encoded(PEM), encoded(f'{{"a":{{"password":"{S}"}}}}')])
+def test_base64_that_holds_a_secret_is_masked(value):
+    assert redact({"blob": value})["blob"].startswith("[redacted:")
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        {"passwordSecretKeyRef": {"name": "db", "key": "password"}, "secretName": "db"},
+        {"secret": "orders", "existingSecret": "db", "password": {"name": "db", "key": "pw"}},
+        {"httpTokens": "required", "token": True, "maxTokens": 4096, "password": "{{ .pw }}"},
+        {"secretKey": "password", "remoteRef": {"key": "prod/db"}},
+        {"openAPIV3Schema": {"properties": {"password": {"default": "x"}}}},
+        {"ca": encoded(f"-----BEGIN CERTIFICATE-----\n{S}\n-----END CERTIFICATE-----")},
+        "cannot get token: context deadline exceeded",
+        'cannot read password: secrets "db" not found',
+        "arn:aws:secretsmanager:eu-west-1:1:secret:prod/db-AbC123",
+        "ssh://git@example.com:22/a.git oci://example.com:5000/a@sha256:" + "ab12" * 16,
+    ],
+)
+def test_what_triage_needs_is_kept(spec):
+    assert redact(spec) == spec
+
+
+def test_text_that_was_clean_under_one_key_is_masked_under_another():
+    masked = redact([{"user": "same"}, {"user": "same"}, {"password": "same"}])
+    assert masked[1] == {"user": "same"}
+    assert masked[2]["password"].startswith("[redacted:")
+
+
+def test_the_mask_depends_on_the_value_and_the_key():
+    other = Redactor(b"other", RedactionRules())
+    masks = [redact({"token": 1234}), redact({"token": 1235}), redact({"token": 1234}, other)]
+    assert len({mask["token"] for mask in masks}) == 3
+
+
+def test_copies_are_dropped_and_identity_survives_any_rule():
+    kept = {"name": "a", "uid": "u", "managedFields": [{"fieldsV1": {"f:password": {}}}]}
+    metadata = kept | {"annotations": {"objectset.rio.cattle.io/applied": S}}
+    redactor = Redactor(b"key", parse_redaction({"mask": [".metadata"]}, "c.yaml"))
+    assert redactor.manifest({"metadata": metadata}, "")["metadata"] == kept | {"annotations": {}}
+    crd = redactor.crd({"metadata": metadata})
+    assert crd["metadata"] == {"name": "a", "uid": "u", "annotations": {}}
+
+
+def test_rules_add_and_exempt_paths_for_their_kinds():
+    mask = [".spec.users[*].pin", {"path": ".spec.a", "kinds": ["others.example.com"]}]
+    rules = parse_redaction({"mask": mask, "exempt": [".spec.token"]}, "c.yaml")
+    masked = redact({"users": [{"pin": 1}], "a": "b", "token": S}, Redactor(b"key", rules))
+    assert masked.pop("users")[0]["pin"].startswith("[redacted:")
+    assert masked == {"a": "b", "token": S}
+    assert rules.digest != RedactionRules().digest
+
+
+@pytest.mark.parametrize(
+    "data", [[], {"masks": []}, {"mask": ".a"}, {"mask": [".a["]}, {"mask": [{"kinds": ["A"]}]}]
+)
+def test_a_wrong_rule_names_its_file_and_key(data):
+    with pytest.raises(ValueError, match=r"^c\.yaml: redaction"):
+        parse_redaction(data, "c.yaml")
+
+
+def test_json_nested_past_the_limit_within_a_string_is_still_masked():
+    assert S not in redact("[" * 900 + f'{{"token":"{S}"}}' + "]" * 900)
+
+
+PIECES = ["password", "token", "secret", "name", "value", "Bearer ", "a://", "x1", S, "- ", "--"]
+
+
+@settings(derandomize=True, max_examples=400, deadline=None)
+@given(st.lists(st.sampled_from([*PIECES, *"=: \n\"'\\@/,;[]{}|\0"]), max_size=20).map("".join))
+def test_redaction_is_idempotent(text):
+    once = REDACTOR.text(text)
+    assert REDACTOR.text(once) == once
+
+
+@pytest.mark.skipif(not REFERENCE.exists(), reason="no reference objects")
+def test_the_reference_objects_are_unchanged():
+    objects = [yaml.load(path.read_text(), yaml.CSafeLoader) for path in REFERENCE.iterdir()]
+    assert objects
+    assert [REDACTOR.manifest(item, "") for item in objects] == objects
