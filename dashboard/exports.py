@@ -47,7 +47,7 @@ def csv_chunks(columns: Sequence[TableColumn], rows: Iterable[Row]) -> Iterator[
             f"{row.verdict} (last known)" if row.last_known else row.verdict,
             *(row.cells[place] for place in shown),
             *(row.reason, row.message),
-            *(time and iso(time) for time in (row.created_at, row.deleted_at)),
+            *(iso(time) if time else None for time in (row.created_at, row.deleted_at)),
             row.kind.state,
         ]
         for row in rows

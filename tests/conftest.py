@@ -7,6 +7,7 @@ import shutil
 import hypothesis
 import pytest
 
+from tests.support import ADMIN_TOKEN
 from tests.support.control_plane import ControlPlane
 from tests.support.kindsight import Kindsight
 from tests.support.proxy import FaultProxy
@@ -53,6 +54,36 @@ def django_db_modify_db_settings(django_db_modify_db_settings_parallel_suffix):
             yield
     else:
         yield
+
+
+@pytest.fixture
+def mirror(db):
+    """Stores objects through the real pipeline, with no cluster."""
+    from tests.support.mirror import Mirror
+
+    return Mirror()
+
+
+@pytest.fixture
+def admin(db):
+    from tests.support.reader import Reader
+
+    return Reader(ADMIN_TOKEN)
+
+
+@pytest.fixture
+def member(db, settings):
+    """Makes a person with these grants, as in `member({"namespaces": ["shop"]})`."""
+    from dashboard.access import tokens
+    from dashboard.access.grants import parse_grants
+    from tests.support.reader import Reader
+
+    def make(*grants, name="member"):
+        rules = parse_grants([{"users": [name], **grant} for grant in grants], "config.yaml")
+        settings.GRANTS = (*settings.GRANTS, *rules)
+        return Reader(tokens.issue(name, "test")[1])
+
+    return make
 
 
 @pytest.fixture(scope="session")

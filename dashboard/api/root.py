@@ -9,6 +9,7 @@ from ninja.errors import ValidationError
 from ninja.renderers import BaseRenderer
 from pydantic_core import to_json
 
+from dashboard.access import api as access
 from dashboard.api import changes, lists, objects, triage
 from dashboard.pages.base import NO_DATABASE
 from resources.queries.errors import BadQuery, NotFound
@@ -25,7 +26,7 @@ class Renderer(BaseRenderer):
 
 # The interactive documentation would load scripts from a CDN.
 api = NinjaAPI(title="Kindsight", version="1", docs_url=None, renderer=Renderer())
-for module in (lists, objects, triage, changes):
+for module in (lists, objects, triage, changes, access):
     api.add_router("", module.router)
 
 

@@ -147,7 +147,7 @@ def related_json(related: Related) -> RelatedJson:
         path=related.path,
         kind=related.title,
         name=related.full_name,
-        row=related.row and row_json(related.row),
+        row=row_json(related.row) if related.row else None,
     )
 
 

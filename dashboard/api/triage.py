@@ -125,7 +125,7 @@ def _group(item: Item) -> GroupJson:
         count=group.count,
         clusters=sorted(kind.cluster for kind in group.kinds),
         since=group.began,
-        root=item.root and related_json(item.root),
+        root=related_json(item.root) if item.root else None,
         claims=[WordJson(**vars(word)) for word in item.words],
         items=[row_json(row) for row in group.rows],
     )

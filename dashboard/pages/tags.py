@@ -87,7 +87,7 @@ def lasted(context: Context, row: Row) -> str:
 @register.simple_tag(takes_context=True)
 def object_link(context: Context, row: Row, text: str = "") -> SafeString:
     """A link to a row's page. An audit link sets `path_of`, which may give none."""
-    path = context.get("path_of", object_path)(row, context.get("at"))
+    path = (context.get("path_of") or object_path)(row, context.get("at"))
     text = escape(text or row.name)
     return mark_safe(f'<a href="{escape(path)}">{text}</a>' if path else text)
 

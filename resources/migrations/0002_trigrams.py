@@ -1,9 +1,11 @@
 """On PostgreSQL, index search text and labels for `LIKE '%...%'`. SQLite scans them."""
 
+from django.apps.registry import Apps
 from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 
-def add_indexes(apps, schema_editor):
+def add_indexes(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     if schema_editor.connection.vendor == "postgresql":
         schema_editor.execute("CREATE EXTENSION IF NOT EXISTS pg_trgm")
         for name, table, column in (

@@ -33,6 +33,9 @@ class Resource(StoredRow):
     problem_since = models.DateTimeField(null=True)
     recovered_at = models.DateTimeField(null=True)
 
+    body: "Body"
+    search: "SearchText"
+
     objects = Rows.as_manager()
 
     class Meta:
@@ -91,6 +94,7 @@ class Pointer(models.Model):
     """A Reference that a resource holds. It is resolved when asked, within the viewer's scope."""
 
     resource = models.ForeignKey(Resource, models.CASCADE, related_name="pointers")
+    resource_id: int
     owner = models.BooleanField()
     path = models.TextField()
     group = models.TextField(null=True)  # none if the reference does not state it

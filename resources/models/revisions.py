@@ -26,6 +26,7 @@ class Revision(StoredRow):
     """An object as it was from `at` to `until`."""
 
     resource = models.ForeignKey(Resource, models.CASCADE, related_name="revisions", db_index=False)
+    resource_id: int
     at = models.DateTimeField()
     until = models.DateTimeField(null=True)
     change = models.TextField()

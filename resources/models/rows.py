@@ -1,6 +1,6 @@
 """The narrow row that lists read, shared by a resource and its revisions."""
 
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 
@@ -23,7 +23,7 @@ RANK = {verdict: rank for rank, verdict in enumerate(VERDICTS)}
 WAITING = (Verdict.PROGRESSING, Verdict.TERMINATING, Verdict.UNKNOWN)
 
 
-class Rows(models.QuerySet):  # type: ignore[type-arg]
+class Rows(models.QuerySet[Any]):
     def live(self) -> Self:
         # A plain False would be written as `NOT deleted`, which SQLite cannot look up in an index.
         return self.filter(deleted=models.Value(False))
@@ -32,6 +32,7 @@ class Rows(models.QuerySet):  # type: ignore[type-arg]
 class StoredRow(models.Model):
     kind = models.ForeignKey(Kind, models.CASCADE, related_name="+", db_index=False)
     crd = models.ForeignKey(Crd, models.PROTECT, related_name="+", db_index=False)
+    kind_id: int
     uid = BytewiseText()
     namespace = BytewiseText()  # empty for a cluster-scoped object
     name = BytewiseText()

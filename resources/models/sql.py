@@ -8,7 +8,7 @@ from django.db.models.lookups import Contains
 Sql = tuple[str, Any]
 
 
-class BytewiseText(models.TextField):  # type: ignore[type-arg]
+class BytewiseText(models.TextField):
     """Text that sorts by its bytes, as Kubernetes sorts names, whatever the database's locale."""
 
     def db_parameters(self, connection: Any) -> Any:
@@ -17,7 +17,7 @@ class BytewiseText(models.TextField):  # type: ignore[type-arg]
 
 
 @models.TextField.register_lookup
-class Holds(Contains):  # type: ignore[type-arg]
+class Holds(Contains):
     """`contains` that minds case on SQLite too."""
 
     lookup_name = "holds"

@@ -144,12 +144,12 @@ def _parse(type_: str, where: Where) -> Cell:
 
 def _as_time(where: Where, now: datetime) -> Where:
     """Turn "younger than 2h" into "later than two hours ago"."""
+    duration = parse_duration(where.value)
+    if duration is None:
+        return where
     try:
-        duration = parse_duration(where.value)
-        if duration is None:
-            return where
         time = now - duration
-    except OverflowError:
+    except OverflowError:  # from a very early `at`
         raise BadQuery(f"The age {where.value} is too large. Use one such as 30d.") from None
     if where.operator not in "<>":
         raise BadQuery(f"An age is compared with < or >, such as {where.column}<{where.value}.")

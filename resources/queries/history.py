@@ -1,11 +1,12 @@
 """An object's revisions, gaps and Events."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 import orjson
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 
 from resources.models import Change, Event, Origin, Revision, RevisionBody
 from resources.models.rows import VERDICTS
@@ -109,25 +110,47 @@ def is_flapping(found: Sequence[Spell], now: datetime) -> bool:
 
 def events(row: Row, at: datetime | None = None) -> list[EventRow]:
     """The latest Events about a row that the viewer may see, newest first."""
-    by_name = Q(
-        about_uid="", about_name=row.name, about_kind=row.kind.title, about_group=row.kind.group
-    )
-    # With no uid, only time tells this object from another that had its name.
-    if row.created_at:
-        by_name &= Q(last_at__gte=row.created_at)
-    if row.deleted_at:
-        by_name &= Q(first_at__lte=row.deleted_at)
-    found = Event.objects.filter(
-        Q(about_uid=row.uid) | by_name,
-        Q(about_namespace=row.namespace) if row.kind.namespaced else Q(),
-        cluster__slug=row.kind.cluster,
+    return events_of([row], at)[row.id]
+
+
+def events_of(rows: Sequence[Row], at: datetime | None = None) -> dict[int, list[EventRow]]:
+    """The same for a batch of rows, by their ids."""
+    about = defaultdict(list)
+    for row in rows:
+        for word in {row.uid, row.name}:
+            about[word].append(row)
+    stored = Event.objects.filter(
+        Q(about_uid__in={row.uid for row in rows})
+        | Q(about_uid="", about_name__in={row.name for row in rows}),
+        cluster__slug__in={row.kind.cluster for row in rows},
         first_at__lte=at or _EVER,
-    ).values_list("type", "reason", "message", "source", "count", "first_at", "last_at")
-    return [EventRow(*fields) for fields in found.order_by("-last_at")[:MAX_EVENTS]]
+    ).annotate(slug=F("cluster__slug"))
+    found: dict[int, list[EventRow]] = {row.id: [] for row in rows}
+    for one in stored.order_by("-last_at"):
+        told = (one.type, one.reason, one.message, one.source, one.count, one.first_at, one.last_at)
+        for row in about[one.about_uid or one.about_name]:
+            if one.slug == row.kind.cluster and _is_about(one, row):
+                found[row.id].append(EventRow(*told))
+    return {pk: latest[:MAX_EVENTS] for pk, latest in found.items()}
+
+
+def _is_about(event: Event, row: Row) -> bool:
+    if row.kind.namespaced and event.about_namespace != row.namespace:
+        return False
+    if event.about_uid:
+        return event.about_uid == row.uid
+    # With no uid, only time tells this object from another that had its name.
+    return (
+        (event.about_group, event.about_kind) == (row.kind.group, row.kind.title)
+        and event.about_name == row.name
+        and not (row.created_at and event.last_at < row.created_at)
+        and event.first_at <= (row.deleted_at or _EVER)
+    )
 
 
 def _revisions(scope: Scope, row: Row, at: datetime | None) -> QuerySet[Revision]:
-    return Revision.objects.filter(scope.rows(), resource=row.id, at__lte=at or _EVER)
+    revisions: QuerySet[Revision] = Revision.objects.filter(scope.rows(), resource=row.id)
+    return revisions.filter(at__lte=at) if at else revisions
 
 
 def with_diffs(revisions: Sequence[Revision]) -> list[Entry]:

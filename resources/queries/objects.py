@@ -1,6 +1,7 @@
 """One object, with all that its page shows."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import orjson
@@ -14,7 +15,7 @@ from resources.queries.errors import NotFound
 from resources.queries.filters import Filters
 from resources.queries.related import Neighbours, Related, Relation
 from resources.queries.roots import trace_roots
-from resources.queries.rows import Row, narrow, to_row, to_rows, visible_rows
+from resources.queries.rows import Row, in_batches, narrow, to_row, to_rows, visible_rows
 from resources.queries.scope import Scope
 from resources.reading.definition import Definition
 from resources.reading.manifest import Manifest
@@ -75,7 +76,7 @@ def find_object(scope: Scope, address: Address, now: datetime) -> Found:
         raise NotFound(absent)
     (state,) = kinds.values()
     kind = Kind.objects.select_related("crd", "cluster").get(pk=state.id)
-    named = _named(kind.crd_id, kind.pk, address.namespace, address.name)
+    named = _named(kind.crd.pk, kind.pk, address.namespace, address.name)
     named &= Q(uid=address.uid) if address.uid else Q()
     rows = Resource.objects.filter(scope.rows(), named)
     if address.revision is not None:
@@ -103,24 +104,36 @@ def find_object(scope: Scope, address: Address, now: datetime) -> Found:
 
 
 def surroundings(scope: Scope, found: Found, now: datetime) -> Surroundings:
-    row, profile = found.row, profile_of(found.definition)
-    neighbours = Neighbours(scope, [row.kind.cluster], now, found.at)
-    references = find_references(found.manifest, found.definition, profile)
-    related = neighbours.outgoing([(row, reference) for reference in references])
-    related += neighbours.incoming([row]).get(row.id, [])
+    row = found.row
     crd = Kind.objects.filter(pk=row.kind.id).values("crd")[:1]
     others = Resource.objects.filter(
         scope.rows(), _named(crd, row.kind.id, row.namespace, row.name)
     )
-    return Surroundings(
-        related=related,
-        root=trace_roots(neighbours, [row])[row.id] if related else [],
-        probes=_probes(scope, related, found.at),
-        remotes=_remotes(scope, found, profile, now),
-        namesakes=to_rows(
-            narrow(others.exclude(pk=row.id)).order_by("-id")[:20], {row.kind.id: row.kind}
-        ),
-    )
+    namesakes = narrow(others.exclude(pk=row.id)).order_by("-id")[:20]
+    (around,) = surroundings_of(scope, [found], now)
+    return replace(around, namesakes=to_rows(namesakes, {row.kind.id: row.kind}))
+
+
+def surroundings_of(scope: Scope, batch: Sequence[Found], now: datetime) -> list[Surroundings]:
+    """Of objects that all show one time, without their namesakes."""
+    rows, at = [found.row for found in batch], batch[0].at
+    neighbours = Neighbours(scope, {row.kind.cluster for row in rows}, now, at)
+    held = [
+        (one.row, reference)
+        for one in batch
+        for reference in find_references(one.manifest, one.definition, profile_of(one.definition))
+    ]
+    related: dict[int, list[Related]] = {row.id: [] for row in rows}
+    for (holder, _), other in zip(held, neighbours.outgoing(held), strict=True):
+        related[holder.id].append(other)
+    for pk, others in neighbours.incoming(rows).items():
+        related[pk] += others
+    roots = trace_roots(neighbours, [row for row in rows if related[row.id]])
+    probes, remotes = _probes(scope, related, at), _remotes(scope, batch, now)
+    return [
+        Surroundings(related[row.id], roots.get(row.id, []), probes[row.id], there, namesakes=[])
+        for row, there in zip(rows, remotes, strict=True)
+    ]
 
 
 def _named(crd: object, kind_id: int, namespace: str, name: str) -> Q:
@@ -128,40 +141,62 @@ def _named(crd: object, kind_id: int, namespace: str, name: str) -> Q:
     return Q(crd=crd, deleted__in=[False, True], namespace=namespace, name=name, kind=kind_id)
 
 
-def _probes(scope: Scope, related: list[Related], at: datetime | None) -> list[tuple[Probe, Row]]:
-    children = {}
-    for one in related:
-        if one.row and one.relation is Relation.CHILD:
-            profile = settings.PROFILES.of(one.row.kind.group, one.row.kind.title)
-            if profile.probe:
-                children[one.row.id] = (one.row, profile)
-    owner = "resource" if at else "id"
-    stored = visible_rows(scope, at).filter(**{f"{owner}__in": children})
-    probes = []
-    for pk, text in stored.values_list(owner, "body__manifest"):
-        row, profile = children[pk]
-        if probe := probe_of(orjson.loads(text), profile):
-            probes.append((probe, row))
-    return sorted(probes, key=lambda pair: pair[0].address)
+def _probes(
+    scope: Scope, related: dict[int, list[Related]], at: datetime | None
+) -> dict[int, list[tuple[Probe, Row]]]:
+    children = {
+        pk: {one.row.id: one.row for one in others if one.row and one.relation is Relation.CHILD}
+        for pk, others in related.items()
+    }
+    profiles = {
+        row.id: profile
+        for rows in children.values()
+        for row in rows.values()
+        if (profile := settings.PROFILES.of(row.kind.group, row.kind.title)).probe
+    }
+    owner, probes = "resource" if at else "id", {}
+    for ids in in_batches(list(profiles)):
+        stored = visible_rows(scope, at).filter(**{f"{owner}__in": ids})
+        for pk, text in stored.values_list(owner, "body__manifest"):
+            if probe := probe_of(orjson.loads(text), profiles[pk]):
+                probes[pk] = probe
+    return {
+        pk: sorted(
+            ((probes[row.id], row) for row in rows.values() if row.id in probes),
+            key=lambda pair: pair[0].address,
+        )
+        for pk, rows in children.items()
+    }
 
 
-def _remotes(
-    scope: Scope, found: Found, profile: Profile, now: datetime
-) -> dict[str, RemoteCluster]:
-    records = {remote.key: remote.record for remote in remote_statuses(found.manifest, profile)}
-    mirrored = Cluster.objects.filter(identity__in=[key for key in records if "\0" not in key])
+def _remotes(scope: Scope, batch: Sequence[Found], now: datetime) -> list[dict[str, RemoteCluster]]:
+    records = [
+        {one.key: one.record for one in remote_statuses(f.manifest, profile_of(f.definition))}
+        for f in batch
+    ]
+    mirrored = Cluster.objects.order_by("-id").values_list("identity", "slug")
+    keys = {key for held in records for key in held if key}
     names = {
         identity: slug
-        for identity, slug in mirrored.order_by("-id").values_list("identity", "slug")
-        if identity and scope.covers_cluster(slug)
+        for identity, slug in (mirrored if keys else ())
+        if identity in keys and scope.covers_cluster(slug)
     }
-    if not names:
-        return {}
-    kinds = Filters(clusters=tuple(names.values()), crds=(found.row.kind.name,)).kinds(scope, now)
-    stored = visible_rows(scope, found.at).filter(
-        crd__name=found.row.kind.name,
-        namespace=found.row.namespace,
-        name__in=[name for name in records.values() if "\0" not in name],
-    )
-    rows = {(row.kind.cluster, row.name): row for row in to_rows(narrow(stored), kinds)}
-    return {key: RemoteCluster(name, rows.get((name, records[key]))) for key, name in names.items()}
+    rows = {}
+    if names:
+        crds = tuple({found.row.kind.name for found in batch})
+        kinds = Filters(clusters=tuple(names.values()), crds=crds).kinds(scope, now)
+        stored = visible_rows(scope, batch[0].at).filter(
+            crd__name__in=crds,
+            namespace__in={found.row.namespace for found in batch},
+            name__in={name for held in records for name in held.values() if "\0" not in name},
+        )
+        for row in to_rows(narrow(stored), kinds):
+            rows[row.kind.cluster, row.kind.name, row.namespace, row.name] = row
+    return [
+        {
+            key: RemoteCluster(name, rows.get((name, f.row.kind.name, f.row.namespace, record)))
+            for key, record in held.items()
+            if (name := names.get(key))
+        }
+        for f, held in zip(batch, records, strict=True)
+    ]

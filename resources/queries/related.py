@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from django.db.models import OuterRef, Q
+from django.db.models import F, OuterRef, Q
 
 from resources.models import Cluster, Kind, Pointer, State
 from resources.queries.kinds import KindState, kind_states
-from resources.queries.rows import Row, narrow, to_rows, visible_rows
+from resources.queries.rows import Row, in_batches, narrow, to_rows, visible_rows
 from resources.queries.scope import Scope
 from resources.reading.references import Reference
 
@@ -65,14 +65,36 @@ class Neighbours:
 
     def outgoing(self, held: Sequence[tuple[Row, Reference]]) -> list[Related]:
         """What each reference leads to, in the order given."""
-        if not held:
-            return []
+        return [related for some in in_batches(held) for related in self._outgoing(some)]
+
+    def incoming(self, targets: Sequence[Row], only: Q | None = None) -> dict[int, list[Related]]:
+        """What points at each target, by the target's id. `only` narrows the Pointers."""
+        held: defaultdict[int, list[Pointer]] = defaultdict(list)
+        for some in in_batches(targets):
+            held |= self._pointers_at(some, only or Q())
+        ids = list({pointer.resource_id for pointers in held.values() for pointer in pointers})
+        rows, by_id = visible_rows(self._scope, self._at), {}
+        for batch in in_batches(ids):
+            stored = narrow(rows.filter(Q(resource__in=batch) if self._at else Q(pk__in=batch)))
+            self._load_kinds(one.kind_id for one in stored)
+            by_id |= {row.id: row for row in to_rows(stored, self._kinds)}
+        return {
+            target: [
+                _found(Relation.CHILD if p.owner else Relation.REFERRER, p.path, row)
+                for p in pointers
+                if (row := by_id.get(p.resource_id))
+            ]
+            for target, pointers in held.items()
+        }
+
+    def _outgoing(self, held: Sequence[tuple[Row, Reference]]) -> list[Related]:
         known = self._known({reference.kind.lower() for _, reference in held})
         targets = [self._target(known, row.kind.cluster, reference) for row, reference in held]
         sought = [(kind, ref) for kind, (_, ref) in zip(targets, held, strict=True) if kind]
         self._load_kinds(kind.id for kind, _ in sought)
         stored = visible_rows(self._scope, self._at).filter(
             crd__in={kind.crd_id for kind, _ in sought},
+            namespace__in={"", *(reference.namespace for _, reference in sought)},
             name__in={reference.name for _, reference in sought},
             kind__in={kind.id for kind, _ in sought},
         )
@@ -84,33 +106,29 @@ class Neighbours:
             for (holder, reference), kind in zip(held, targets, strict=True)
         ]
 
-    def incoming(self, targets: Sequence[Row], only: Q | None = None) -> dict[int, list[Related]]:
-        """What points at each target, by the target's id. `only` narrows the Pointers."""
-        if not targets:
-            return {}
-        holders = visible_rows(self._scope, None, deleted=self._at is not None)
-        pointers = list(
-            Pointer.objects.filter(
-                Q(*map(_points_at, targets), _connector=Q.OR),
-                only or Q(),
-                resource__in=holders.filter(pk=OuterRef("resource")).values("pk"),
-            ).order_by("resource__rank", "id")[: MAX_INCOMING * len(targets)]
-        )
-        ids = {pointer.resource_id for pointer in pointers}
-        rows = visible_rows(self._scope, self._at)
-        stored = list(narrow(rows.filter(Q(resource__in=ids) if self._at else Q(pk__in=ids))))
-        self._load_kinds(one.kind_id for one in stored)
-        by_id = {row.id: row for row in to_rows(stored, self._kinds)}
-        named = defaultdict(list)
+    def _pointers_at(self, targets: Sequence[Row], only: Q) -> dict[int, list[Pointer]]:
+        by_kind, named = defaultdict(list), defaultdict(list)
         for target in targets:
-            named[target.kind.cluster, target.name].append(target)
-        found = defaultdict(list)
-        for pointer in pointers:
-            if row := by_id.get(pointer.resource_id):
-                relation = Relation.CHILD if pointer.owner else Relation.REFERRER
-                for target in named[row.kind.cluster, pointer.name]:
-                    if _is_at(pointer, target) and row.id != target.id:
-                        found[target.id].append(_found(relation, pointer.path, row))
+            by_kind[target.kind].append(target)
+            named[target.kind.cluster, target.namespace, target.name].append(target)
+        holders = visible_rows(self._scope, None, deleted=self._at is not None)
+        pointers = (
+            Pointer.objects.filter(
+                Q(*(_points_at(kind, rows) for kind, rows in by_kind.items()), _connector=Q.OR),
+                only,
+                resource__in=holders.filter(pk=OuterRef("resource")).values("pk"),
+            )
+            .annotate(cluster=F("resource__kind__cluster__slug"))
+            .order_by("resource__rank", "id")
+        )
+        found: defaultdict[int, list[Pointer]] = defaultdict(list)
+        # One limit for several targets would let a popular one crowd out the others.
+        for pointer in pointers[: MAX_INCOMING if len(targets) == 1 else None]:
+            for namespace in {pointer.namespace, ""}:
+                for target in named.get((pointer.cluster, namespace, pointer.name), ()):
+                    at_it = _is_at(pointer, target) and pointer.resource_id != target.id
+                    if at_it and len(found[target.id]) < MAX_INCOMING:
+                        found[target.id].append(pointer)
         return found
 
     def _load_kinds(self, ids: Iterable[int]) -> None:
@@ -178,13 +196,12 @@ def _found(relation: Relation, path: str, row: Row) -> Related:
     return Related(relation, Presence.FOUND, path, row.kind.title, row.full_name, row)
 
 
-def _points_at(target: Row) -> Q:
+def _points_at(kind: KindState, targets: Sequence[Row]) -> Q:
     """Narrows the Pointers in the database; `_is_at` has the last word."""
-    kind = target.kind
     return Q(
         Q(kind__iexact=kind.title) | Q(kind=kind.name.partition(".")[0]),
-        Q(namespace=target.namespace) if kind.namespaced else Q(),
-        name=target.name,
+        Q(namespace__in={row.namespace for row in targets}) if kind.namespaced else Q(),
+        name__in={row.name for row in targets},
         resource__kind__cluster__slug=kind.cluster,
     )
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import orjson
 from django.db.models import Q, QuerySet
 
 from resources.models import Resource, Revision
+from resources.models.rows import Rows
 from resources.queries.kinds import KindState
 from resources.queries.scope import Scope
 from resources.reading.columns import Cell
@@ -16,6 +17,7 @@ from resources.reading.manifest import Manifest
 from resources.reading.verdicts import Verdict
 
 Stored = Resource | Revision
+T = TypeVar("T")
 
 BATCH = 500
 # All that `to_row` reads.
@@ -52,6 +54,7 @@ class Row:
 
 def visible_rows(scope: Scope, at: datetime | None, deleted: bool = False) -> QuerySet[Any]:
     """The objects as they are, or as they were `at` a time. `deleted` adds the deleted ones."""
+    rows: Rows
     if at is None:
         rows = Resource.objects.filter(scope.rows())
     else:
@@ -102,9 +105,13 @@ def manifests_of(stored: Sequence[Stored]) -> dict[int, Manifest]:
     return {pk: orjson.loads(text) for pk, text in rows.values_list("pk", "body__manifest")}
 
 
+def in_batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    """Few enough for one statement: SQLite limits its variables and the depth of its terms."""
+    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
+
+
 def fetch_in_batches(model: type[Stored], ids: Sequence[int]) -> Iterator[list[Any]]:
     """Narrow rows in the order of `ids`, with no query left open between batches."""
-    for start in range(0, len(ids), BATCH):
-        batch = ids[start : start + BATCH]
+    for batch in in_batches(ids):
         stored = narrow(model.objects.all()).in_bulk(batch)
         yield [stored[pk] for pk in batch if pk in stored]

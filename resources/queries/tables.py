@@ -162,10 +162,12 @@ class Table:
             return [Run(rows.filter(kind=kind), _BY_NAME) for kind in kinds]
         if self._sort in _ORDERS:
             return [Run(rows, _ORDERS[self._sort], descending)]
-        if column and column.position is None:
+        if column is None:
+            rows = rows.annotate(key=F("created_at"))
+        elif column.position is not None:
+            rows = rows.annotate(key=Item("keys", column.position))
+        else:
             return [Run(rows, _BY_NAME)]
-        key = Item("keys", column.position) if column else F("created_at")
-        rows = rows.annotate(key=key)
         # NULLS LAST in one query would not use the index.
         return [
             Run(rows.filter(key__isnull=False), ("key", "id"), descending),

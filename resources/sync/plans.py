@@ -34,7 +34,7 @@ def plan_change(
     live = old if old and not old.deleted else None
     origin = _origin(kind, live, new, reread)
     edited = bool(live and origin is Origin.CLUSTER and live.spec_digest != new.spec_digest)
-    edited_at = now if edited else live and live.edited_at
+    edited_at = now if edited else live.edited_at if live else None
     flipped = bool(live and live.verdict is not judgement.verdict)
     meaningful = not live or flipped or (live.meaning != new.meaning and not reread)
     # Workers' clocks may differ, and an object's revisions must stay in order.
@@ -42,7 +42,7 @@ def plan_change(
     troubled = judgement.verdict is Verdict.DEGRADED or judgement.verdict in WAITING
     row = {
         "kind_id": kind.pk,
-        "crd_id": kind.crd_id,
+        "crd_id": kind.crd.pk,
         "uid": new.uid,
         "namespace": new.namespace,
         "name": new.name,

@@ -70,7 +70,7 @@ def _rewrite(model: type[Resource | Revision], row: Any, reader: Reader, redact:
     if redact:
         reading = reader.read(stored)
         manifest = orjson.loads(reading.text)
-    masked = manifest != stored
+    masked: bool = manifest != stored
     if masked:
         # The old message may quote what is masked now, and so may the reason.
         found = reading.judgement

@@ -1,0 +1,96 @@
+import pytest
+from django.utils import timezone
+
+from resources.queries.counts import degraded_by_step
+from resources.queries.scope import EVERYTHING
+from tests.support.manifests import crd, custom, ready
+from tests.support.mirror import ago, edited
+
+WIDGETS = crd()
+FAILED = ready("False", "Failed")
+
+
+def test_the_worst_group_comes_first_and_empty_kinds_are_folded(admin, mirror):
+    fine, broken = crd(group="a.test"), crd(group="z.test")
+    mirror.put(mirror.install(fine), custom(fine, "a", status=ready()))
+    mirror.put(mirror.install(broken), custom(broken, "a", status=FAILED))
+    mirror.install(crd("Unused"))
+
+    text = admin.text("/")
+    assert "1 object is degraded of 2 in 1 cluster" in text
+    assert text.index("z.test") < text.index("a.test")
+    assert "1 kind with no objects Unused" in text
+
+
+@pytest.mark.parametrize("fault", ["kind is silent", "cluster has an error", "kind is forbidden"])
+def test_what_cannot_be_read_is_never_green(admin, mirror, fault):
+    kind = mirror.install(WIDGETS)
+    mirror.put(kind, custom(WIDGETS, "a", status=ready()))
+    assert 'verdict="healthy"} 1.0' in admin.html("/metrics")
+    if fault == "kind is silent":
+        mirror.set_state(kind, "current", confirmed_at=ago(minutes=5))
+    elif fault == "cluster has an error":
+        mirror.cluster(error="The connection was refused.")
+    else:
+        mirror.set_state(kind, "forbidden", error="Grant list.")
+
+    text = admin.text("/")
+    assert "Nothing could be checked" in text
+    assert "?Healthy" in text
+    assert "1Only last known" in text
+    assert '<rect class="healthy"' not in admin.html("/")
+    for path in (
+        "/kinds/widgets.example.test",
+        "/objects/prod/widgets.example.test/default/a",
+        "/search",
+    ):
+        assert "Healthy last known" in admin.text(path)
+        assert "Could not be checked" in admin.text(path)
+    assert "kindsight_objects{" not in admin.html("/metrics")
+    assert admin.api("/objects")["items"][0]["lastKnown"]
+
+
+def test_a_forbidden_kind_is_not_shown_as_empty(admin, mirror):
+    mirror.set_state(mirror.install(WIDGETS, listed=False), "forbidden", error="Grant list.")
+    assert "no objects" not in admin.text("/")
+    assert "Grant list." in admin.text("/")
+    assert "has not been read" in admin.text("/kinds/widgets.example.test")
+    assert admin.api("/kinds")["items"][0]["count"] is None
+
+
+def test_the_first_sync_shows_its_progress(admin, mirror):
+    kind = mirror.install(WIDGETS, listed=False)
+    mirror.set_state(kind, "syncing", expected=900)
+    mirror.put(kind, custom(WIDGETS, "a"), custom(WIDGETS, "b"))
+    text = admin.text("/")
+    assert "0 of 1 kinds read" in text
+    assert "Widget in prod: 2 of 900" in text
+
+
+def test_an_empty_mirror_says_what_to_do(admin):
+    assert "kindsight import" in admin.text("/")
+
+
+def test_the_plot_counts_back_from_the_present(mirror):
+    kind, a = mirror.install(WIDGETS), custom(WIDGETS, "a", status=FAILED)
+    mirror.put(kind, a, at=ago(hours=30))
+    mirror.put(kind, custom(WIDGETS, "b", status=FAILED), at=ago(hours=12))
+    mirror.put(kind, edited(a, status=ready()), at=ago(hours=6))
+
+    counts = degraded_by_step(EVERYTHING, 1, ago(hours=24), timezone.now())
+    assert [counts[hour * 12] for hour in (0, 11, 13, 17, 19)] == [1, 1, 2, 2, 1]
+
+
+def test_metrics_count_by_kind_and_name_no_object(admin, mirror):
+    slow = custom(WIDGETS, "slow-one", status=ready("False", "Updating"))
+    mirror.put(mirror.install(WIDGETS), slow, custom(WIDGETS, "broken-one", status=FAILED))
+    text = admin.html("/metrics")
+    labels = 'cluster="prod",kind="widgets.example.test"'
+    assert f'kindsight_objects{{{labels},verdict="degraded"}} 1.0' in text
+    assert f"kindsight_objects_stuck{{{labels}}} 1.0" in text
+    assert f'kindsight_kind_state{{{labels},state="current"}} 1.0' in text
+    assert "-one" not in text
+
+
+def test_probes_need_no_sign_in(client, db):
+    assert client.get("/healthz").status_code == client.get("/readyz").status_code == 200

@@ -1,0 +1,178 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from dashboard.triage.models import Claim
+from tests.support.manifests import crd, custom, ready
+from tests.support.mirror import ago, edited, stamp
+
+WIDGETS = crd()
+
+
+@pytest.fixture
+def kind(mirror):
+    return mirror.install(WIDGETS)
+
+
+def failing(name, reason="ProviderError", minutes=120, namespace="default", **more):
+    message = f"no zone matches {name}.example.com (request 7f3a{len(name)}c91e)"
+    status = ready("False", reason, message, stamp(ago(minutes=minutes)))
+    return custom(WIDGETS, name, namespace, status=status, **more)
+
+
+def groups(reader, section="groups", **query):
+    return [(one["reason"], one["count"]) for one in reader.api("/triage", **query)[section]]
+
+
+def act(reader, action, **body):
+    answer = reader.api("/triage")
+    body = {"cause": [*answer["groups"], *answer["snoozed"]][0]["cause"], "action": action} | body
+    return reader.post("/api/v1/triage/claims", body, content_type="application/json")
+
+
+def test_one_cause_in_many_objects_and_clusters_is_one_line(admin, mirror, kind):
+    mirror.put(
+        kind, *(failing(f"app-{n}") for n in range(30)), custom(WIDGETS, "ok", status=ready())
+    )
+    mirror.put(mirror.install(WIDGETS, "test"), failing("shop"))
+
+    assert groups(admin) == [("ProviderError", 31)]
+    assert "31 Widgets in 2 clusters: ProviderError" in admin.text("/triage")
+    cause = admin.api("/triage")["groups"][0]["cause"]
+    first = admin.api("/triage", cause=cause, limit=20)
+    rest = admin.api(first["next"])
+    assert len({item["uid"] for page in (first, rest) for item in page["groups"][0]["items"]}) == 31
+
+
+def test_new_problems_come_first_then_the_largest(admin, mirror, kind):
+    mirror.put(kind, failing("a", "SmallError"), failing("b", "BigError"), failing("c", "BigError"))
+    mirror.put(kind, failing("d", "NewError", minutes=5))
+    assert groups(admin) == [("NewError", 1), ("BigError", 2), ("SmallError", 1)]
+
+
+def test_waiting_is_a_problem_only_when_it_lasts(admin, mirror, kind, settings):
+    mirror.put(
+        kind, failing("fresh", "Creating", minutes=14), failing("slow", "Updating", minutes=16)
+    )
+    assert groups(admin) == [("Updating", 1)]
+    settings.STUCK_AFTER = timedelta(minutes=10)
+    assert len(groups(admin)) == 2
+
+
+def test_a_stuck_deletion_names_its_finalizers(admin, mirror, kind):
+    deleting = {"deletionTimestamp": stamp(ago(hours=2)), "finalizers": ["example.test/clean-up"]}
+    mirror.put(kind, custom(WIDGETS, "a", status=ready(), **deleting))
+    assert "example.test/clean-up" in admin.text("/triage")
+
+
+def test_a_green_object_past_its_deadline_is_overdue(admin, mirror):
+    certificates = crd("Certificate", group="cert-manager.io")
+    mirror.put(
+        mirror.install(certificates),
+        custom(certificates, "old", status=ready() | {"notAfter": stamp(ago(days=1))}),
+        custom(certificates, "new", status=ready() | {"notAfter": stamp(ago(days=-80))}),
+    )
+    (group,) = admin.api("/triage")["groups"]
+    assert (group["overdue"], [item["name"] for item in group["items"]]) == (True, ["old"])
+    assert 'objects_overdue{cluster="prod",kind="certificates.cert-manager.io"} 1.0' in admin.html(
+        "/metrics"
+    )
+    act(admin, "snooze", seconds=60)
+    assert groups(admin, "snoozed") == [("Overdue", 1)]
+
+
+def test_what_recovered_is_listed_for_12_hours(admin, mirror, kind):
+    for name, hours in (("recent", 11), ("old", 13)):
+        widget = failing(name, minutes=24 * 60)
+        mirror.put(kind, widget, at=ago(hours=20))
+        mirror.put(
+            kind,
+            edited(widget, status=ready("False", "Updating", since=stamp(ago(hours=hours)))),
+            at=ago(hours=hours),
+        )
+        mirror.put(kind, edited(widget, status=ready()), at=ago(hours=hours))
+    rollout = failing("rollout", "Updating", minutes=1)
+    mirror.put(kind, rollout, edited(rollout, status=ready()))
+
+    answer = admin.api("/triage")
+    assert [(one["name"], one["problem"]) for one in answer["recovered"]] == [
+        ("recent", "ProviderError")
+    ]
+    assert answer["groups"] == []
+
+
+def test_filters(admin, mirror, kind):
+    mirror.put(kind, failing("a", labels={"team": "x"}), failing("b", namespace="shop"))
+    for query in ({"labels": "team=x"}, {"namespace": "shop"}):
+        assert groups(admin, **query) == [("ProviderError", 1)]
+    assert groups(admin, cluster="test") == groups(admin, group="other.test") == []
+
+
+def test_what_could_not_be_checked_is_listed(admin, mirror):
+    mirror.set_state(mirror.install(WIDGETS, listed=False), "forbidden", error="Grant list.")
+    mirror.cluster("down", error="The connection was refused.", confirmed_at=None)
+
+    unchecked = admin.api("/triage")["unchecked"]
+    assert [(one["cluster"], one["state"], one["count"]) for one in unchecked] == [
+        ("prod", "forbidden", None),
+        ("down", "failed", None),
+    ]
+    text = admin.text("/triage")
+    assert "Grant list." in text
+    assert "The connection was refused." in text
+
+
+def test_a_snooze_covers_only_present_members_that_the_person_can_see(admin, member, mirror, kind):
+    mirror.put(kind, failing("mine", namespace="shop"), failing("theirs"))
+    shop = member({"namespaces": ["shop"]}, name="shop-team")
+    assert act(shop, "snooze", seconds=3600, note="ticket 7").json() == {"count": 1}
+    mirror.put(kind, failing("later", namespace="shop"))
+
+    assert groups(admin) == [("ProviderError", 2)]
+    (snoozed,) = admin.api("/triage")["snoozed"]
+    assert [item["name"] for item in snoozed["items"]] == ["mine"]
+    assert [(one["name"], one["note"]) for one in snoozed["claims"]] == [("shop-team", "ticket 7")]
+    assert "ticket 7" not in member({"namespaces": ["default"]}, name="other").html("/triage")
+
+
+def test_a_problem_comes_back_when_its_snooze_ends_or_its_cause_changes(admin, mirror, kind):
+    widget = failing("a")
+    mirror.put(kind, widget)
+    act(admin, "snooze", seconds=3600)
+    assert groups(admin) == []
+    Claim.objects.update(until=timezone.now())
+    assert groups(admin) == [("ProviderError", 1)]
+
+    act(admin, "snooze", seconds=3600)
+    mirror.put(kind, edited(widget, status=ready("False", "AuthError", "access denied")))
+    assert groups(admin) == [("AuthError", 1)]
+
+
+def test_taking_shows_who_until_released_or_recovered(admin, mirror, kind):
+    widget = failing("a")
+    mirror.put(kind, widget)
+    act(admin, "take", note="looking")
+    assert "Taken by admin" in admin.text("/triage")
+    act(admin, "release")
+    assert "Taken by" not in admin.text("/triage")
+
+    act(admin, "take")
+    mirror.put(kind, edited(widget, status=ready()))
+    mirror.put(kind, edited(widget, status=failing("a", minutes=0)["status"]))
+    assert admin.api("/triage")["groups"][0]["claims"] == []
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        ({}, 400),
+        ({"seconds": 10**8}, 400),
+        ({"seconds": 1, "note": "x" * 501}, 400),
+        ({"seconds": 1, "cause": "x"}, 404),
+    ],
+)
+def test_a_bad_snooze_is_refused(admin, mirror, kind, body, status):
+    mirror.put(kind, failing("a"))
+    assert act(admin, "snooze", **body).status_code == status
+    assert not Claim.objects.exists()

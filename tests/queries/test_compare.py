@@ -1,0 +1,65 @@
+import pytest
+
+from resources.reading.spec_comparison import ELSEWHERE, compare_specs
+from tests.support.manifests import crd, custom
+
+WIDGETS = crd()
+DIFFERENCES = "/kinds/widgets.example.test/differences"
+
+
+@pytest.fixture
+def west(mirror):
+    mirror.put(
+        mirror.install(WIDGETS, "east"),
+        custom(WIDGETS, "same", spec={"size": 1}, status={"seen": 1}),
+        custom(WIDGETS, "drifted", labels={"team": "a"}, spec={"size": 1, "mode": "x"}),
+        custom(WIDGETS, "alone"),
+    )
+    west = mirror.install(crd(versions=["v1", "v1beta1"]), "west")
+    mirror.put(
+        west,
+        custom(WIDGETS, "same", spec={"size": 1}, status={"seen": 2}),
+        custom(WIDGETS, "drifted", spec={"size": 2, "mode": "x"}),
+    )
+    return west
+
+
+def test_compare_lists_differing_fields_then_missing_objects(admin, west):
+    answer = admin.api(DIFFERENCES)
+    assert [(one["name"], one["missing"], one["fields"]) for one in answer["items"]] == [
+        ("drifted", [], [{"path": ".spec.size", "values": {"east": "1", "west": "2"}}]),
+        ("alone", ["west"], []),
+    ]
+    assert [side["versions"] for side in answer["clusters"]] == [["v1"], ["v1", "v1beta1"]]
+    assert ".spec.size 1 2" in admin.text("/compare/widgets.example.test")
+
+
+def test_a_filter_chooses_names_and_hides_no_side(admin, west):
+    (found,) = admin.api(DIFFERENCES, labels="team=a")["items"]
+    assert found["clusters"] == {"east": "present", "west": "present"}
+
+
+def test_an_unreadable_cluster_is_unknown_and_not_missing(admin, mirror, west):
+    mirror.cluster("west", error="The connection was refused.")
+    mirror.cluster("north", error="The connection was refused.", confirmed_at=None)
+    (found,) = admin.api(DIFFERENCES, name="alone")["items"]
+    assert found["clusters"] == {"east": "present", "north": "unknown", "west": "unknown"}
+    assert found["missing"] == []
+
+
+def test_a_cluster_without_the_crd_lacks_all_objects(admin, mirror, west):
+    mirror.cluster("north")
+    items = admin.api(DIFFERENCES, cluster=["east", "north"])["items"]
+    assert {one["name"]: one["missing"] for one in items} == {
+        name: ["north"] for name in ("alone", "drifted", "same")
+    }
+
+
+def test_a_field_is_not_shown_as_equal_where_its_parent_differs():
+    specs = [{"spec": {"tls": {"on": 1}}}, {"spec": {}}, {"spec": {"tls": {"on": 2}}}, None]
+    assert {one.path: one.values for one in compare_specs(specs)}[".spec.tls.on"] == [
+        "1",
+        ELSEWHERE,
+        "2",
+        None,
+    ]

@@ -1,0 +1,91 @@
+"""No route tells anything of what lies outside a viewer's grants."""
+
+import pytest
+
+from resources.models import Gap
+from tests.support.manifests import crd, custom, ready
+from tests.support.mirror import ago, edited, stamp
+
+WIDGETS = crd()
+WIDGET = "/objects/prod/widgets.example.test/shop/mine"
+PAGES = [
+    *("/", "/triage", "/timeline", "/search", "/search?q=secret", "/search?deleted=true"),
+    *("/search?format=csv", "/search?format=yaml", "/metrics", WIDGET),
+    *("/kinds/widgets.example.test", "/kinds/widgets.example.test?format=csv"),
+    *("/kinds/widgets.example.test?format=yaml", "/kinds/widgets.example.test/definition"),
+    "/compare/widgets.example.test",
+]
+ROUTES = [
+    *("/clusters", "/kinds", "/triage", "/timeline", "/objects", WIDGET, f"{WIDGET}/history"),
+    *("/kinds/widgets.example.test/objects", "/kinds/widgets.example.test/differences"),
+]
+
+
+@pytest.fixture
+def reader(mirror, member):
+    """May see one object. All else that is stored has "hidden" in it somewhere."""
+    broken = ready("False", "Failed", "a secret")
+    kind = mirror.install(WIDGETS)
+    mirror.put(kind, custom(WIDGETS, "mine", "shop", status=broken), at=ago(hours=1))
+    pointer = {"to": {"kind": "Widget", "namespace": "shop", "name": "mine"}}
+    for definition, cluster, namespace in (
+        (WIDGETS, "prod", "hidden-namespace"),
+        (WIDGETS, "hidden-cluster", "shop"),
+        (crd(group="hidden.test"), "prod", "shop"),
+        (crd("Hidden", scope="Cluster"), "prod", ""),
+    ):
+        other = mirror.install(definition, cluster)
+        for name in ("hidden-broken", "hidden-mended", "hidden-deleted"):
+            one = custom(definition, name, namespace, spec=pointer, status=broken)
+            mirror.put(other, one, at=ago(hours=1))
+        mirror.delete(other, one)
+        mended = custom(definition, "hidden-recovered", namespace, status=broken)
+        mirror.put(other, mended, edited(mended, status=ready()))
+    Gap.objects.create(kind=kind, start=ago(minutes=30), reason="hidden-namespace/x is odd")
+    mirror.set_state(kind, "failed", error="The webhook refused hidden-namespace/x.")
+    mirror.cluster("prod", namespaces=["shop", "hidden-namespace"])
+    mirror.cluster("hidden-cluster", error="hidden error")
+    return member({"clusters": ["prod"], "namespaces": ["shop"], "apiGroups": ["example.test"]})
+
+
+def test_no_page_or_route_names_what_is_out_of_scope(reader, admin):
+    then = f"?at={stamp(ago(minutes=10))}"
+    past = [f"/search{then}", f"/kinds/widgets.example.test{then}", f"{WIDGET}{then}"]
+    for path in [*PAGES, *past, *(f"/api/v1{route}" for route in ROUTES)]:
+        for who, sees in ((reader, False), (admin, True)):
+            body = who.html(path).lower()
+            assert any(word in body for word in ("hidden-", "hidden.", "hiddens")) == sees, path
+
+
+def test_counts_are_of_the_scope_alone(reader):
+    assert [kind["count"] for kind in reader.api("/kinds")["items"]] == [1]
+    assert [group["count"] for group in reader.api("/triage")["groups"]] == [1]
+    assert reader.api("/kinds/widgets.example.test/objects")["count"] == 1
+    assert "peak 1 " in reader.text("/")
+
+
+def test_an_object_out_of_scope_is_the_same_404_as_none(reader):
+    path = "/objects/prod/widgets.example.test/hidden-namespace/"
+    real, unreal = (reader.api(path + name, 404)["detail"] for name in ("hidden-broken", "nothing"))
+    assert real.replace("hidden-broken", "nothing") == unreal
+    assert reader.api("/kinds/widgets.hidden.test/objects", 404)
+
+
+def test_grants_are_matched_whole(mirror, member):
+    for cluster in ("east", "west"):
+        widgets = [custom(WIDGETS, f"{cluster}-{name}", name) for name in ("a", "b")]
+        mirror.put(mirror.install(WIDGETS, cluster), *widgets)
+    reader = member(
+        {"clusters": ["east"], "namespaces": ["a"]}, {"clusters": ["west"], "namespaces": ["b"]}
+    )
+    assert reader.names("/objects") == ["east-a", "west-b"]
+    standings = [
+        one["clusters"] for one in reader.api("/kinds/widgets.example.test/differences")["items"]
+    ]
+    assert "missing" not in str(standings)
+
+
+def test_no_grant_no_data(reader, member):
+    nobody = member(name="nobody")
+    assert nobody.api("/clusters")["items"] == nobody.api("/objects")["items"] == []
+    assert "You have no grant" in nobody.text("/")

@@ -1,0 +1,50 @@
+import pytest
+
+from tests.support.manifests import crd, custom, ready
+
+WIDGETS, GADGETS = crd(), crd("Gadget", scope="Cluster")
+WIDGETS["spec"]["names"] |= {"shortNames": ["wgt"], "categories": ["parts"]}
+GADGETS["spec"]["names"] |= {"categories": ["parts"]}
+
+
+@pytest.fixture(autouse=True)
+def objects(mirror):
+    mirror.put(
+        mirror.install(WIDGETS),
+        custom(WIDGETS, "edge", spec={"targets": ["192.0.2.4", "192.0.2.40"]}, status=ready()),
+        custom(WIDGETS, "other", labels={"team": "blue"}, status=ready()),
+    )
+    failure = ready("False", "Failed", "dial 192.0.2.40: Timeout")
+    mirror.put(mirror.install(GADGETS, "test"), custom(GADGETS, "probe", status=failure))
+
+
+def test_search_finds_a_value_in_any_kind_and_names_the_field(admin):
+    answer = admin.api("/objects", q="192.0.2.40")
+    assert [(item["name"], item["match"]["path"]) for item in answer["items"]] == [
+        ("probe", ".status.conditions[0].message"),
+        ("edge", ".spec.targets[1]"),
+    ]
+    assert ".spec.targets[1] 192.0.2.40" in admin.text("/search", q="192.0.2.40")
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [("TIMEOUT", ["probe"]), ("team=blue", ["other"]), ("wgt", ["edge", "other"]), ("zzz", [])],
+)
+def test_search_by_message_label_or_short_name(admin, text, found):
+    assert admin.names("/objects", q=text) == found
+
+
+def test_kinds_answer_to_short_names_and_categories(admin):
+    assert admin.api("/objects", q="parts")["kinds"] == [
+        "widgets.example.test",
+        "gadgets.example.test",
+    ]
+    assert admin.get("/kinds/wgt?sort=age")["Location"] == "/kinds/widgets.example.test?sort=age"
+    assert admin.get("/kinds/parts")["Location"] == "/search?q=parts"
+    assert "There is no kind nothing" in admin.text("/kinds/nothing", 404)
+
+
+def test_a_dash_selects_cluster_scoped_objects(admin):
+    assert admin.names("/objects", namespace="-") == ["probe"]
+    assert admin.api("/objects/test/gadgets.example.test/-/probe")["verdict"] == "degraded"

@@ -1,0 +1,72 @@
+"""Fills Django's database as the sync would, through the same pipeline."""
+
+import copy
+from datetime import timedelta
+
+from django.utils import timezone
+
+from resources.models import Cluster, Kind
+from resources.reading.definition import define
+from resources.sync.events import store_events
+from resources.sync.kinds import define_kind, reader_of
+from resources.sync.rereading import is_outdated, reread
+from resources.sync.rules import current_rules
+from resources.sync.store import mark_deleted, store
+from resources.sync.writes import writing
+
+
+def ago(**length):
+    return timezone.now() - timedelta(**length)
+
+
+def stamp(time):
+    return time.isoformat().replace("+00:00", "Z")
+
+
+def edited(manifest, **parts):
+    """A later state of an object, with some of its top-level fields replaced."""
+    changed = copy.deepcopy(manifest) | parts
+    metadata = changed["metadata"]
+    metadata["resourceVersion"] += "1"
+    if "spec" in parts:
+        metadata["generation"] += 1
+    return changed
+
+
+class Mirror:
+    def __init__(self):
+        self.rules = current_rules()
+
+    def cluster(self, slug="prod", **fields):
+        defaults = {"context": slug, "identity": f"uid-{slug}", "confirmed_at": timezone.now()}
+        cluster, _ = Cluster.objects.get_or_create(slug=slug, defaults=defaults)
+        Cluster.objects.filter(pk=cluster.pk).update(**fields)
+        return cluster
+
+    def install(self, crd, cluster="prod", listed=True):
+        """Add or change a kind. It is current, and was first listed long ago."""
+        kind = define_kind(self.cluster(cluster), define(crd), crd, self.rules)
+        if is_outdated(kind, self.rules):
+            reread(kind, reader_of(kind, self.rules), timezone.now())
+        if listed:
+            self.set_state(kind, "current", first_listed_at=ago(days=1000))
+        return kind
+
+    def set_state(self, kind, state, **fields):
+        fields = {"state": state, "confirmed_at": timezone.now()} | fields
+        Kind.objects.filter(pk=kind.pk).update(**fields)
+        kind.refresh_from_db()
+
+    def put(self, kind, *manifests, at=None):
+        reader = reader_of(kind, self.rules)
+        with writing():
+            readings = [reader.read(manifest) for manifest in manifests]
+            return store(kind, readings, at or timezone.now(), self.rules)
+
+    def delete(self, kind, *manifests, at=None):
+        with writing():
+            mark_deleted(kind, [m["metadata"]["uid"] for m in manifests], at or timezone.now())
+
+    def events(self, kind, *manifests):
+        with writing():
+            return store_events(kind.cluster, manifests, timezone.now(), self.rules)
