@@ -31,7 +31,7 @@ def forget(name: str, yes: bool) -> None:
 
     from dashboard.cli.meter import meter
     from resources.models import Cluster
-    from resources.sync.forgetting import forget_cluster
+    from resources.sync.forgetting import forget_cluster, is_being_synced
 
     clusters = Cluster.objects.order_by("slug")
     cluster = clusters.filter(slug=name).first() or clusters.filter(context=name or None).first()
@@ -39,8 +39,15 @@ def forget(name: str, yes: bool) -> None:
         known = ", ".join(clusters.values_list("slug", flat=True))
         remedy = f"name one of {known}" if known else "it is empty, so check --data-dir"
         raise Failure(f'The mirror has no cluster "{name}"; {remedy}.')
+    if is_being_synced(cluster):
+        raise Failure(
+            f"{cluster} is being synced, so it would come back; "
+            "stop Kindsight, or restart it without that context, and run this again."
+        )
     if not yes and sys.stdin.isatty():
         click.confirm(plain(f"Erase all that is stored of {cluster}, history too?"), abort=True)
     with meter() as tell:
         removed = forget_cluster(cluster, timezone.now(), lambda kind: tell(f"Forgetting {kind}"))
     say(f"Forgot {cluster} and its {counted(removed, 'object')}.")
+    if not cluster.imported:
+        say(f"It comes back if Kindsight is given the context {cluster.context} again.")

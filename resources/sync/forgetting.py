@@ -1,14 +1,32 @@
 """Removes a cluster from the mirror, with its history."""
 
+import time
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from resources.models import Cluster, Crd, Event, Kind, Resource, Revision, Tally
 from resources.sync.store import BATCH
 from resources.sync.writes import writing
+
+# A sync confirms its cluster every few seconds.
+SILENCE = timedelta(seconds=12)
+
+
+def is_being_synced(cluster: Cluster) -> bool:
+    """A recent confirmation may be a stopped sync's last, so this waits for the next one."""
+    last = cluster.confirmed_at
+    if cluster.imported or last is None:
+        return False
+    deadline = min(last, timezone.now()) + SILENCE
+    while timezone.now() < deadline:
+        if Cluster.objects.filter(pk=cluster.pk, confirmed_at__gt=last).exists():
+            return True
+        time.sleep(0.2)
+    return False
 
 
 def forget_cluster(cluster: Cluster, now: datetime, progress: Callable[[Kind], None]) -> int:

@@ -1,9 +1,11 @@
 """`import`, `forget` and `redact`, as they speak to the user."""
 
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 from django.db import connection
+from django.utils import timezone
 
 from dashboard.signals import redacted
 from resources.models import Body, Cluster, Event, Resource
@@ -55,6 +57,14 @@ def test_forget_names_the_clusters_that_there_are(run, file):
 
     assert 'no cluster "cse"; name one of case.' in run("forget", "cse").stderr
     assert run("forget", "case").stdout == "Forgot case and its 1 object.\n"
+    assert not Cluster.objects.exists()
+
+
+def test_forget_takes_the_context_of_a_cluster_whose_sync_has_stopped(run):
+    stopped = timezone.now() - timedelta(seconds=11.5)
+    Cluster.objects.create(slug="prod-1a2b3c", context="arn:cluster/prod", confirmed_at=stopped)
+
+    assert run("forget", "arn:cluster/prod").exit_code == 0
     assert not Cluster.objects.exists()
 
 
