@@ -1,0 +1,76 @@
+# Example rules for Prometheus. docs/metrics.md has the scrape config, whose job is "kindsight".
+# Every web process reports the same figures, hence max and never sum.
+groups:
+  - name: kindsight-objects
+    # An imported dump has no kindsight_cluster_up, so its problems alert nobody.
+    rules:
+      # With the last known count, so that losing sight of a kind does not resolve the alert.
+      - alert: KindsightObjectsDegraded
+        expr: |
+          max by (cluster, kind) (
+            kindsight_objects{verdict="degraded"} or kindsight_objects_last_known{verdict="degraded"}
+          ) > 0
+          and on (cluster) kindsight_cluster_up
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.kind }} in {{ $labels.cluster }}: {{ $value }} degraded"
+
+      # Being stuck has already taken KINDSIGHT_STUCK_MINUTES.
+      - alert: KindsightObjectsStuck
+        expr: |
+          max by (cluster, kind) (kindsight_objects_stuck) > 0
+          and on (cluster) kindsight_cluster_up
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.kind }} in {{ $labels.cluster }}: {{ $value }} stuck"
+
+      - alert: KindsightObjectsOverdue
+        expr: |
+          max by (cluster, kind) (kindsight_objects_overdue) > 0
+          and on (cluster) kindsight_cluster_up
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.kind }} in {{ $labels.cluster }}: {{ $value }} overdue"
+
+  # Without these, silence from the rules above could mean that nothing was read.
+  - name: kindsight-coverage
+    rules:
+      - alert: KindsightDown
+        expr: absent(up{job="kindsight"} == 1)
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: Prometheus cannot scrape Kindsight. Check web, its database and the token.
+
+      - alert: KindsightSeesNoCluster
+        expr: absent(kindsight_cluster_up) and on () up{job="kindsight"} == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Kindsight reports no cluster. Check the worker, the scheduler and the token's grant.
+
+      - alert: KindsightClusterUnreadable
+        expr: max by (cluster) (kindsight_cluster_up) == 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "Kindsight cannot read {{ $labels.cluster }}, or its sync has stopped."
+
+      - alert: KindsightKindUnreadable
+        expr: |
+          max by (cluster, kind) (kindsight_kind_state{state!~"current|imported"})
+          and on (cluster) kindsight_cluster_up == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Kindsight cannot read {{ $labels.kind }} in {{ $labels.cluster }}."

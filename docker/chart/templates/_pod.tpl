@@ -1,0 +1,130 @@
+{{/* These take the root context with a `part`: web, worker, scheduler or migrate. */}}
+
+{{- define "kindsight.env" -}}
+{{- $env := deepCopy .Values.env -}}
+{{- $name := include "kindsight.name" . -}}
+{{/* Named, so that a Secret that lacks one stops the pod with that name. */}}
+{{- range tuple "KINDSIGHT_DATABASE_URL" "KINDSIGHT_BROKER_URL" "KINDSIGHT_SECRET_KEY" }}
+{{- if hasKey $env . }}{{ fail (printf "env.%s belongs in the Secret of existingSecret; move it there." .) }}{{ end }}
+- name: {{ . }}
+  valueFrom:
+    secretKeyRef: {name: {{ $.Values.existingSecret | quote }}, key: {{ . }}}
+{{- end }}
+{{- with .Values.publicUrl }}{{ $_ := set $env "KINDSIGHT_PUBLIC_URL" . }}{{ end }}
+{{- if and .Values.config (ne .part "migrate") }}
+  {{- $_ := set $env "KINDSIGHT_CONFIG" "/etc/kindsight/config/config.yaml" }}
+{{- end }}
+{{- if eq .part "web" }}
+  {{- $service := printf "%s.%s" $name .Release.Namespace }}
+  {{- $hosts := list $name $service (print $service ".svc") (print $service ".svc.cluster.local") }}
+  {{- $hosts = append $hosts (get $env "KINDSIGHT_ALLOWED_HOSTS") | compact | join "," }}
+  {{- $_ := mergeOverwrite $env (dict "KINDSIGHT_ALLOWED_HOSTS" $hosts "KINDSIGHT_HOST" "0.0.0.0" "KINDSIGHT_PORT" "8420") }}
+  {{- if and .Values.ingress.enabled (not (hasKey $env "KINDSIGHT_TRUSTED_PROXIES")) }}
+    {{- $_ := set $env "KINDSIGHT_TRUSTED_PROXIES" "1" }}
+  {{- end }}
+{{- else if eq .part "worker" }}
+  {{- with .Values.kubeconfig }}
+    {{- if .existingSecret }}
+      {{- $_ := set $env "KINDSIGHT_KUBECONFIG" "/etc/kindsight/kube/config" }}
+      {{- with .contexts }}{{ $_ := set $env "KINDSIGHT_CONTEXT" (join "," .) }}{{ end }}
+      {{- if not (get $env "KINDSIGHT_CONTEXT") }}{{ $_ := set $env "KINDSIGHT_ALL_CONTEXTS" "true" }}{{ end }}
+    {{- else if .contexts }}
+      {{- fail "kubeconfig.contexts needs a kubeconfig; name its Secret in kubeconfig.existingSecret." }}
+    {{- else }}
+      {{- $_ := set $env "KINDSIGHT_IN_CLUSTER" "true" }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- range $variable, $value := $env }}
+- name: {{ $variable | quote }}
+  value: {{ include "kindsight.text" $value | quote }}
+{{- end }}
+{{- end }}
+
+{{- define "kindsight.pod" -}}
+{{- $name := include "kindsight.name" . -}}
+{{- $worker := eq .part "worker" -}}
+{{- $config := and .Values.config (ne .part "migrate") -}}
+{{- $kubeconfig := and $worker .Values.kubeconfig.existingSecret -}}
+{{- $image := required "image.repository is not set; build docker/Dockerfile, push it, and name it there." .Values.image.repository -}}
+{{- $secret := required "existingSecret is not set; make a Secret with KINDSIGHT_DATABASE_URL, KINDSIGHT_BROKER_URL and KINDSIGHT_SECRET_KEY, and name it there." .Values.existingSecret -}}
+metadata:
+  labels:
+    {{- include "kindsight.labels" . | nindent 4 }}
+    app.kubernetes.io/component: {{ .part }}
+  annotations:
+    # The file is read only at the start, so a change must bring new pods.
+    checksum/config: {{ toJson .Values.config | sha256sum | quote }}
+    {{- with .Values.podAnnotations }}{{ toYaml . | nindent 4 }}{{ end }}
+spec:
+  {{- if $worker }}
+  serviceAccountName: {{ $name }}-worker
+  {{- end }}
+  automountServiceAccountToken: {{ $worker }}
+  # A Service named kindsight would set KINDSIGHT_PORT.
+  enableServiceLinks: false
+  restartPolicy: {{ eq .part "migrate" | ternary "Never" "Always" }}
+  # The user is the image's, or the one that OpenShift assigns.
+  securityContext:
+    runAsNonRoot: true
+    seccompProfile: {type: RuntimeDefault}
+  {{- range $key := tuple "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
+  {{- with get $.Values $key }}
+  {{ $key }}: {{ toJson . }}
+  {{- end }}
+  {{- end }}
+  containers:
+    - name: {{ .part }}
+      image: {{ printf "%s:%s" $image (include "kindsight.text" (.Values.image.tag | default .Chart.AppVersion)) | quote }}
+      imagePullPolicy: {{ .Values.image.pullPolicy | quote }}
+      args: [{{ .part }}]
+      envFrom:
+        - secretRef: {name: {{ $secret | quote }}}
+      env:
+        {{- include "kindsight.env" . | trim | nindent 8 }}
+      resources: {{ toJson (get .Values .part).resources }}
+      securityContext:
+        readOnlyRootFilesystem: true
+        allowPrivilegeEscalation: false
+        capabilities: {drop: [ALL]}
+      terminationMessagePolicy: FallbackToLogsOnError
+      {{- if eq .part "web" }}
+      ports:
+        - {name: http, containerPort: 8420}
+      startupProbe:
+        httpGet: {path: /healthz, port: http}
+        periodSeconds: 2
+        failureThreshold: 60
+      # Patient, because a probe waits its turn behind slow pages and exports.
+      livenessProbe:
+        httpGet: {path: /healthz, port: http}
+        periodSeconds: 20
+        timeoutSeconds: 15
+        failureThreshold: 6
+      readinessProbe:
+        httpGet: {path: /readyz, port: http}
+        timeoutSeconds: 8
+      {{- end }}
+      volumeMounts:
+        - {name: tmp, mountPath: /tmp}
+        {{- if $config }}
+        - {name: config, mountPath: /etc/kindsight/config, readOnly: true}
+        {{- end }}
+        {{- if $kubeconfig }}
+        - {name: kube, mountPath: /etc/kindsight/kube, readOnly: true}
+        {{- end }}
+        {{- with .Values.extraVolumeMounts }}{{ toYaml . | nindent 8 }}{{ end }}
+  volumes:
+    # In memory, because client keys pass through it.
+    - name: tmp
+      emptyDir: {medium: Memory}
+    {{- if $config }}
+    - name: config
+      configMap: {name: {{ $name }}}
+    {{- end }}
+    {{- if $kubeconfig }}
+    - name: kube
+      secret: {secretName: {{ $kubeconfig | quote }}}
+    {{- end }}
+    {{- with .Values.extraVolumes }}{{ toYaml . | nindent 4 }}{{ end }}
+{{- end }}

@@ -1,0 +1,52 @@
+{{- $account := printf "%s-worker" (include "kindsight.name" .) }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ $account }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "kindsight.labels" . | nindent 4 }}
+  annotations: {{ toJson .Values.serviceAccount.annotations }}
+automountServiceAccountToken: false
+{{- if .Values.rbac.create }}
+{{- $role := printf "kindsight:%s:%s" .Release.Namespace .Release.Name | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $role }}
+  labels:
+    {{- include "kindsight.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [get, list, watch]
+  # Its uid tells one cluster from another.
+  - apiGroups: [""]
+    resources: [namespaces]
+    resourceNames: [kube-system]
+    verbs: [get]
+  {{- if .Values.apiGroups }}
+  - apiGroups: {{ include "kindsight.groups" . }}
+    resources: ["*"]
+    verbs: [get, list, watch]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $role }}
+  labels:
+    {{- include "kindsight.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ $role }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ $account }}
+    namespace: {{ .Release.Namespace | quote }}
+{{- end }}
