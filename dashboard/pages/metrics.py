@@ -17,7 +17,7 @@ from resources.models import State
 from resources.queries.counts import counts_by_kind
 from resources.queries.filters import Filters
 from resources.queries.kinds import cluster_states
-from resources.queries.problems import stuck_and_overdue
+from resources.queries.problems import overdue_by_kind, stuck_by_kind
 from resources.queries.scope import Scope
 from resources.reading.verdicts import Verdict
 
@@ -54,7 +54,8 @@ class _Mirror(Collector):
 
         kinds = Filters().kinds(self.scope, self.now)
         counts = counts_by_kind(self.scope, Filters(), kinds)
-        stuck_counts, overdue_counts = stuck_and_overdue(self.scope, self.now)
+        stuck_counts = stuck_by_kind(self.scope, self.now)
+        overdue_counts = overdue_by_kind(self.scope, self.now)
         for kind in (kind for kind in kinds.values() if not kind.removed):
             labels = [kind.cluster, kind.name]
             state.add_metric([*labels, kind.state], 1)

@@ -1,6 +1,5 @@
 """Why is this object in this state?"""
 
-
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone

@@ -11,6 +11,7 @@ from django.utils.safestring import SafeString, mark_safe
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers.data import YamlLexer
+from resources.reading.profiles import Profile
 from resources.reading.sections import (
     Remote,
     facts,
@@ -46,11 +47,6 @@ def object_context(
     remotes = remote_statuses(manifest, profile)
     own_probe = probe_of(manifest, profile)
     probes = [*([own_probe] if own_probe else []), *inline_probes(manifest)]
-    cells = {
-        column.name: cell_html(column.type, row.cells[place], then)
-        for place, column in shown_columns(found.columns, ()).items()
-        if row.cells[place] not in (None, "")
-    }
     return {
         "now": now,
         "at": found.at,
@@ -60,7 +56,7 @@ def object_context(
         "root": around.root[-1] if around.root else None,
         "chain": around.root,
         "overdue": row.deadline and row.deadline < then and not row.deleted_at,
-        "facts": [*cells.items(), *(f for f in facts(manifest, profile) if f[0] not in cells)],
+        "facts": _facts(found, profile, then),
         "conditions": _conditions_by_path(find_conditions(manifest, profile), remotes),
         "probes": [*around.probes, *((probe, None) for probe in probes)][:MAX_ROWS],
         "remotes": [(remote, around.remotes.get(remote.key)) for remote in remotes[:MAX_ROWS]],
@@ -96,6 +92,23 @@ def highlighted(text: str) -> SafeString:
     if len(text) > MAX_HIGHLIGHTED:
         return escape(text)
     return mark_safe(highlight(text, YamlLexer(), HtmlFormatter(nowrap=True)))
+
+
+def _facts(found: Found, profile: Profile, then: datetime) -> list[tuple[str, str]]:
+    """Its cells, then what its profile adds to them."""
+    cells = found.row.cells
+    shown = [
+        (column.name, cell_html(column.type, cells[place], then))
+        for place, column in shown_columns(found.columns, ()).items()
+        if cells[place] not in (None, "")
+    ]
+    headings = {heading.lower() for heading, _ in shown}
+    added = [
+        (label, value)
+        for label, value in facts(found.manifest, profile)
+        if label.lower() not in headings and value not in cells
+    ]
+    return [*shown, *added]
 
 
 def _conditions_by_path(

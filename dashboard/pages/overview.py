@@ -25,6 +25,7 @@ from resources.queries.counts import counts_by_kind, degraded_by_step
 from resources.queries.coverage import Span, gaps_between, known_from
 from resources.queries.filters import Filters
 from resources.queries.kinds import KindState, cluster_states
+from resources.queries.problems import overdue_by_kind
 from resources.queries.scope import Scope
 from resources.reading.verdicts import Verdict
 
@@ -38,12 +39,12 @@ class Tile:
     title: str = ""
     counts: Counter[str] = field(default_factory=Counter)
     unread: str = ""  # the state of a kind among them that is not current
-    listed: bool = False
+    overdue: int = 0
 
-    def add(self, kind: KindState, counts: Counter[Verdict]) -> None:
+    def add(self, kind: KindState, counts: Counter[Verdict], overdue: int = 0) -> None:
         for verdict, count in counts.items():
             self.counts[LAST_KNOWN if kind.last_known else verdict] += count
-        self.listed |= kind.listed
+        self.overdue += overdue
         if not kind.trusted:
             self.unread = kind.state
 
@@ -56,8 +57,9 @@ class Tile:
         return self.counts[Verdict.DEGRADED]
 
     @property
-    def badness(self) -> tuple[int, bool, int]:
-        return (self.degraded, bool(self.unread), sum(self.counts[verdict] for verdict in WAITING))
+    def badness(self) -> tuple[int, int, bool, int]:
+        waiting = sum(self.counts[verdict] for verdict in WAITING)
+        return (self.degraded, self.overdue, bool(self.unread), waiting)
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,8 @@ def overview(request: HttpRequest) -> HttpResponse:
     total = Tile()
     for kind in kinds.values():
         total.add(kind, counts[kind.id])
-    groups, empty = _grid(list(kinds.values()), counts, [cluster.name for cluster in clusters])
+    names = [cluster.name for cluster in clusters]
+    groups, empty = _grid(list(kinds.values()), counts, overdue_by_kind(scope, now), names)
     syncing = [kind for kind in kinds.values() if kind.state is State.SYNCING]
     context = {
         "now": now,
@@ -100,7 +103,10 @@ def overview(request: HttpRequest) -> HttpResponse:
 
 
 def _grid(
-    kinds: list[KindState], counts: Mapping[int, Counter[Verdict]], clusters: list[str]
+    kinds: list[KindState],
+    counts: Mapping[int, Counter[Verdict]],
+    overdue: Counter[int],
+    clusters: list[str],
 ) -> tuple[list[GroupRow], list[tuple[str, str]]]:
     """API groups, worst first; and the names and titles of kinds known to have no objects."""
     groups: defaultdict[str, Tile] = defaultdict(Tile)
@@ -109,7 +115,7 @@ def _grid(
     for kind in kinds:
         crd = crds[kind.group].setdefault(kind.name, Tile(kind.title))
         for tile in (groups[kind.group], cells[kind.group, kind.cluster], crd):
-            tile.add(kind, counts[kind.id])
+            tile.add(kind, counts[kind.id], overdue[kind.id])
     rows, empty = [], []
     for group in sorted(sorted(groups), key=lambda name: groups[name].badness, reverse=True):
         tiles = sorted(sorted(crds[group].items()), key=lambda pair: -pair[1].degraded)
@@ -130,10 +136,11 @@ def _cell(group: str, cluster: str, tile: Tile | None) -> str:
     words = LABELS | {LAST_KNOWN: "last known"}
     told = ", ".join(f"{n:,} {words[key].lower()}" for key, n in tile.counts.items() if n)
     text = f'<b class="bad">{tile.degraded:,} of</b> ' if tile.degraded else ""
+    overdue = f'<span class="flag">{tile.overdue:,} overdue</span>' if tile.overdue else ""
     path = with_parameters("/search", cluster=cluster, group=group)
     return (
         f'<td><a href="{escape(path)}" title="{told}" aria-label="{told}">{bar(tile.counts)}'
-        f"<span>{text}{tile.total:,} {unread}</span></a></td>"
+        f"<span>{text}{tile.total:,} {overdue} {unread}</span></a></td>"
     )
 
 

@@ -21,12 +21,12 @@ class Defined:
 
 
 def find_definition(scope: Scope, crd: str, cluster: str, now: datetime) -> Defined:
-    """The CRD as that cluster has it or, given none, as the first that has it."""
+    """The CRD as that cluster has it or, given none, as the first that can be read."""
     everywhere = list(Filters(crds=(crd,)).kinds(scope, now).values())
     chosen = [kind for kind in everywhere if cluster in ("", kind.cluster)]
     if not chosen:
         raise NotFound(f"There is no kind {crd}{cluster and f' in {cluster}'}.")
-    state = min(chosen, key=lambda kind: kind.removed)
+    state = min(chosen, key=lambda kind: (kind.removed, not kind.trusted))
     kind = Kind.objects.select_related("crd").get(pk=state.id)
     manifest = kind.crd_manifest()
     return Defined(state, everywhere, kind.definition(manifest), manifest)

@@ -49,8 +49,9 @@ class Entry:
     after_pruning: bool = False
 
     @property
-    def paths(self) -> list[str]:
-        return [field.path for field in self.fields if not field.noise]
+    def further(self) -> int:
+        """How many fields of note changed besides the first."""
+        return sum(not field.noise for field in self.fields[1:])
 
 
 @dataclass(frozen=True)
@@ -148,6 +149,11 @@ def _is_about(event: Event, row: Row) -> bool:
     )
 
 
+def _interest(field: FieldChange) -> tuple[bool, bool]:
+    """The spec first, bookkeeping last."""
+    return (field.noise, field.path.startswith((".metadata", ".status")))
+
+
 def _revisions(scope: Scope, row: Row, at: datetime | None) -> QuerySet[Revision]:
     revisions: QuerySet[Revision] = Revision.objects.filter(scope.rows(), resource=row.id)
     return revisions.filter(at__lte=at) if at else revisions
@@ -173,6 +179,7 @@ def with_diffs(revisions: Sequence[Revision]) -> list[Entry]:
     entries = []
     for revision in revisions:
         old, new = manifests.get(before.get(revision.pk)), manifests.get(revision.pk)
+        fields = diff(old, new) if old and new else []
         previous = revision.previous_rank
         entries.append(
             Entry(
@@ -186,7 +193,7 @@ def with_diffs(revisions: Sequence[Revision]) -> list[Entry]:
                 reason=revision.reason,
                 message=revision.message,
                 spec_changed=revision.spec_changed,
-                fields=tuple(diff(old, new)) if old and new else (),
+                fields=tuple(sorted(fields, key=_interest)),
                 after_pruning=revision.pk in before and (not old or before[revision.pk] in thinned),
             )
         )

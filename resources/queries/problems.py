@@ -150,15 +150,13 @@ def find_problems(
     )
 
 
-def stuck_and_overdue(scope: Scope, now: datetime) -> tuple[Counter[int], Counter[int]]:
-    """How many objects of each kind are so."""
-    rows = Resource.objects.filter(scope.rows())
-    stuck = rows.filter(_lasted(now), cause__isnull=False).exclude(rank=RANK[Verdict.DEGRADED])
-    overdue = rows.filter(deadline__lt=now, deleted_at=None)
-    return (
-        Counter(dict(stuck.values_list("kind").annotate(Count("id")))),
-        Counter(dict(overdue.values_list("kind").annotate(Count("id")))),
-    )
+def stuck_by_kind(scope: Scope, now: datetime) -> Counter[int]:
+    waiting = Resource.objects.filter(scope.rows(), cause__isnull=False)
+    return _by_kind(waiting.filter(_lasted(now)).exclude(rank=RANK[Verdict.DEGRADED]))
+
+
+def overdue_by_kind(scope: Scope, now: datetime) -> Counter[int]:
+    return _by_kind(Resource.objects.filter(scope.rows(), deadline__lt=now, deleted_at=None))
 
 
 def recoveries(
@@ -180,3 +178,7 @@ def recoveries(
 
 def _lasted(now: datetime) -> Q:
     return Q(since__lt=now - settings.STUCK_AFTER)
+
+
+def _by_kind(rows: QuerySet[Any]) -> Counter[int]:
+    return Counter(dict(rows.values_list("kind").annotate(Count("id"))))

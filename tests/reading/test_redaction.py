@@ -109,12 +109,13 @@ def test_the_mask_depends_on_the_value_and_the_key():
 
 
 def test_copies_are_dropped_and_identity_survives_any_rule():
-    kept = {"name": "a", "uid": "u", "managedFields": [{"fieldsV1": {"f:password": {}}}]}
+    managed = {"manager": "helm", "fieldsV1": {"f:password": {}}}
+    kept = {"name": "a", "uid": "u", "managedFields": [managed]}
     metadata = kept | {"annotations": {"objectset.rio.cattle.io/applied": S}}
     redactor = Redactor(b"key", parse_redaction({"mask": [".metadata"]}, "c.yaml"))
     assert redactor.manifest({"metadata": metadata}, "")["metadata"] == kept | {"annotations": {}}
     crd = redactor.crd({"metadata": metadata})
-    assert crd["metadata"] == {"name": "a", "uid": "u", "annotations": {}}
+    assert crd["metadata"] == kept | {"annotations": {}, "managedFields": [{"manager": "helm"}]}
 
 
 def test_rules_add_and_exempt_paths_for_their_kinds():

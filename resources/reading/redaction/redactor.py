@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from resources.reading.manifest import Manifest, as_map
+from resources.reading.manifest import Manifest, as_map, maps_in
 from resources.reading.redaction.masks import Masker
 from resources.reading.redaction.names import Role, role_of
 from resources.reading.redaction.rules import RedactionRules, Step
@@ -43,7 +43,12 @@ class Redactor:
     def crd(self, manifest: Manifest) -> Manifest:
         """A CRD without what repeats it. Its schemas describe secrets, but hold none."""
         metadata = dict(_without_copies(as_map(manifest.get("metadata"))))
-        metadata.pop("managedFields", None)
+        # Who wrote it tells what installed it. Which fields they wrote is only bulk.
+        if managers := maps_in(metadata.pop("managedFields", None)):
+            metadata["managedFields"] = [
+                {key: entry[key] for key in ("manager", "subresource") if key in entry}
+                for entry in managers
+            ]
         if "annotations" in metadata:
             metadata["annotations"] = self._walker.value(metadata["annotations"])
         return {**manifest, "metadata": metadata}

@@ -1,0 +1,94 @@
+import csv
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import assert_accessible
+
+RECORDS = "/kinds/dnsrecords.kuadrant.io"
+PAGES = [
+    *("/", "/triage", "/timeline?limit=10", "/search?q=192.0.2.40", f"{RECORDS}?limit=10"),
+    *(f"{RECORDS}/definition", "/compare/dnsrecords.kuadrant.io?limit=5"),
+    "/objects/prod-eu/dnsrecords.kuadrant.io/payments/checkout",
+    "/objects/prod-us/dnsrecords.kuadrant.io/platform/partners",
+]
+
+
+@pytest.mark.parametrize(("theme", "width"), [("light", 1360), ("dark", 390)])
+def test_every_page_is_accessible_and_fits_the_screen(page, demo, sign_in, theme, width):
+    page.emulate_media(color_scheme=theme)
+    page.set_viewport_size({"width": width, "height": 800})
+    sign_in(page, demo)
+    for path in PAGES:
+        assert page.goto(demo.url + path).ok
+        page.evaluate("document.querySelector('details.problem')?.setAttribute('open', '')")
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+        assert_accessible(page)
+
+
+def test_from_the_overview_to_why_a_record_is_down_and_what_changed(page, demo, sign_in):
+    sign_in(page, demo)
+    page.get_by_role("link", name="DNSRecord payments/checkout in").click()
+    page.get_by_role("link", name="payments/checkout", exact=True).click()
+    expect(page.locator("#verdict .cause")).to_contain_text("i/o timeout")
+    expect(page.locator("#probes")).to_contain_text("Failing")
+
+    page.get_by_role("link", name="What changed around then").click()
+    page.get_by_role("link", name="Spec edits").click()
+    edit = page.locator("details.change", has_text="payments/checkout")
+    edit.locator("summary").click()
+    expect(edit.locator("ins").first).to_have_text("192.0.2.40")
+
+
+def test_a_problem_is_snoozed_and_woken(page, demo, sign_in):
+    sign_in(page, demo)
+    page.goto(f"{demo.url}/triage?group=operators.coreos.com")
+    page.locator("#problems summary").click()
+    page.get_by_label("Note").fill("known, fix on its way")
+    page.get_by_role("button", name="Snooze for").click()
+
+    expect(page.locator("#snoozed")).to_contain_text("known, fix on its way")
+    expect(page.locator("#problems")).to_have_count(0)
+    page.locator("#snoozed summary").click()
+    page.get_by_role("button", name="Wake").click()
+    expect(page.locator("#problems")).to_contain_text("ServiceBinding")
+
+
+def test_slash_finds_a_kind_whose_table_filters_sorts_pages_and_exports(page, demo, sign_in):
+    sign_in(page, demo)
+    page.keyboard.press("/")
+    page.keyboard.type("dnsrecord\n")
+    page.locator("#kinds").get_by_role("link", name="DNSRecord").click()
+    expect(page.locator("thead th")).to_have_text(
+        [
+            *("Verdict", "Name", "Namespace", "Cluster", "Ready", "Healthy", "Root Host"),
+            *("Owner ID", "Zone Domain", "Zone ID", "Age"),
+        ]
+    )
+    page.get_by_label("Namespace").select_option("media")
+    page.wait_for_url(f"**{RECORDS}?namespace=media")
+    page.get_by_role("link", name="Root Host").click()
+    page.wait_for_url("**sort=root-host")
+    hosts = page.locator("tbody td:nth-child(7)").all_inner_texts()
+    assert len(set(hosts)) > 2
+    assert hosts == sorted(hosts)
+
+    with page.expect_download() as download:
+        page.get_by_role("link", name="CSV").click()
+    lines = download.value.path().read_text("utf-8-sig").splitlines()
+    assert [record["Root Host"] for record in csv.DictReader(lines)] == hosts
+
+    page.goto(f"{page.url}&limit=4")
+    for button, start in (("Next", 4), ("Next", 8), ("Previous", 4), ("Previous", 0)):
+        page.get_by_role("link", name=button).click()
+        expect(page.locator("tbody td:nth-child(7)")).to_have_text(hosts[start : start + 4])
+
+
+def test_reading_and_filtering_work_without_javascript(new_context, demo, sign_in):
+    page = new_context(java_script_enabled=False).new_page()
+    sign_in(page, demo)
+    page.goto(demo.url + RECORDS)
+    page.get_by_label("New column filter").fill("healthy=False")
+    page.get_by_role("button", name="Filter").click()
+    page.get_by_role("link", name="checkout").click()
+    expect(page.locator("#verdict")).to_contain_text("Degraded")

@@ -1,0 +1,48 @@
+"""A page makes a fixed number of queries, however many objects, kinds and clusters there are."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from tests.support.manifests import column, crd, custom, ready
+from tests.support.mirror import edited
+
+KIND = "widgets.example.test"
+PINNED = {
+    "/": 14,
+    "/triage": 28,
+    "/timeline": 12,
+    "/metrics": 7,
+    "/search?q=quota&limit=2": 12,
+    f"/kinds/{KIND}?sort=size&limit=2": 13,
+    f"/kinds/{KIND}?where=size>0&column=X:.spec.size&limit=2": 14,
+    f"/kinds/{KIND}/definition": 5,
+    f"/compare/{KIND}": 9,
+    f"/objects/c0/{KIND}/default/w1": 30,
+    f"/api/v1/kinds/{KIND}/objects": 6,
+    "/api/v1/triage": 25,
+}
+
+
+def fill(mirror, clusters, objects):
+    for cluster in range(clusters):
+        for title in ("Widget", f"Other{cluster}"):
+            definition = crd(title, columns=[column("Size", ".spec.size", "integer")])
+            kind = mirror.install(definition, f"c{cluster}")
+            for n in range(objects):
+                spec = {"size": cluster, "parent": {"kind": title, "name": f"w{min(n, 1) - 1}"}}
+                status = ready("False", f"{'AB'[n % 2]}Error", "quota")
+                one = custom(definition, f"w{n}", spec=spec, status=status)
+                mirror.put(kind, one, edited(one, spec=spec | {"size": cluster + 1}))
+
+
+@pytest.mark.parametrize(("clusters", "objects"), [(2, 3), (4, 12)])
+def test_query_counts(admin, mirror, clusters, objects):
+    fill(mirror, clusters, objects)
+    admin.html("/")
+    counts = {}
+    for path in PINNED:
+        with CaptureQueriesContext(connection) as queries:
+            admin.html(path)
+        counts[path] = sum(query["sql"].startswith("SELECT") for query in queries)
+    assert counts == PINNED
