@@ -53,9 +53,11 @@ class Migration(migrations.Migration):
                 ('slug', resources.models.sql.BytewiseText(unique=True)),
                 ('context', models.TextField(default='')),
                 ('identity', models.TextField(default='')),
+                ('endpoint', models.TextField(default='')),
                 ('imported', models.BooleanField(default=False)),
                 ('namespaces', models.JSONField(default=list)),
                 ('error', models.TextField(default='')),
+                ('events_error', models.TextField(default='')),
                 ('confirmed_at', models.DateTimeField(null=True)),
             ],
         ),
@@ -81,6 +83,7 @@ class Migration(migrations.Migration):
                 ('dropped', models.JSONField(default=list)),
                 ('definition_digest', models.TextField(default='')),
                 ('read_digest', models.TextField(default='')),
+                ('source_digest', models.TextField(default='')),
                 ('removed_at', models.DateTimeField(null=True)),
                 ('state', models.TextField(default='syncing')),
                 ('error', models.TextField(default='')),
@@ -98,6 +101,14 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('redaction_key', models.TextField(default=resources.models.installation.new_key)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Lease',
+            fields=[
+                ('name', models.TextField(primary_key=True, serialize=False)),
+                ('holder', models.TextField()),
+                ('expires_at', models.DateTimeField()),
             ],
         ),
         migrations.CreateModel(
@@ -163,6 +174,15 @@ class Migration(migrations.Migration):
             model_name='resource',
             name='kind',
             field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='resources.kind'),
+        ),
+        migrations.CreateModel(
+            name='Cursor',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('namespace', models.TextField()),
+                ('version', models.TextField()),
+                ('kind', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='resources.kind')),
+            ],
         ),
         migrations.CreateModel(
             name='DegradedDelta',
@@ -316,6 +336,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='kind',
             constraint=models.UniqueConstraint(fields=('cluster', 'crd'), name='kind_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='cursor',
+            constraint=models.UniqueConstraint(fields=('kind', 'namespace'), name='cursor_once'),
         ),
         migrations.AddConstraint(
             model_name='degradeddelta',

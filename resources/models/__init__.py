@@ -1,7 +1,8 @@
 from resources.models.clusters import Cluster
 from resources.models.events import Event
 from resources.models.installation import Installation
-from resources.models.kinds import Crd, CrdBody, Gap, Kind, State
+from resources.models.kinds import Crd, CrdBody, Cursor, Gap, Kind, State
+from resources.models.leases import Lease
 from resources.models.resources import Body, Pointer, Resource, SearchText
 from resources.models.revisions import Change, Origin, Revision, RevisionBody
 from resources.models.tallies import DegradedDelta, Tally
@@ -12,11 +13,13 @@ __all__ = [
     "Cluster",
     "Crd",
     "CrdBody",
+    "Cursor",
     "DegradedDelta",
     "Event",
     "Gap",
     "Installation",
     "Kind",
+    "Lease",
     "Origin",
     "Pointer",
     "Resource",

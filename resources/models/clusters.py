@@ -7,12 +7,16 @@ class Cluster(models.Model):
     # The name in URLs. It outlives a change of the context's name or of the cluster behind it.
     slug = BytewiseText(unique=True)
     context = models.TextField(default="")
-    # The uid of the namespace kube-system or, without the right to read it, a digest of the server.
+    # The uid of the namespace kube-system. Without the right to read it, the cluster is known only
+    # by its endpoint: a digest of its server and CA.
     identity = models.TextField(default="")
+    endpoint = models.TextField(default="")
     imported = models.BooleanField(default=False)
     # The only namespaces that are mirrored; empty for all.
     namespaces = models.JSONField(default=list)
     error = models.TextField(default="")
+    # Why Events are not mirrored. The objects are mirrored all the same.
+    events_error = models.TextField(default="")
     # When the cluster last proved to be ready, or when it was imported.
     confirmed_at = models.DateTimeField(null=True)
 

@@ -39,6 +39,7 @@ class Kind(models.Model):
     crd = models.ForeignKey(Crd, models.PROTECT, related_name="kinds")
     title = models.TextField()  # such as DNSRecord
     version = models.TextField()
+    served = models.JSONField(default=list)  # all the versions that the cluster serves
     namespaced = models.BooleanField()
     # The names that kubectl knows it by, in lower case, each between spaces.
     aliases = models.TextField(default="")
@@ -48,6 +49,8 @@ class Kind(models.Model):
     definition_digest = models.TextField(default="")
     # The definition and rules under which the stored rows were derived.
     read_digest = models.TextField(default="")
+    # The CRD as the cluster served it, and the rules. While it is equal there is nothing to store.
+    source_digest = models.TextField(default="")
     # When the cluster lost this CRD. Its deleted objects stay readable.
     removed_at = models.DateTimeField(null=True)
 
@@ -86,6 +89,17 @@ class CrdBody(models.Model):
 
     kind = models.OneToOneField(Kind, models.CASCADE, primary_key=True, related_name="+")
     manifest = models.TextField()
+
+
+class Cursor(models.Model):
+    """The stored objects of a kind equal the cluster's at this resource version."""
+
+    kind = models.ForeignKey(Kind, models.CASCADE, related_name="+", db_index=False)
+    namespace = models.TextField()  # empty for all
+    version = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["kind", "namespace"], name="cursor_once")]
 
 
 class Gap(models.Model):

@@ -1,0 +1,15 @@
+"""Reads a cluster, with GET alone. Nothing here knows of Django or of the database."""
+
+from resources.sources.cluster.errors import ClusterError
+from resources.sources.cluster.snapshots import KindSnapshot, api_groups, snapshot
+from resources.sources.cluster.targets import Selection, Target, find_targets
+
+__all__ = [
+    "ClusterError",
+    "KindSnapshot",
+    "Selection",
+    "Target",
+    "api_groups",
+    "find_targets",
+    "snapshot",
+]

@@ -1,0 +1,190 @@
+"""Lists and watches the objects of one kind."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from http import HTTPStatus
+from urllib.parse import quote
+
+from urllib3 import BaseHTTPResponse
+
+from resources.reading.definition import Definition
+from resources.reading.manifest import Manifest, as_map, as_text, dig, maps_in
+from resources.sources.cluster.client import Client
+from resources.sources.cluster.decoding import decode
+from resources.sources.cluster.errors import ClusterError, Cut, refusal
+
+# An object may weigh 1.5 MB, so a small first page shows how many fit in the later ones.
+FIRST_PAGE = 50
+MAX_PAGE = 500
+PAGE_BYTES = 4_000_000
+# A watch that outlasts its own timeout by this many seconds has hung.
+WATCH_SLACK = 10
+
+
+@dataclass(frozen=True)
+class Page:
+    """Kept as bytes until it is needed: parsed, it takes ten times the memory."""
+
+    body: bytes = field(repr=False)
+    cursor: str
+    # How many objects the whole list has, if the server says so.
+    total: int | None
+
+    def items(self) -> list[Manifest]:
+        return maps_in(decode(self.body).get("items"))
+
+
+@dataclass(frozen=True)
+class Notice:
+    """An event of a watch. A bookmark has no manifest."""
+
+    cursor: str
+    manifest: Manifest | None
+    deleted: bool
+    size: int
+
+
+class Watch:
+    def __init__(self, response: BaseHTTPResponse) -> None:
+        self._response = response
+
+    def __iter__(self) -> Iterator[Notice]:
+        pieces: list[bytes] = []
+        while chunk := self._response.read1(65_536):
+            *ends, rest = chunk.split(b"\n")
+            for end in ends:
+                line, pieces = b"".join([*pieces, end]), []
+                if line.strip():
+                    yield _notice(line)
+            pieces.append(rest)
+        if any(pieces):
+            raise Cut("A watch ended within an event; check any proxy before the API server.")
+
+    def abort(self) -> None:
+        """End the iteration from another thread."""
+        # urllib3 raises these if the response has just ended by itself.
+        with suppress(OSError, ValueError, RuntimeError):
+            self._response.shutdown()
+
+
+def _notice(line: bytes) -> Notice:
+    event = decode(line)
+    manifest, what = as_map(event.get("object")), event.get("type")
+    if what == "ERROR":
+        code = manifest.get("code")
+        raise refusal(code if isinstance(code, int) else 500, manifest)
+    cursor = as_text(dig(manifest, "metadata", "resourceVersion"))
+    return Notice(cursor, None if what == "BOOKMARK" else manifest, what == "DELETED", len(line))
+
+
+@dataclass(frozen=True)
+class Collection:
+    group: str
+    version: str
+    plural: str
+    namespace: str = ""  # empty for all
+
+    def __post_init__(self) -> None:
+        # Secrets are in the core group.
+        if not self.group and self.plural != "events":
+            raise ClusterError(f"Kindsight does not read {self.plural}; name a custom resource.")
+
+    @property
+    def path(self) -> str:
+        parts = ["apis", self.group] if self.group else ["api"]
+        parts += [self.version, *(["namespaces", self.namespace] if self.namespace else [])]
+        return "".join(f"/{quote(part, safe='')}" for part in (*parts, self.plural))
+
+    def within(self, namespaces: Sequence[str]) -> list["Collection"]:
+        return [replace(self, namespace=namespace) for namespace in namespaces] or [self]
+
+    def pages(self, client: Client, at: str = "") -> Iterator[Page]:
+        """One consistent list: the newest, or exactly as it was at a cursor."""
+        exact = {"resourceVersion": at, "resourceVersionMatch": "Exact"} if at else {}
+        body, seen = self._fetch(client, {"limit": FIRST_PAGE, **exact}), 0
+        while True:
+            metadata, count = _outline(body)
+            seen += count
+            token, remaining = metadata.get("continue"), metadata.get("remainingItemCount")
+            total = seen + remaining if isinstance(remaining, int) else None if token else seen
+            page = Page(body, as_text(metadata.get("resourceVersion")), total)
+            if not token:
+                yield page
+                return
+            limit = max(1, min(MAX_PAGE, PAGE_BYTES * count // len(body)))
+            following = _in_background(self._fetch, client, {"limit": limit, "continue": token})
+            yield page
+            body = following.result()
+
+    @contextmanager
+    def watch(self, client: Client, cursor: str, seconds: int) -> Iterator[Watch]:
+        query = {
+            "watch": "true",
+            "allowWatchBookmarks": "true",
+            "resourceVersion": cursor,
+            "timeoutSeconds": seconds,
+        }
+        with client.open(self.path, query, seconds + WATCH_SLACK) as response:
+            yield Watch(response)
+
+    def is_served(self, client: Client) -> bool:
+        """Asks discovery, which needs no role."""
+        try:
+            resources = client.get(replace(self, namespace="").path.rpartition("/")[0])
+        except ClusterError as error:
+            if error.status != HTTPStatus.NOT_FOUND:
+                raise
+            return False
+        return any(each.get("name") == self.plural for each in maps_in(resources.get("resources")))
+
+    def _fetch(self, client: Client, query: Manifest) -> bytes:
+        try:
+            return client.read(self.path, query)
+        except ClusterError as error:
+            if error.status == HTTPStatus.FORBIDDEN:
+                raise ClusterError(self._missing_rule(), error.status) from None
+            raise
+
+    def _missing_rule(self) -> str:
+        name = f"{self.plural}.{self.group}".rstrip(".")
+        where = f"the namespace {self.namespace}" if self.namespace else "the whole cluster"
+        return (
+            f"This account is forbidden to list {name} in {where}; "
+            f"bind it to a {'Role' if self.namespace else 'ClusterRole'} with the rule "
+            f'{{apiGroups: ["{self.group}"], resources: ["{self.plural}"], '
+            'verbs: ["get", "list", "watch"]}.'
+        )
+
+
+CRDS = Collection("apiextensions.k8s.io", "v1", "customresourcedefinitions")
+EVENTS = Collection("", "v1", "events")
+
+
+def collections_of(definition: Definition, namespaces: Sequence[str]) -> list[Collection]:
+    whole = Collection(definition.group, definition.version, definition.plural)
+    return whole.within(namespaces if definition.namespaced else ())
+
+
+def _outline(body: bytes) -> tuple[Manifest, int]:
+    document = decode(body)
+    # Taking any other answer for an empty list would mark every object as deleted.
+    if "items" not in document:
+        raise ClusterError("The server's answer is not a list; check any proxy in between.")
+    return as_map(document.get("metadata")), len(document["items"] or ())
+
+
+def _in_background(work: Callable[..., bytes], *arguments: object) -> Future[bytes]:
+    """Not an executor, whose threads would hold up the exit while a server hangs."""
+    future: Future[bytes] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work(*arguments))
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future

@@ -1,0 +1,61 @@
+"""Finds the custom kinds for an account that may not read CRDs."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from http import HTTPStatus
+from urllib.parse import quote
+
+from resources.reading.definition import Definition, version_priority
+from resources.reading.manifest import Manifest, as_list, as_map, as_text, dig, maps_in
+from resources.sources.cluster.client import Client
+from resources.sources.cluster.errors import ClusterError
+
+CRD_TITLE = "Kubernetes CRD Swagger"
+
+
+class Discovery:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        # A schema can weigh megabytes, and only its title matters, so each is read once.
+        self._custom: dict[str, bool] = {}
+
+    def definitions(self) -> list[Definition]:
+        """Each kind at its highest served version."""
+        paths = as_map(self._client.get("/openapi/v3").get("paths"))
+        apis = [path.split("/")[1:] for path in paths if path.startswith("apis/")]
+        # The group of a CRD must have a dot.
+        versions = [(api[0], api[1]) for api in apis if len(api) == 2 and "." in api[0]]
+        found: dict[str, Definition] = {}
+        for group, version in sorted(versions, key=lambda api: version_priority(api[1])):
+            for definition in self._kinds(group, version):
+                best = found.setdefault(definition.name, definition)
+                found[best.name] = replace(best, served=(*best.served, version))
+        return sorted(found.values(), key=lambda definition: definition.name)
+
+    def _kinds(self, group: str, version: str) -> Iterator[Definition]:
+        path = f"/apis/{quote(group, safe='')}/{quote(version, safe='')}"
+        try:
+            if path not in self._custom:
+                schema = self._client.get(f"/openapi/v3{path}")
+                self._custom[path] = dig(schema, "info", "title") == CRD_TITLE
+            resources = self._client.get(path).get("resources") if self._custom[path] else []
+        except ClusterError as error:
+            # A CRD that has just gone, or an aggregated API whose own server is down.
+            if error.status in (HTTPStatus.NOT_FOUND, HTTPStatus.SERVICE_UNAVAILABLE):
+                return
+            raise
+        for resource in maps_in(resources):
+            if "/" not in as_text(resource.get("name")):
+                yield _define(group, version, resource)
+
+
+def _define(group: str, version: str, resource: Manifest) -> Definition:
+    return Definition(
+        group=group,
+        version=version,
+        kind=as_text(resource.get("kind")),
+        plural=as_text(resource.get("name")),
+        namespaced=bool(resource.get("namespaced")),
+        short_names=tuple(map(as_text, as_list(resource.get("shortNames")))),
+        categories=tuple(map(as_text, as_list(resource.get("categories")))),
+    )

@@ -1,0 +1,42 @@
+"""What can go wrong with a cluster, as one sentence that holds no credentials."""
+
+from http import HTTPStatus
+
+from resources.reading.manifest import Manifest, as_text, dig
+
+MAX_DETAIL = 400
+# A server that asks for more patience than this is asked again anyway.
+MAX_RETRY_AFTER = 300
+
+
+class ClusterError(Exception):
+    """`status` is the server's HTTP status, or 0 if it gave none."""
+
+    def __init__(self, message: str, status: int = 0, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.status = status
+        self.retry_after = retry_after
+
+
+class Cut(ClusterError):
+    """The server was reached, and the connection broke before the answer was complete."""
+
+
+def refusal(code: int, status: Manifest, retry_after: str = "") -> ClusterError:
+    """The error for a Status, which comes as a response or as an event in a watch."""
+    detail = " ".join(as_text(status.get("message")).replace("\0", " ").split())
+    said = f"{code} ({detail[:MAX_DETAIL].rstrip('.')})" if detail else str(code)
+    if code == HTTPStatus.UNAUTHORIZED:
+        message = "The API server rejected the credentials (401); sign in again or renew them."
+    elif code == HTTPStatus.FORBIDDEN:
+        message = f"The API server answered {said}; check the account's credentials and roles."
+    elif "conversion webhook" in detail:
+        message = f"The API server answered {said}; repair the CRD's conversion webhook."
+    elif code == HTTPStatus.TOO_MANY_REQUESTS:
+        message = f"The API server is too busy and answered {said}; wait, or lower its load."
+    elif code == HTTPStatus.NOT_FOUND:
+        message = f"The API server answered {said}; check that it serves this API."
+    else:
+        message = f"The API server answered {said}; check its health and its logs."
+    wait = retry_after or str(dig(status, "details", "retryAfterSeconds"))
+    return ClusterError(message, code, min(float(wait), MAX_RETRY_AFTER) if wait.isdecimal() else 0)

@@ -1,0 +1,111 @@
+"""Reads and merges kubeconfig files as kubectl does: the first file to state something wins."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+import yaml
+
+from resources.reading.manifest import Manifest, as_map, as_text, maps_in
+from resources.sources.cluster.errors import ClusterError
+
+_FILE_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """The `cluster` and the `user` of one context, with absolute paths."""
+
+    cluster: Manifest = field(repr=False)
+    user: Manifest = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Kubeconfig:
+    current: str
+    contexts: dict[str, Manifest]
+    clusters: dict[str, Manifest] = field(repr=False)
+    users: dict[str, Manifest] = field(repr=False)
+
+    def entry(self, context: str) -> Entry:
+        if context not in self.contexts:
+            known = ", ".join(list(self.contexts)[:20]) or "none"
+            raise ClusterError(
+                f'The kubeconfig has no context "{context}"; '
+                f"give --context one of those that it has: {known}."
+            )
+        cluster, user = (as_text(self.contexts[context].get(key)) for key in ("cluster", "user"))
+        if not as_text(self.clusters.get(cluster, {}).get("server")):
+            raise ClusterError(
+                f'The kubeconfig names no server for the context "{context}"; '
+                f'add the cluster "{cluster}" with its server.'
+            )
+        return Entry(self.clusters[cluster], self.users.get(user, {}))
+
+
+def locate(explicit: str) -> tuple[Path, ...]:
+    """The files of --kubeconfig, else of KUBECONFIG, else ~/.kube/config."""
+    named = explicit or os.environ.get("KUBECONFIG") or "~/.kube/config"
+    paths = [Path(part).expanduser().absolute() for part in named.split(os.pathsep) if part]
+    if found := tuple(path for path in paths if os.access(path, os.F_OK)):
+        return found
+    raise ClusterError(
+        f"There is no kubeconfig at {named}; name one with --kubeconfig, "
+        "use --in-cluster in a pod, or try `kindsight demo`."
+    )
+
+
+def read_kubeconfig(files: Sequence[Path]) -> Kubeconfig:
+    current = ""
+    sections: dict[str, dict[str, Manifest]] = {"context": {}, "cluster": {}, "user": {}}
+    for path in files:
+        document = _document(path)
+        current = current or as_text(document.get("current-context"))
+        for section, named in sections.items():
+            for item in maps_in(document.get(f"{section}s")):
+                name = as_text(item.get("name"))
+                if name and name not in named:
+                    named[name] = _anchored(as_map(item.get(section)), path.parent)
+    return Kubeconfig(current, sections["context"], sections["cluster"], sections["user"])
+
+
+def _document(path: Path) -> Manifest:
+    try:
+        document = _parse(path.read_bytes())
+    except OSError as error:
+        raise ClusterError(
+            f"The kubeconfig {path} cannot be read ({error.strerror}); name a readable file."
+        ) from None
+    except yaml.YAMLError as error:
+        # The parser's own message quotes the line, which may hold a token.
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}" if mark else ""
+        raise ClusterError(
+            f"The kubeconfig {path} is not valid YAML{where}; repair it or name another."
+        ) from None
+    if document and not isinstance(document, dict):
+        raise ClusterError(f"{path} is not a kubeconfig; name the file that kubectl uses.")
+    return as_map(document)
+
+
+@lru_cache(maxsize=64)
+def _parse(content: bytes) -> object:
+    # Each cluster looks for edits every few seconds. The base loader keeps every scalar as text,
+    # so that a context named 2024 or no keeps its name.
+    return yaml.load(content, yaml.CBaseLoader)
+
+
+def _anchored(settings: Manifest, folder: Path) -> Manifest:
+    """Paths count from the file that states them. Settings that are null are left out."""
+    settings = {key: value for key, value in settings.items() if value not in ("", "null", "~")}
+    paths = {key: str(folder / settings[key]) for key in _FILE_KEYS if as_text(settings.get(key))}
+    plugin = as_map(settings.get("exec"))
+    if os.sep in as_text(plugin.get("command")):
+        settings["exec"] = plugin | {"command": str(folder / plugin["command"])}
+    return settings | paths
+
+
+def is_true(value: object) -> bool:
+    return as_text(value).lower() in ("true", "yes", "on", "y")

@@ -1,0 +1,122 @@
+"""Decides which stored cluster a context feeds."""
+
+import logging
+from datetime import timedelta
+from itertools import count
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from resources.models import Cluster, Cursor, Gap, Installation, Kind, State
+from resources.sources.cluster import Target
+from resources.sources.cluster.client import Identity
+from resources.sync import gaps, timings
+from resources.sync.catalog import retire
+from resources.sync.leases import lease_of, void
+from resources.sync.link import Link
+
+logger = logging.getLogger(__name__)
+
+
+def cluster_for(target: Target, identity: Identity) -> Cluster:
+    """The row to write to, which may be another context's. Call this within `writing()`."""
+    _lock_clusters()
+    mirrored = Cluster.objects.filter(imported=False).exclude(endpoint="").order_by("pk")
+    same = [cluster for cluster in mirrored if identity.matches(identity_of(cluster))]
+    if not same or any(cluster.context == target.context for cluster in same):
+        cluster = _own_cluster(target)
+        if not cluster.endpoint:
+            _remember(cluster, identity)
+        return cluster
+    cluster = same[0]
+    if not void(lease_of(cluster.context)):
+        return cluster
+    # The context was renamed, or the one that fed this cluster is no longer selected.
+    logger.info('%s: now read through the context "%s".', cluster, target.context)
+    step_aside(target, cluster)
+    Cluster.objects.filter(context=target.context, imported=False).update(context="")
+    cluster.context = target.context
+    cluster.save(update_fields=["context"])
+    return cluster
+
+
+def step_aside(target: Target, cluster: Cluster) -> None:
+    """This context leads to `cluster`, so the row that it had before is fed no more."""
+    own = Cluster.objects.filter(context=target.context, imported=False)
+    own.filter(endpoint="", kinds=None).delete()
+    if own.exists():
+        record_outage(
+            target,
+            f'The context "{target.context}" now points to the cluster that is mirrored as '
+            f"{cluster}; point it back, or remove this one with `kindsight forget`.",
+        )
+
+
+def prepare(link: Link, identity: Identity) -> None:
+    """Account for what has happened to the cluster since it was last read."""
+    cluster = link.cluster
+    kinds = _kinds(cluster)
+    if not identity.matches(identity_of(cluster)):
+        certain = bool(identity.uid and cluster.identity)
+        reason = gaps.REPLACED if certain else gaps.MOVED
+        logger.warning("%s: %s Its objects are read anew.", cluster, reason)
+        with link.writing():
+            # The gap may have begun as an outage, and this is the reason to remember.
+            gaps.open_gaps(kinds, reason)
+            Gap.objects.filter(kind__in=kinds, end=None).update(reason=reason)
+            Cursor.objects.filter(kind__in=kinds).delete()
+            kinds.update(state=State.STALE.value, error="")
+            # Lists would delete the old objects too, but not those of a kind that is forbidden.
+            replaced = list(kinds.select_related("crd")) if certain else []
+        for kind in replaced:
+            retire(link, kind)
+        cluster.identity = ""
+    with link.writing():
+        _remember(cluster, identity)
+        cluster.save(update_fields=["namespaces"])
+        long_ago = timezone.now() - timedelta(seconds=timings.AWAY)
+        unconfirmed = Q(confirmed_at__lt=long_ago) | Q(confirmed_at=None)
+        gaps.open_gaps(kinds.filter(unconfirmed), gaps.AWAY)
+
+
+def record_outage(target: Target, error: str) -> None:
+    """Call this within `writing()`."""
+    _lock_clusters()
+    cluster = _own_cluster(target)
+    cluster.error = error
+    cluster.save(update_fields=["error"])
+    gaps.open_gaps(_kinds(cluster), gaps.OUTAGE)
+    _kinds(cluster).filter(state=State.CURRENT.value).update(state=State.STALE.value)
+
+
+def introduce(target: Target) -> None:
+    """Show a new context before its cluster has answered. Call this within `writing()`."""
+    _lock_clusters()
+    _own_cluster(target)
+
+
+def identity_of(cluster: Cluster) -> Identity:
+    return Identity(cluster.identity, cluster.endpoint)
+
+
+def _remember(cluster: Cluster, identity: Identity) -> None:
+    cluster.identity, cluster.endpoint = identity.uid or cluster.identity, identity.endpoint
+    cluster.save(update_fields=["identity", "endpoint"])
+
+
+def _own_cluster(target: Target) -> Cluster:
+    if own := Cluster.objects.filter(context=target.context, imported=False).first():
+        return own
+    # The name may be that of an import, or of a cluster whose context has been renamed since.
+    slugs = (f"{target.slug}-{n}" if n > 1 else target.slug for n in count(1))
+    slug = next(slug for slug in slugs if not Cluster.objects.filter(slug=slug).exists())
+    return Cluster.objects.create(slug=slug, context=target.context, namespaces=target.namespaces)
+
+
+def _kinds(cluster: Cluster) -> QuerySet[Kind]:
+    return Kind.objects.filter(cluster=cluster, removed_at=None)
+
+
+def _lock_clusters() -> None:
+    """Two contexts that find one new cluster at once must not both add it."""
+    Installation.objects.select_for_update().get_or_create(pk=1)

@@ -1,0 +1,125 @@
+"""The task bodies, which threads and Celery workers share."""
+
+import logging
+import resource
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from django import db
+from django.utils import timezone
+
+from resources.sources.cluster import Target
+from resources.sync import clusters, retention, timings
+from resources.sync.connections import borrowed, close_idle, end_stalled_transactions
+from resources.sync.failures import Complaint, failure_of
+from resources.sync.follower import Follower, database_trouble
+from resources.sync.leases import claim, held_names, lease_of
+
+logger = logging.getLogger(__name__)
+
+MAINTENANCE = "maintenance"
+STOP_WITHIN = 1.5
+
+_maintenance_trouble = Complaint(logger, "Maintenance")
+_maintaining = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Vacancies:
+    targets: Sequence[Target] = ()
+    maintenance: bool = False
+
+
+def vacancies(targets: Sequence[Target]) -> Vacancies:
+    """The work that nobody holds."""
+    try:
+        with borrowed(urgent=True):
+            end_stalled_transactions()
+            held = held_names()
+    except db.Error as error:
+        database_trouble.note(failure_of(error).message)
+        return Vacancies()
+    free = [target for target in targets if lease_of(target.context) not in held]
+    return Vacancies(free, MAINTENANCE not in held)
+
+
+def maintain() -> None:
+    """The lease is left to expire, which spaces the rounds across all processes."""
+    if not _maintaining.acquire(blocking=False):
+        return
+    try:
+        if claim(MAINTENANCE, timings.MAINTAIN):
+            with borrowed(urgent=True):
+                retention.maintain(timezone.now())
+            _maintenance_trouble.note("")
+    except Exception as error:
+        _maintenance_trouble.note(failure_of(error).message)
+    finally:
+        _maintaining.release()
+
+
+def report_unattended(target: Target, reason: str) -> None:
+    with suppress(db.Error):
+        if lease := claim(lease_of(target.context)):
+            with lease.writing():
+                clusters.record_outage(target, reason)
+            lease.release()
+
+
+class Crew:
+    """The followers of one process."""
+
+    def __init__(self) -> None:
+        self.stopping = threading.Event()
+        self._followers: dict[str, Follower] = {}
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self._followers)
+
+    def follow(self, target: Target, *, by_force: bool = False) -> None:
+        """Mirror a cluster until the lease is lost or the crew stops. Returns at once if held."""
+        _allow_many_sockets()
+        with self._lock:
+            # Its lease may have lapsed while the database was down, and it will renew it.
+            if self.stopping.is_set() or target.context in self._followers:
+                return
+            try:
+                lease = claim(lease_of(target.context), by_force=by_force)
+            except db.Error as error:
+                database_trouble.note(failure_of(error).message)
+                return
+            if not lease:
+                return
+            self._followers[target.context] = follower = Follower(target, lease)
+        logger.info('%s: reading the context "%s".', target.slug, target.context)
+        try:
+            if not self.stopping.is_set():
+                follower.run()
+            with suppress(db.Error):
+                lease.release()
+        finally:
+            del self._followers[target.context]
+
+    def stop(self) -> None:
+        """Each follower frees its lease. One that cannot in time leaves it to expire."""
+        self.stopping.set()
+        deadline = time.monotonic() + STOP_WITHIN
+        for follower in list(self._followers.values()):
+            follower.stop()
+        while (self._followers or self._lock.locked()) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        close_idle()
+
+
+def _allow_many_sockets() -> None:
+    """Each watch has a socket, and the usual limit is 1,024, or 256 on macOS."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    # macOS calls its hard limit infinite, and refuses more than 10,240.
+    wanted = 10_240 if hard == resource.RLIM_INFINITY else hard
+    if 0 <= soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

@@ -1,0 +1,151 @@
+"""Follows one context for as long as it holds the lease."""
+
+import logging
+import threading
+import time
+from contextlib import closing, suppress
+
+from django.utils import timezone
+
+from resources.sources.cluster import ClusterError, Target
+from resources.sources.cluster.client import Client, Identity
+from resources.sources.cluster.login import Login
+from resources.sync import clusters, timings
+from resources.sync.connections import borrowed
+from resources.sync.failures import Complaint, failure_of, pause
+from resources.sync.leases import Dismissed, Held
+from resources.sync.link import Link
+from resources.sync.rules import current_rules
+from resources.sync.session import Session
+
+logger = logging.getLogger(__name__)
+
+# Shared, so that a database that is down gets one line and not one for each cluster.
+database_trouble = Complaint(logger, "Sync")
+
+
+class Follower:
+    def __init__(self, target: Target, lease: Held) -> None:
+        self._target, self.lease = target, lease
+        self._login = Login(target)
+        self._stopped = threading.Event()
+        self._session: Session | None = None
+        self._trouble = Complaint(logger, target.slug)
+        self._failures = 0
+
+    def run(self) -> None:
+        """Keep the lease and publish. Another thread asks the cluster, which may hang."""
+        threading.Thread(target=self._attend, name=self._target.slug, daemon=True).start()
+        renewed_at = time.time()
+        try:
+            while not self._stopped.wait(timings.PUBLISH):
+                # After a laptop's sleep or a long database outage, a new follower records the gap.
+                if time.time() > renewed_at + timings.AWAY:
+                    return
+                try:
+                    if not 0 <= time.time() - renewed_at < timings.RENEW:
+                        with self.lease.writing():
+                            renewed_at = time.time()
+                        database_trouble.note("")
+                    if session := self._session:
+                        self._publish(session)
+                except Dismissed:
+                    logger.info("%s: another process reads it now.", self._target.slug)
+                    return
+                except Exception as error:
+                    database_trouble.note(failure_of(error).message)
+                    self._stopped.wait(timings.RENEW / 2)
+        finally:
+            self.stop()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        if session := self._session:
+            session.stop()
+
+    def _publish(self, session: Session) -> None:
+        try:
+            session.publish()
+        except Dismissed:
+            # Whether the lease is lost too shows when it is next renewed.
+            session.stop()
+
+    def _attend(self) -> None:
+        # Of two contexts for one server, the first one named gives the cluster its name.
+        if self._target.repeats:
+            self._stopped.wait(timings.PROBE)
+        while not self._stopped.is_set():
+            try:
+                with suppress(Dismissed):
+                    self._connect()
+                wait = timings.PROBE
+            except Exception as error:
+                failure = failure_of(error)
+                self._failures += 1
+                wait = pause(self._failures, timings.RECONNECT, failure)
+                if not self._stopped.is_set():
+                    self._report(failure.message)
+            self._stopped.wait(wait)
+
+    def _report(self, message: str) -> None:
+        self._trouble.note(message)
+        # If this cannot be written, `confirmed_at` ages, and pages show the cluster as stale.
+        with suppress(Exception), self.lease.writing():
+            clusters.record_outage(self._target, message)
+
+    def _connect(self) -> None:
+        target = self._target
+        if not self._failures and not target.repeats:
+            with self.lease.writing():
+                clusters.introduce(target)
+        self._login.notice_edits()
+        with closing(Client(self._login)) as client:
+            ready_at = timezone.now()
+            client.check_ready()
+            identity = client.identify()
+            with self.lease.writing():
+                cluster = clusters.cluster_for(target, identity)
+                if cluster.context != target.context:
+                    clusters.step_aside(target, cluster)
+            if cluster.context != target.context:
+                self._trouble.note(f"This is the cluster {cluster} again, so it is read only once.")
+                self._failures = 1
+                self._stopped.wait(timings.LEASE)
+                return
+            cluster.namespaces = list(target.namespaces)
+            with borrowed():
+                link = Link(cluster, client, self.lease, current_rules())
+            clusters.prepare(link, identity)
+            self._trouble.note("")
+            self._failures = 0
+            self._session = session = Session(link, ready_at)
+            try:
+                if not self._stopped.is_set():
+                    session.start()
+                    self._probe(session, identity)
+            finally:
+                self._session = None
+                session.stop()
+
+    def _probe(self, session: Session, identity: Identity) -> None:
+        """Returns if the context leads elsewhere now, and raises if the cluster is not ready."""
+        client, identified_at = session.link.client, time.monotonic()
+        while not session.link.ended.wait(timings.PROBE):
+            self._login.notice_edits()
+            if self._login.access().endpoint != identity.endpoint:
+                return
+            ready_at = timezone.now()
+            try:
+                client.check_ready()
+            except ClusterError as error:
+                if error.retry_after:
+                    session.link.ended.wait(min(error.retry_after, timings.LEASE))
+                    if error.retry_after > timings.LEASE:
+                        raise
+                # An outage costs a list of everything, and an idle connection may just have closed.
+                client.check_ready()
+            if time.monotonic() > identified_at + timings.IDENTIFY:
+                identified_at = time.monotonic()
+                if not client.identify().matches(identity):
+                    return
+            session.ready_at = ready_at

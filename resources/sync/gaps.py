@@ -1,0 +1,32 @@
+"""Records where changes may have been missed. Call these within `writing()`."""
+
+from datetime import datetime
+
+from django.db.models import QuerySet
+
+from resources.models import Gap, Kind
+
+OUTAGE = "The cluster could not be read."
+AWAY = "Kindsight was not running."
+FAILING = "This kind could not be read."
+EXPIRED = "The API server no longer had the changes since the last cursor."
+UNFINISHED = "There was no cursor to resume from."
+DIFFERED = "A list found changes that no watch had brought."
+POLLED = "This account may list the kind but not watch it, so changes between lists are missed."
+REPLACED = "The context now points to another cluster."
+MOVED = "The context now names another server, which may be another cluster."
+
+
+def open_gaps(kinds: QuerySet[Kind], reason: str) -> None:
+    """Begin a gap at each kind's last confirmation, unless it is in one or has no history yet."""
+    unended = Gap.objects.filter(kind__in=kinds, end=None).values("kind")
+    whole = kinds.filter(listed_at__isnull=False, removed_at=None).exclude(pk__in=unended)
+    for pk, confirmed_at, listed_at in whole.values_list("pk", "confirmed_at", "listed_at"):
+        start = confirmed_at or listed_at
+        # A kind that is polled has one long gap, not one for each list.
+        if not Gap.objects.filter(kind=pk, reason=reason, end__gte=start).update(end=None):
+            Gap.objects.create(kind_id=pk, start=start, reason=reason)
+
+
+def close_gaps(kinds: QuerySet[Kind], now: datetime) -> None:
+    Gap.objects.filter(kind__in=kinds, end=None).update(end=now)

@@ -1,0 +1,82 @@
+"""Decides which clusters a Celery worker reads."""
+
+import logging
+import os
+from dataclasses import asdict, replace
+from functools import cache
+from typing import Any
+
+from django.conf import settings
+
+from resources.sources.cluster import ClusterError, Selection, Target, find_targets
+from resources.sync import duties
+from resources.sync.failures import Complaint
+from resources.sync.local import selection
+
+logger = logging.getLogger(__name__)
+
+# The scheduler's cluster flags, as they cross the broker: names and a path, and no credentials.
+Flags = dict[str, Any]
+
+# A cluster's task keeps its slot. The spare ones keep ticks and maintenance from waiting.
+MAX_CLUSTERS = 64
+SLOTS = MAX_CLUSTERS + 8
+# How often a cluster is passed on among the workers before it counts as unattended.
+OFFERS = 8
+NO_ROOM = (
+    f"No worker has room for this cluster, since each reads at most {MAX_CLUSTERS}; "
+    "start another worker."
+)
+
+crew = duties.Crew()
+_trouble = Complaint(logger, "Worker")
+_unattended: set[str] = set()
+
+
+def own_flags() -> Flags:
+    return asdict(selection())
+
+
+def targets(flags: Flags) -> list[Target]:
+    if settings.NO_CLUSTER:
+        return []
+    try:
+        found = _find(_merge(selection(), flags))
+    except ClusterError as error:
+        _trouble.note(str(error))
+        return []
+    _trouble.note("")
+    return found
+
+
+def follow(context: str, flags: Flags, last_offer: bool) -> bool:
+    """Returns False if another worker should be asked."""
+    target = next((each for each in targets(flags) if each.context == context), None)
+    if target and len(crew) < MAX_CLUSTERS:
+        _unattended.discard(context)
+        crew.follow(target)
+        return True
+    if target and last_offer and context not in _unattended:
+        _unattended.add(context)
+        logger.warning("%s: %s", target.slug, NO_ROOM)
+        duties.report_unattended(target, NO_ROOM)
+    return last_offer
+
+
+def _merge(own: Selection, flags: Flags) -> Selection:
+    """The worker's own flags, and the scheduler's where it has none."""
+    merged = replace(own, namespaces=own.namespaces or tuple(flags["namespaces"]))
+    if own.in_cluster or own.contexts or own.all_contexts:
+        in_cluster = own.in_cluster
+    else:
+        in_cluster = flags["in_cluster"] and not own.kubeconfig
+        merged = replace(
+            merged, contexts=tuple(flags["contexts"]), all_contexts=flags["all_contexts"]
+        )
+    if not (in_cluster or own.kubeconfig) and os.access(flags["kubeconfig"], os.R_OK):
+        merged = replace(merged, kubeconfig=flags["kubeconfig"])
+    return replace(merged, in_cluster=in_cluster)
+
+
+# Found once, so that `kubectl config use-context` does not add a cluster to a running worker.
+_find = cache(find_targets)
