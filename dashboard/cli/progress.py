@@ -1,16 +1,19 @@
 """Tells the terminal how the sync goes, from what the sync has stored."""
 
+import logging
+import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import count
 
-from django.db import OperationalError, close_old_connections
-from django.db.models import Sum
+from django.db import InterfaceError, OperationalError, close_old_connections
+from django.db.models import Q, Sum
 from django.utils import timezone
 from rich.console import Console
-from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
+from rich.progress import BarColumn, Progress, SpinnerColumn, TaskID, TextColumn
 
 from dashboard.cli.terminal import counted, plain
 from resources.models import Cluster, Kind, State, Tally
@@ -20,7 +23,7 @@ TICK_SECONDS = 0.5
 TICKS_PER_LINE = 10
 # Until then, a cluster with no kinds may just not have been asked for them yet.
 DISCOVERY = timedelta(seconds=5)
-_UNREAD = (State.FORBIDDEN, State.FAILED)
+_UNREAD = Q(state__in=(State.FORBIDDEN, State.FAILED)) | (Q(state=State.STALE) & ~Q(error=""))
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Standing:
         return self.listed + self.unread
 
     def under_way(self) -> str:
+        if not self.kinds:
+            return "looking for kinds"
         objects = counted(self.objects, "object")
         if self.expected > self.objects:
             objects = f"{self.objects:,} of at least {counted(self.expected, 'object')}"
@@ -58,18 +63,20 @@ def standing_of(cluster: Cluster, started: datetime) -> Standing:
     return Standing(
         kinds=len(rows),
         listed=sum(state == State.CURRENT and at >= started for _, state, at, _ in rows if at),
-        unread=sum(state in _UNREAD for _, state, _, _ in rows),
+        unread=kinds.filter(_UNREAD).count(),
         objects=sum(stored.values()),
         expected=sum(max(stored.get(pk, 0), expected or 0) for pk, _, _, expected in rows),
     )
 
 
 class Report:
-    """Says each thing once: a cluster's error, its end, and the outcome of the first sync."""
+    """Follows each cluster to the end of its first sync. The sync itself logs a cluster's error."""
 
-    def __init__(self, slugs: Sequence[str], console: Console) -> None:
+    def __init__(self, contexts: Sequence[str], console: Console) -> None:
         self.started = timezone.now()
-        self.console = console
+        self.contexts, self.console = contexts, console
+        self.done: set[int] = set()
+        self.tasks: dict[int, TaskID] = {}
         self.bars = Progress(
             SpinnerColumn(),
             TextColumn("{task.description}", markup=False),
@@ -78,56 +85,69 @@ class Report:
             console=console,
             transient=True,
             refresh_per_second=4,
-            disable=not console.is_terminal,
         )
-        self.errors = dict.fromkeys(slugs, "")
-        self.syncing = {slug: self.bars.add_task(slug, total=None, figures="") for slug in slugs}
 
     def update(self, with_lines: bool) -> None:
-        for cluster in Cluster.objects.filter(slug__in=self.errors):
-            if cluster.error != self.errors[cluster.slug]:
-                self.errors[cluster.slug] = cluster.error
-                self._say(cluster, cluster.error or "the cluster answers again.")
-            if cluster.slug in self.syncing:
-                self._advance(cluster, with_lines)
+        # A second context for one cluster has no row, and a row's slug may outlive its context.
+        clusters = Cluster.objects.filter(context__in=self.contexts, imported=False, error="")
+        under_way = {}
+        for cluster in clusters.exclude(pk__in=self.done).order_by("slug"):
+            standing = standing_of(cluster, self.started)
+            if self._is_over(cluster, standing):
+                self.done.add(cluster.pk)
+                self._say(f"{cluster}: {standing.outcome()}")
+            else:
+                under_way[cluster] = standing
+        if self.console.is_terminal:
+            self._draw(under_way)
+        elif with_lines:
+            for cluster, standing in under_way.items():
+                self._say(f"{cluster}: syncing, {standing.under_way()}")
 
-    def _advance(self, cluster: Cluster, with_lines: bool) -> None:
-        bar = self.syncing[cluster.slug]
-        self.bars.update(bar, visible=not cluster.error)
-        if cluster.error or not cluster.confirmed_at or cluster.confirmed_at < self.started:
-            return
-        standing = standing_of(cluster, self.started)
-        if not standing.kinds and timezone.now() - self.started < DISCOVERY:
-            return
-        if standing.settled == standing.kinds:
-            self.bars.remove_task(self.syncing.pop(cluster.slug))
-            self._say(cluster, standing.outcome())
-            return
-        figures = standing.under_way()
-        self.bars.update(bar, total=standing.kinds, completed=standing.settled, figures=figures)
-        if with_lines and not self.console.is_terminal:
-            self._say(cluster, f"syncing, {figures}")
+    def close(self) -> None:
+        self._draw({})
 
-    def _say(self, cluster: Cluster, text: str) -> None:
-        self.console.out(plain(f"{cluster.slug}: {text}"), highlight=False)
+    def _is_over(self, cluster: Cluster, standing: Standing) -> bool:
+        if not cluster.confirmed_at or cluster.confirmed_at < self.started:
+            return False
+        if not standing.kinds:
+            return cluster.confirmed_at - self.started > DISCOVERY
+        return standing.settled == standing.kinds
+
+    def _draw(self, under_way: Mapping[Cluster, Standing]) -> None:
+        for pk in self.tasks.keys() - {cluster.pk for cluster in under_way}:
+            self.bars.remove_task(self.tasks.pop(pk))
+        for cluster, standing in under_way.items():
+            if cluster.pk not in self.tasks:
+                self.tasks[cluster.pk] = self.bars.add_task(cluster.slug, total=None, figures="")
+            self.bars.update(
+                self.tasks[cluster.pk],
+                total=standing.kinds or None,
+                completed=standing.settled,
+                figures=standing.under_way(),
+            )
+        if bool(under_way) != self.bars.live.is_started:
+            (self.bars.start if under_way else self.bars.stop)()
+            _follow_stderr()
+
+    def _say(self, text: str) -> None:
+        self.console.out(plain(text), highlight=False)
 
 
-def follow_sync(slugs: Sequence[str]) -> None:
+def _follow_stderr() -> None:
+    """While it draws, Rich replaces sys.stderr with a stream that prints above the bars."""
+    for handler in logging.getLogger().handlers:
+        if type(handler) is logging.StreamHandler and sys.stderr.isatty():
+            handler.setStream(sys.stderr)
+
+
+def follow_sync(contexts: Sequence[str]) -> None:
     """Reports until it is interrupted."""
-    report = Report(slugs, Console())
-    report.console.out(
-        f"Syncing {', '.join(slugs)}. Pages work meanwhile. Ctrl-C stops Kindsight."
-        if slugs
-        else "Serving what is stored, and syncing nothing. Ctrl-C stops Kindsight.",
-        highlight=False,
-    )
-    with report.bars:
+    with closing(Report(contexts, Console())) as report:
         for tick in count():
             time.sleep(TICK_SECONDS)
             try:
                 report.update(with_lines=tick % TICKS_PER_LINE == 1)
-            except OperationalError:
+            except (InterfaceError, OperationalError):
                 # The sync logs a database's outage, and outlasts it. So must its report.
                 close_old_connections()
-            if not report.syncing and report.bars.live.is_started:
-                report.bars.stop()

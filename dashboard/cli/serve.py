@@ -20,19 +20,23 @@ def serve(host: str, port: int) -> None:
     """Mirror your clusters and serve the dashboard."""
     with until_stopped():
         load_django()
-        from resources.sync.local import start
-
         from dashboard.cli.progress import follow_sync
         from dashboard.cli.targets import targets_to_sync
+        from resources.sync.local import start
 
         targets = targets_to_sync()
         with listen(host, port) as listener, _only_server():
             migrate_database()
             with serving(listener, host) as url:
                 print_sign_in_link(url)
+                click.echo(
+                    "Pages work while the first sync runs. Ctrl-C stops Kindsight."
+                    if targets
+                    else "Serving what is stored, and syncing nothing. Ctrl-C stops Kindsight."
+                )
                 running = start(targets)
                 try:
-                    follow_sync([target.slug for target in targets])
+                    follow_sync([target.context for target in targets])
                 finally:
                     running.stop()
 

@@ -24,6 +24,9 @@ def until_stopped() -> Iterator[None]:
     """Ctrl-C and SIGTERM end the block, through its clean-up, and are no error."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A closed terminal ends it too, unless nohup says otherwise.
+    if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         yield
 

@@ -1,6 +1,7 @@
 """The clusters that the flags name."""
 
 import os
+from dataclasses import replace
 
 from dashboard.cli.failures import Failure
 from resources.sources.cluster import ClusterError, Selection, Target, find_targets
@@ -8,9 +9,25 @@ from resources.sources.cluster import ClusterError, Selection, Target, find_targ
 
 def targets_to_sync() -> list[Target]:
     from django.conf import settings
+
     from resources.sync.local import selection
 
     return [] if settings.NO_CLUSTER else _find(selection())
+
+
+def check_worker_flags() -> None:
+    """The scheduler's flags may fill in what a worker's leave open, so that is not checked."""
+    from django.conf import settings
+
+    from resources.sync.local import selection
+
+    own = selection()
+    if settings.NO_CLUSTER:
+        return
+    if own.in_cluster:
+        _find(own)
+    elif own.kubeconfig:
+        _find(replace(own, all_contexts=True))
 
 
 def targets_to_read() -> list[Target]:

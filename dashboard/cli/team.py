@@ -67,9 +67,11 @@ def _warn_unless_ready() -> None:
 @storage_options
 def worker() -> None:
     """Sync clusters for a team installation."""
-    _prepare_for_celery(reads_clusters=True)
+    _prepare_for_celery()
     from dashboard.celery import run_worker
+    from dashboard.cli.targets import check_worker_flags
 
+    check_worker_flags()
     run_worker()
 
 
@@ -79,13 +81,13 @@ def worker() -> None:
 @storage_options
 def scheduler() -> None:
     """Hand out the work of a team installation to its workers."""
-    _prepare_for_celery(reads_clusters=False)
+    _prepare_for_celery()
     from dashboard.celery import run_scheduler
 
     run_scheduler()
 
 
-def _prepare_for_celery(reads_clusters: bool) -> None:
+def _prepare_for_celery() -> None:
     load_django()
     from django.conf import settings
 
@@ -94,16 +96,15 @@ def _prepare_for_celery(reads_clusters: bool) -> None:
             "KINDSIGHT_BROKER_URL is not set; set it to your Redis, such as "
             "redis://localhost:6379/0, or run `kindsight serve`, which needs none."
         )
+    # Celery would take any other text for the name of a RabbitMQ host, and retry for ever.
+    if not settings.BROKER_URL.startswith(("redis://", "rediss://", "redis+socket://")):
+        raise Failure("KINDSIGHT_BROKER_URL must be an address such as redis://localhost:6379/0.")
     require_migrated()
-    if reads_clusters:
-        from dashboard.cli.targets import targets_to_sync
-
-        targets_to_sync()
 
 
 @click.command(
     add_help_option=False,
-    context_settings={"ignore_unknown_options": True, "allow_interspersed_args": True},
+    context_settings={"ignore_unknown_options": True},
 )
 @storage_options
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)

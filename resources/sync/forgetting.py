@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from resources.models import Cluster, Crd, Event, Kind, Resource, Revision, Tally
+from resources.sync.leases import held_names, lease_of
 from resources.sync.store import BATCH
 from resources.sync.writes import writing
 
@@ -17,9 +18,11 @@ SILENCE = timedelta(seconds=12)
 
 
 def is_being_synced(cluster: Cluster) -> bool:
-    """A recent confirmation may be a stopped sync's last, so this waits for the next one."""
+    """A lease may be a killed process's, or be held for another cluster that the context now
+    leads to. So this waits for the next confirmation.
+    """
     last = cluster.confirmed_at
-    if cluster.imported or last is None:
+    if cluster.imported or last is None or lease_of(cluster.context) not in held_names():
         return False
     deadline = min(last, timezone.now()) + SILENCE
     while timezone.now() < deadline:

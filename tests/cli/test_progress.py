@@ -19,30 +19,35 @@ def add_kind(cluster, name, objects=0, **fields):
 
 def test_progress_runs_until_each_kind_is_listed_in_this_run():
     output, earlier = io.StringIO(), timezone.now()
-    report = Report(["prod"], Console(file=output, force_terminal=False))
-    cluster = Cluster.objects.create(slug="prod", confirmed_at=timezone.now())
+    report = Report(["renamed", "twin"], Console(file=output, force_terminal=False))
+    cluster = Cluster.objects.create(slug="prod", context="renamed", confirmed_at=timezone.now())
     add_kind(cluster, "shut", state="forbidden")
+    add_kind(cluster, "excluded", state="stale", error="Left out.")
     add_kind(cluster, "old", 3, state="current", confirmed_at=earlier)
     add_kind(cluster, "big", 500, expected=2000)
 
     report.update(with_lines=True)
     report.update(with_lines=False)
-    Kind.objects.exclude(state="forbidden").update(state="current", confirmed_at=timezone.now())
+    Kind.objects.filter(crd__name__in=["old", "big"]).update(
+        state="current", confirmed_at=timezone.now()
+    )
     report.update(with_lines=False)
     report.update(with_lines=True)
 
     assert output.getvalue().splitlines() == [
-        "prod: syncing, 1 of 3 kinds, 503 of at least 2,003 objects",
-        "prod: synced 503 objects of 2 kinds. 1 kind could not be read; the overview says why.",
+        "prod: syncing, 2 of 4 kinds, 503 of at least 2,003 objects",
+        "prod: synced 503 objects of 2 kinds. 2 kinds could not be read; the overview says why.",
     ]
 
 
-def test_a_clusters_error_is_said_once_as_plain_text():
+def test_a_terminal_has_a_bar_only_while_its_cluster_syncs():
     output = io.StringIO()
-    report = Report(["prod"], Console(file=output, force_terminal=True))
-    Cluster.objects.create(slug="prod", error="[red]Refused\x1b[2J.")
+    report = Report(["prod"], Console(file=output, force_terminal=True, _environ={"TERM": "xterm"}))
+    add_kind(Cluster.objects.create(slug="prod", context="prod"), "big", 500)
 
     report.update(with_lines=True)
+    Cluster.objects.update(error="Refused.")
     report.update(with_lines=True)
 
-    assert output.getvalue() == "prod: [red]Refused\\x1b[2J.\n"
+    assert "0 of 1 kind, 500 objects" in output.getvalue()
+    assert not report.bars.live.is_started

@@ -1,0 +1,126 @@
+import re
+import signal
+import socket
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.support.manifests import crd, custom
+from tests.support.processes import free_port
+from tests.support.waiting import eventually
+
+
+def refusal(command):
+    """The one line with which a command failed."""
+    assert command.wait() == 1
+    (line,) = command.output.splitlines()
+    return line
+
+
+def sign_in_link(server):
+    return eventually(lambda: re.search(r"http://\S+/sign-in\S+", server.output))[0]
+
+
+def test_serve_prints_a_link_that_signs_in_and_keeps_its_folder_to_itself(kindsight):
+    env = {"PYTHONUNBUFFERED": None, "KINDSIGHT_ALLOWED_HOSTS": "kindsight.test"}
+    server = kindsight("serve", "--no-cluster", env=env)
+
+    response = server.get(sign_in_link(server), token=None)
+    assert (response.status, response.headers["Location"]) == (302, "/")
+    assert {path.stat().st_mode & 0o077 for path in server.data_dir.iterdir()} == {0}
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.2", server.port), timeout=1)
+
+    second = kindsight("serve", "--no-cluster", data_dir=server.data_dir, wait=False)
+    assert "Another `kindsight serve` is using" in refusal(second)
+    assert server.stop(signal.SIGINT) == 0
+
+    with closing(sqlite3.connect(server.data_dir / "kindsight.sqlite3")) as database, database:
+        database.execute(
+            "INSERT INTO django_migrations VALUES (999, 'resources', '9999_later', '')"
+        )
+    older = kindsight("serve", "--no-cluster", data_dir=server.data_dir, wait=False)
+    assert "A newer release of Kindsight has migrated" in refusal(older)
+
+
+def test_serve_outlasts_a_refused_connection_and_reports_the_sync(kindsight, control_plane, proxy):
+    control_plane.create(custom(control_plane.install(crd(group="serve-command.test")), "a"))
+    proxy.refuse()
+    server = kindsight("serve", "--kubeconfig", proxy.kubeconfig())
+
+    eventually(lambda: "refused" in server.output)
+    proxy.heal()
+    eventually(lambda: re.search(r"test: synced [1-9][\d,]* objects? of", server.output), 40)
+    assert server.output.count("refused") == 1
+    assert "being synced" in refusal(kindsight("forget", "test", data_dir=server.data_dir))
+    assert server.stop() == 0
+    assert "Traceback" not in server.output
+
+
+def test_a_port_in_use_is_one_sentence(kindsight):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        command = kindsight("serve", "--no-cluster", port=port, wait=False)
+
+        assert f"Port {port} is in use" in refusal(command)
+
+
+@pytest.mark.parametrize(
+    ("args", "env", "cause"),
+    [
+        (["serve"], {}, "no kubeconfig"),
+        (["serve", "--config", "absent.yaml"], {}, "Cannot read absent.yaml"),
+        (["migrate", "--data-dir", "/dev/null/data"], {}, "Cannot use the data folder"),
+        (["worker", "--port", "1"], {}, "KINDSIGHT_BROKER_URL is not set"),
+        (["worker"], {"KINDSIGHT_BROKER_URL": "nonsense"}, "such as redis://"),
+        (
+            ["migrate"],
+            {"KINDSIGHT_DATABASE_URL": f"postgres://me:hunter2@127.0.0.1:{free_port()}/db"},
+            "KINDSIGHT_DATABASE_URL",
+        ),
+        (
+            ["scheduler"],
+            {"KINDSIGHT_BROKER_URL": f"redis://127.0.0.1:{free_port()}"},
+            "run `kindsight migrate`",
+        ),
+    ],
+    ids=["kubeconfig", "config", "folder", "broker", "scheme", "unreachable", "unmigrated"],
+)
+def test_a_mistake_is_one_sentence(kindsight, args, env, cause):
+    sentence = refusal(kindsight(*args, env=env, wait=False))
+
+    assert cause in sentence
+    assert "hunter2" not in sentence
+
+
+def test_a_damaged_database_is_one_sentence(kindsight, tmp_path):
+    (tmp_path / "kindsight.sqlite3").write_text("These are somebody's notes. " * 100)
+
+    assert "file is not a database" in refusal(kindsight("migrate", data_dir=tmp_path))
+
+
+def test_web_is_ready_once_migrate_has_run(kindsight, postgres_server):
+    env = {"KINDSIGHT_DATABASE_URL": postgres_server.fresh_url()}
+    web = kindsight("web", "--all-contexts", env=env)
+    assert web.get("/readyz").status == 503
+    assert "run `kindsight migrate`" in web.output
+
+    assert kindsight("migrate", env=env).wait() == 0
+
+    assert web.get("/readyz").status == 200
+    assert kindsight("manage", "migrate", "--check", env=env).wait() == 0
+    assert not web.data_dir.exists()
+    assert web.stop() == 0
+
+
+def test_the_demo_ignores_real_data_and_leaves_nothing_behind(kindsight):
+    real = {"KINDSIGHT_DATABASE_URL": "nonsense", "KINDSIGHT_KUBECONFIG": "absent"}
+    demo = kindsight("demo", env=real)
+
+    clusters = [cluster["name"] for cluster in demo.api("/clusters")["items"]]
+    assert sorted(clusters) == ["prod-ap", "prod-eu", "prod-us"]
+    assert demo.get(sign_in_link(demo), token=None).headers["Location"] == "/"
+    assert demo.stop() == 0
+    assert not demo.data_dir.exists()
+    assert not list((demo.folder / "tmp").iterdir())
