@@ -145,6 +145,7 @@ INSTALLED_APPS = [
     "resources",
     "dashboard.access",
     "dashboard.triage",
+    "dashboard.audit",
 ]
 MIDDLEWARE = [
     "dashboard.access.edge.check_host",

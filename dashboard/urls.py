@@ -29,6 +29,7 @@ urlpatterns = [
     path("readyz", health.readyz, name="readyz"),
     path("api/v1/", api.urls),
     path("", include("dashboard.access.urls")),
+    path("", include("dashboard.audit.urls")),
 ]
 
 handler404 = "dashboard.pages.base.not_found"

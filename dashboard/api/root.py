@@ -11,6 +11,7 @@ from pydantic_core import to_json
 
 from dashboard.access import api as access
 from dashboard.api import changes, lists, objects, triage
+from dashboard.audit import api as links
 from dashboard.pages.base import NO_DATABASE
 from resources.queries.errors import BadQuery, NotFound
 
@@ -26,7 +27,7 @@ class Renderer(BaseRenderer):
 
 # The interactive documentation would load scripts from a CDN.
 api = NinjaAPI(title="Kindsight", version="1", docs_url=None, renderer=Renderer())
-for module in (lists, objects, triage, changes, access):
+for module in (lists, objects, triage, changes, links, access):
     api.add_router("", module.router)
 
 

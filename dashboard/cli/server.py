@@ -56,6 +56,8 @@ def serving(listener: socket.socket, host: str) -> Iterator[str]:
     from django.core.handlers.wsgi import WSGIHandler
     from waitress.server import create_server  # type: ignore[import-untyped]
 
+    from dashboard.signals import started_serving
+
     host = host.strip("[]")
     name = f"[{host}]" if ":" in host else host
     settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, name]
@@ -72,6 +74,7 @@ def serving(listener: socket.socket, host: str) -> Iterator[str]:
     )
     threading.Thread(target=server.run, name="web", daemon=True).start()
     try:
+        started_serving.send(sender=None)
         yield f"http://{_EVERYWHERE.get(host, name)}:{listener.getsockname()[1]}"
     finally:
         server.task_dispatcher.shutdown(timeout=FINISH_SECONDS)

@@ -3,6 +3,7 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -11,16 +12,6 @@ from django.utils.safestring import SafeString, mark_safe
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers.data import YamlLexer
-from resources.reading.profiles import Profile
-from resources.reading.sections import (
-    Remote,
-    facts,
-    field_tree,
-    inline_probes,
-    probe_of,
-    remote_statuses,
-    wanted_against_published,
-)
 
 from dashboard.pages.grid import cell_html, shown_columns
 from dashboard.pages.plots import strip
@@ -31,6 +22,17 @@ from resources.queries.objects import Found, Surroundings, profile_of
 from resources.reading.conditions import Condition, find_conditions
 from resources.reading.manifest import Manifest, as_list, as_map, dig
 from resources.reading.pipeline import UNREADABLE
+from resources.reading.sections import (
+    Comparison,
+    Probe,
+    Remote,
+    facts,
+    field_tree,
+    inline_probes,
+    probe_of,
+    remote_statuses,
+    wanted_against_published,
+)
 from resources.reading.yaml_text import to_yaml
 
 # Pygments takes about a second for each 200 KB.
@@ -39,14 +41,39 @@ MAX_ROWS = 200
 _ENVELOPE = ("apiVersion", "kind", "metadata", "spec", "status", UNREADABLE)
 
 
-def object_context(
-    found: Found, around: Surroundings, events: Sequence[EventRow], now: datetime
-) -> dict[str, Any]:
-    row, manifest, profile = found.row, found.manifest, profile_of(found.definition)
-    metadata, then = as_map(manifest.get("metadata")), found.at or now
-    remotes = remote_statuses(manifest, profile)
+@dataclass(frozen=True)
+class Findings:
+    """What profiles and heuristics make of a manifest. An audit link keeps those of its day."""
+
+    facts: list[tuple[str, str]]
+    conditions: list[Condition]
+    probes: list[Probe]
+    remotes: list[Remote]
+    comparisons: list[Comparison]
+
+
+def findings_of(found: Found) -> Findings:
+    manifest, profile = found.manifest, profile_of(found.definition)
     own_probe = probe_of(manifest, profile)
-    probes = [*([own_probe] if own_probe else []), *inline_probes(manifest)]
+    return Findings(
+        facts=facts(manifest, profile),
+        conditions=find_conditions(manifest, profile),
+        probes=[*([own_probe] if own_probe else []), *inline_probes(manifest)],
+        remotes=remote_statuses(manifest, profile),
+        comparisons=wanted_against_published(manifest, profile),
+    )
+
+
+def object_context(
+    found: Found,
+    around: Surroundings,
+    events: Sequence[EventRow],
+    now: datetime,
+    findings: Findings | None = None,
+) -> dict[str, Any]:
+    row, manifest, findings = found.row, found.manifest, findings or findings_of(found)
+    metadata, then = as_map(manifest.get("metadata")), found.at or now
+    remotes, probes = findings.remotes, findings.probes
     return {
         "now": now,
         "at": found.at,
@@ -56,11 +83,11 @@ def object_context(
         "root": around.root[-1] if around.root else None,
         "chain": around.root,
         "overdue": row.deadline and row.deadline < then and not row.deleted_at,
-        "facts": _facts(found, profile, then),
-        "conditions": _conditions_by_path(find_conditions(manifest, profile), remotes),
+        "facts": _facts(found, findings, then),
+        "conditions": _conditions_by_path(findings.conditions, remotes),
         "probes": [*around.probes, *((probe, None) for probe in probes)][:MAX_ROWS],
         "remotes": [(remote, around.remotes.get(remote.key)) for remote in remotes[:MAX_ROWS]],
-        "comparisons": wanted_against_published(manifest, profile),
+        "comparisons": findings.comparisons,
         "related": around.related,
         "namesakes": around.namesakes,
         "trees": _trees(manifest, found.definition.schema, remotes),
@@ -94,7 +121,7 @@ def highlighted(text: str) -> SafeString:
     return mark_safe(highlight(text, YamlLexer(), HtmlFormatter(nowrap=True)))
 
 
-def _facts(found: Found, profile: Profile, then: datetime) -> list[tuple[str, str]]:
+def _facts(found: Found, findings: Findings, then: datetime) -> list[tuple[str, str]]:
     """Its cells, then what its profile adds to them."""
     cells = found.row.cells
     shown = [
@@ -105,7 +132,7 @@ def _facts(found: Found, profile: Profile, then: datetime) -> list[tuple[str, st
     headings = {heading.lower() for heading, _ in shown}
     added = [
         (label, value)
-        for label, value in facts(found.manifest, profile)
+        for label, value in findings.facts
         if label.lower() not in headings and value not in cells
     ]
     return [*shown, *added]

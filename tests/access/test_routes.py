@@ -7,6 +7,12 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve
 
 PUBLIC = {
+    "audit/<token>",
+    "audit/<token>/",
+    "audit/<token>/bundle.json",
+    "audit/<token>/table.csv",
+    "audit/<token>/objects/<int:number>",
+    "audit/<token>/<path:rest>",
     "healthz",
     "readyz",
     "sign-in",

@@ -1,0 +1,1 @@
+"""Audit links: frozen copies of a view, which open with no account."""

@@ -1,0 +1,119 @@
+"""Audit links in the API."""
+
+from datetime import datetime
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Query, Router, Status
+from ninja.errors import HttpError
+from pydantic import ConfigDict, Field, StrictInt
+
+from dashboard.access.viewers import viewer_of
+from dashboard.api.common import next_url
+from dashboard.api.schemas import Json
+from dashboard.audit import making
+from dashboard.audit.endings import end
+from dashboard.audit.models import Ending
+from dashboard.audit.records import Record, managed_link, record_of, records
+from dashboard.parameters import Parameters
+
+router = Router(by_alias=True)
+
+
+class NewLink(Json):
+    # A misspelt `expiresIn` must not make a link that lasts longer than was meant.
+    model_config = ConfigDict(extra="forbid")
+
+    path: str = Field(min_length=1, description="A page's path and query.")
+    expires_in: StrictInt | None = Field(None, description="Seconds; 7 days by default.")
+    note: str = Field("", min_length=0, description="Why it is shared. The link shows it.")
+    history: bool = Field(False, description="Include each object's revisions.")
+
+
+class OpeningJson(Json):
+    at: datetime
+    address: str
+    asked: str
+
+
+class LinkJson(Json):
+    id: int
+    path: str
+    note: str
+    history: bool
+    made_by: str
+    made_at: datetime
+    expires_at: datetime
+    count: int
+    size: int
+    sha256: str
+    state: str
+    ended_at: datetime | None
+    ending: str | None
+    opened: int
+    openings: list[OpeningJson]
+
+
+class MadeLink(LinkJson):
+    url: str
+
+
+class Links(Json):
+    next: str | None
+    items: list[LinkJson]
+
+
+@router.post("/links", response={201: MadeLink})
+def make_link(request: HttpRequest, body: NewLink) -> Status[MadeLink]:
+    """Freeze a view. Its `url` is shown only this once."""
+    terms = making.Terms(body.note, body.expires_in, body.history)
+    try:
+        link, token = making.make_link(viewer_of(request), body.path, terms)
+    except making.Forbidden as error:
+        raise HttpError(403, str(error)) from None
+    return Status(201, MadeLink(url=making.url_of(request, token), **_fields(record_of(link))))
+
+
+@router.get("/links", response=Links)
+def list_links(request: HttpRequest, given: Query[Parameters]) -> Links:
+    """One's own links, or for an administrator all; newest first, with their latest openings."""
+    page = records(viewer_of(request), given)
+    items = [LinkJson(**_fields(record)) for record in page.items]
+    return Links(next=next_url(request, page), items=items)
+
+
+@router.get("/links/{int:id}", response=LinkJson)
+def get_link(request: HttpRequest, id: int) -> LinkJson:
+    """One link, with all the openings that are kept."""
+    return LinkJson(**_fields(record_of(managed_link(viewer_of(request), id))))
+
+
+@router.delete("/links/{int:id}", response={204: None})
+def revoke_link(request: HttpRequest, id: int) -> Status[None]:
+    """Erase the link's copy, and keep its record."""
+    viewer = viewer_of(request)
+    end(managed_link(viewer, id), Ending.REVOKED, viewer.name)
+    return Status(204, None)
+
+
+def _fields(record: Record) -> dict[str, Any]:
+    link = record.link
+    return {
+        "id": link.pk,
+        "path": link.path,
+        "note": link.note,
+        "history": link.history,
+        "made_by": link.maker.name,
+        "made_at": link.created_at,
+        "expires_at": link.expires_at,
+        "count": link.count,
+        "size": link.size,
+        "sha256": link.sha256,
+        "state": record.state,
+        "ended_at": link.ended_at,
+        "ending": link.ending or None,
+        "opened": link.opened,
+        "openings": [
+            OpeningJson(at=o.at, address=o.address, asked=o.asked) for o in record.openings
+        ],
+    }

@@ -1,0 +1,206 @@
+"""Reads all that a link will hold, in batches and as of one moment."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+import orjson
+from django.db import connection, transaction
+from django.db.models import QuerySet, Sum
+from django.db.models.functions import Length
+
+from dashboard.audit import bundle, freezing
+from dashboard.audit.freezing import Freezer, picked
+from dashboard.audit.pieces import Draft, check_size
+from dashboard.audit.rights import Need
+from dashboard.audit.selection import Selection
+from dashboard.pages.grid import shown_columns
+from resources.models import CrdBody, Kind, Revision
+from resources.queries.columns import TableColumn, merge_columns
+from resources.queries.coverage import Span, gaps_between
+from resources.queries.history import ENTRY_FIELDS, events_of, with_diffs
+from resources.queries.kinds import ClusterState, KindState, unchecked
+from resources.queries.objects import Found, surroundings_of
+from resources.queries.rows import Row, in_batches, manifests_of, visible_rows
+from resources.queries.scope import Scope
+from resources.reading.columns import Cell
+from resources.reading.definition import Definition
+
+_LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Queries within see one state of the mirror, so that a verdict belongs to its manifest."""
+    if connection.in_atomic_block:
+        yield
+    elif connection.vendor == "sqlite":
+        # atomic() would begin IMMEDIATE, and take the write lock from the sync.
+        with connection.cursor() as cursor:
+            cursor.execute("BEGIN DEFERRED")
+            try:
+                yield
+            finally:
+                connection.connection.rollback()
+    else:
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield
+
+
+@dataclass(frozen=True)
+class _Defined:
+    definition: Definition
+    columns: list[TableColumn]
+    crd_number: int | None
+
+
+class Gathering:
+    """Making one reads the selected objects into `draft`."""
+
+    def __init__(self, scope: Scope, selection: Selection, history: bool, now: datetime) -> None:
+        self._scope, self._selection, self._history, self._now = scope, selection, history, now
+        self.draft, self.freezer = Draft(), Freezer(selection.rows)
+        self._counts = Counter(row.kind.id for row in selection.rows)
+        self._refuse_if_too_large()
+        self._defined = self._add_crds()
+        self._gaps: defaultdict[int, list[Span]] = defaultdict(list)
+        if history:
+            kinds = [kind for kind in selection.kinds if kind.id in self._counts]
+            for kind, gap in gaps_between(scope, kinds, _LONG_AGO, selection.at or now):
+                self._gaps[kind.id].append(gap)
+        for item, snoozed in selection.groups:
+            self.draft.add("groups", self.freezer.group(item, snoozed).to_bytes())
+        for rows in in_batches(selection.rows):
+            self._add_objects(rows)
+
+    def statement(self, **told: Any) -> bundle.Statement:
+        """`told` is what the maker and the request state."""
+        selection = self._selection
+        unread = {kind.id for kind in unchecked(selection.kinds)}
+        named = [kind for kind in selection.kinds if kind.id in self._counts or kind.id in unread]
+        return picked(
+            bundle.Statement,
+            selection,
+            made_at=self._now,
+            release=version("kindsight"),
+            history=self._history,
+            limited=not self._scope.is_everything,
+            count=len(selection.rows),
+            group_count=len(selection.groups),
+            clusters=[self._cluster(cluster) for cluster in selection.clusters],
+            kinds=[self._kind(kind) for kind in named],
+            recovered=[self.freezer.recovery(one) for one in selection.recovered],
+            **told,
+        )
+
+    def _refuse_if_too_large(self) -> None:
+        """The database adds up the manifests in a fraction of the time that copying takes."""
+        size = 0
+        for rows in in_batches(self._selection.rows):
+            for stored in (self._stored(rows), *([self._revisions(rows)] if self._history else [])):
+                size += stored.aggregate(size=Sum(Length("body__manifest")))["size"] or 0
+                check_size(size)
+
+    def _stored(self, rows: Sequence[Row]) -> QuerySet[Any]:
+        stored = visible_rows(self._scope, self._selection.at, deleted=True)
+        return stored.filter(**{f"{self._id_field}__in": [row.id for row in rows]})
+
+    @property
+    def _id_field(self) -> str:
+        return "resource" if self._selection.at else "id"
+
+    def _revisions(self, rows: Sequence[Row]) -> QuerySet[Any]:
+        stored: QuerySet[Any] = Revision.objects.filter(resource__in=[row.id for row in rows])
+        return stored.filter(at__lte=at) if (at := self._selection.at) else stored
+
+    def _add_crds(self) -> dict[int, _Defined]:
+        texts = dict(CrdBody.objects.filter(kind__in=self._counts).values_list("kind", "manifest"))
+        numbers = {text: number for number, text in enumerate(dict.fromkeys(texts.values()))}
+        for text in numbers:
+            self.draft.add("crds", text.encode())
+        defined = {}
+        for kind in Kind.objects.filter(pk__in=self._counts).select_related("crd"):
+            crd = texts.get(kind.pk, "null")
+            columns = list(shown_columns(merge_columns([kind.columns]), ()).values())
+            definition = kind.definition(orjson.loads(crd))
+            defined[kind.pk] = _Defined(definition, columns, numbers.get(crd))
+        return defined
+
+    def _add_objects(self, rows: Sequence[Row]) -> None:
+        batch, at = self._found(rows), self._selection.at
+        events, histories = events_of(rows, at), self._histories(rows)
+        surroundings = surroundings_of(self._scope, batch, self._now)
+        for row, found, around in zip(rows, batch, surroundings, strict=True):
+            history = histories.get(row.id, [])
+            gaps = [
+                gap
+                for gap in (self._gaps[row.kind.id] if history else ())
+                if (gap.end or self._now) > history[-1].at
+                and gap.start < (row.deleted_at or self._now)
+            ]
+            whole = self.freezer.object(
+                found, around, events=events[row.id], history=history, gaps=gaps
+            )
+            self.draft.add("rows", self.freezer.row(row).to_bytes())
+            self.draft.add("objects", whole.to_bytes())
+
+    def _found(self, rows: Sequence[Row]) -> list[Found]:
+        """Each with the cells of its own kind's columns."""
+        if found := self._selection.found:
+            # Two revisions can share a time, so only the one that was asked for will do.
+            return [replace(found, row=rows[0])]
+        stored = self._stored(rows).values_list(self._id_field, "cells", "body__manifest")
+        by_id = {pk: (cells, text) for pk, cells, text in stored}
+        batch = []
+        for row in rows:
+            kind, (cells, text) = self._defined[row.kind.id], by_id[row.id]
+            by_position: dict[int | None, Cell] = dict(enumerate(cells))
+            own = replace(row, cells=tuple(by_position.get(c.position) for c in kind.columns))
+            manifest, at = orjson.loads(text), self._selection.at
+            batch.append(Found(own, manifest, kind.definition, kind.columns, at, [], context=""))
+        return batch
+
+    def _histories(self, rows: Sequence[Row]) -> dict[int, list[bundle.Revision]]:
+        histories = defaultdict(list)
+        if self._history:
+            revisions = self._revisions(rows).only(*ENTRY_FIELDS).order_by("-at", "-id")
+            for some in in_batches(list(revisions)):
+                manifests = manifests_of(some)
+                for stored, entry in zip(some, with_diffs(some), strict=True):
+                    frozen = freezing.revision(entry, manifests[entry.id])
+                    histories[stored.resource_id].append(frozen)
+        return histories
+
+    def _cluster(self, cluster: ClusterState) -> bundle.Cluster:
+        self.freezer.needs.add(Need(cluster.name))
+        kinds = [kind for kind in self._selection.kinds if kind.cluster == cluster.name]
+        count = sum(self._counts[kind.id] for kind in kinds)
+        read = any(kind.listed for kind in kinds) if kinds else cluster.trusted
+        times = [kind.confirmed_at for kind in kinds if kind.confirmed_at and not kind.removed]
+        return picked(
+            bundle.Cluster,
+            cluster,
+            count=count if count or read else None,
+            confirmed_at=min(times, default=None if kinds else cluster.confirmed_at),
+        )
+
+    def _kind(self, kind: KindState) -> bundle.Kind:
+        # Only those who may see all of a kind are told a server's error about it.
+        told = self._gaps[kind.id] or kind.error
+        whole = told and self._scope.covers_all_of(kind.cluster, kind.group)
+        self.freezer.needs.add(Need(kind.cluster, kind.group, "" if whole else None))
+        count, defined = self._counts[kind.id], self._defined.get(kind.id)
+        return picked(
+            bundle.Kind,
+            kind,
+            crd=kind.name,
+            kind=kind.title,
+            count=count if count or kind.listed else None,
+            columns=defined.columns if defined else [],
+            crd_number=defined and defined.crd_number,
+        )

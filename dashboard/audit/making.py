@@ -1,0 +1,162 @@
+"""Makes a link, or tells what one would expose."""
+
+import logging
+import secrets
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.utils import timezone
+
+from dashboard.access.tokens import digest
+from dashboard.access.viewers import Viewer
+from dashboard.audit import bundle
+from dashboard.audit.endings import may_open
+from dashboard.audit.gathering import Gathering, snapshot
+from dashboard.audit.models import Link
+from dashboard.audit.rights import grants_digest
+from dashboard.audit.selection import MAX_OBJECTS, Selection, Source, source_at
+from dashboard.parameters import without_nul
+from resources.queries.errors import BadQuery, NotFound
+from resources.queries.rows import Row
+from resources.sync.writes import writing
+
+DEFAULT_DAYS = 7
+MAX_NOTE = 2000
+MAX_LIVE_LINKS = 1000
+
+_DAY = 24 * 60 * 60
+_NO_RIGHT = "No grant lets you share this. Ask an administrator for one with `share: true`."
+
+log = logging.getLogger(__name__)
+
+
+class Forbidden(Exception):
+    """The viewer may see it, but not share it."""
+
+
+@dataclass(frozen=True)
+class Terms:
+    note: str = ""
+    seconds: int | None = None  # until it expires
+    history: bool = False
+
+
+@dataclass(frozen=True)
+class Exposure:
+    statement: bundle.Statement
+    rows: list[Row]
+    outsiders: list[Row]
+    withheld: int  # objects that the maker sees on the page, but may not share
+    withheld_more: bool  # their count has stopped early
+    has_claims: bool
+
+
+def default_days() -> int:
+    days: int = min(DEFAULT_DAYS, settings.LINK_MAX_DAYS)
+    return days
+
+
+def url_of(request: HttpRequest, token: str) -> str:
+    path = f"/audit/{token}"
+    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+
+
+def preview(viewer: Viewer, path: str) -> Exposure:
+    source = source_at(path)
+    selection, gathering, statement = _gather(viewer, source, Terms())
+    seen = source.count(viewer.scope, timezone.now()) if viewer.scope != viewer.share_scope else 0
+    return Exposure(
+        statement=statement,
+        rows=list(selection.rows),
+        outsiders=list(gathering.freezer.outsiders.values()),
+        withheld=max(seen - statement.count, 0),
+        withheld_more=seen > MAX_OBJECTS,
+        has_claims=any(item.words for item, _ in selection.groups),
+    )
+
+
+def make_link(viewer: Viewer, path: str, terms: Terms) -> tuple[Link, str]:
+    """The link, and its token, which is not kept."""
+    if Link.live().filter(maker=viewer.person).count() >= MAX_LIVE_LINKS:
+        raise BadQuery(f"You have {MAX_LIVE_LINKS:,} live links. Revoke one at /links first.")
+    _, gathering, statement = _gather(viewer, source_at(path), terms)
+    gathering.draft.add("statement", statement.to_bytes())
+    size, sha256 = gathering.draft.measure()
+    token = "ksa_" + secrets.token_hex(24)
+    with writing():
+        link = Link.objects.create(
+            maker=viewer.person,
+            token_digest=digest(token),
+            path=statement.path,
+            title=statement.title,
+            note=statement.note,
+            history=statement.history,
+            count=statement.count,
+            size=size,
+            created_at=statement.made_at,
+            expires_at=statement.expires_at,
+            needs=list(gathering.freezer.needs),
+            grants_digest=grants_digest(),
+            redaction_digest=settings.REDACTION.digest,
+        )
+    gathering.draft.store(link)
+    with writing():
+        link.sha256 = sha256
+        link.save(update_fields=["sha256"])
+    log.info("Audit link %d was made by %s, of %d objects", link.pk, viewer.name, link.count)
+    # The maker may have been disabled while it was being made.
+    link.maker.refresh_from_db()
+    may_open(link)
+    return link, token
+
+
+def _gather(
+    viewer: Viewer, source: Source, terms: Terms
+) -> tuple[Selection, Gathering, bundle.Statement]:
+    if not viewer.share_scope.grants:
+        raise Forbidden(_NO_RIGHT)
+    life, note = _life(terms.seconds), without_nul(terms.note).replace("\r\n", "\n").strip()
+    if len(note) > MAX_NOTE:
+        raise BadQuery(f"The note has {len(note):,} characters. Keep it to {MAX_NOTE:,}.")
+    with snapshot():
+        now = timezone.now()
+        selection = _select(viewer, source, now)
+        gathering = Gathering(viewer.share_scope, selection, terms.history, now)
+    statement = gathering.statement(
+        path=source.path,
+        filters=source.filters,
+        made_by=viewer.name,
+        note=note,
+        expires_at=now + life,
+    )
+    return selection, gathering, statement
+
+
+def _select(viewer: Viewer, source: Source, now: datetime) -> Selection:
+    try:
+        count = source.count(viewer.share_scope, now)
+    except NotFound:
+        source.count(viewer.scope, now)  # raises again, unless the viewer can see it
+        raise Forbidden(_NO_RIGHT) from None
+    if count > MAX_OBJECTS:
+        raise BadQuery(
+            f"This view has over {MAX_OBJECTS:,} objects, the most that a link holds. "
+            "Narrow it by cluster, namespace, verdict or labels."
+        )
+    # An empty link would tell its reader that there is nothing.
+    if not count and source.count(viewer.scope, now):
+        raise Forbidden(_NO_RIGHT)
+    return source.select(viewer.share_scope, now)
+
+
+def _life(seconds: int | None) -> timedelta:
+    if seconds is None:
+        return timedelta(days=default_days())
+    if not 0 < seconds <= settings.LINK_MAX_DAYS * _DAY:
+        raise BadQuery(
+            f"A link lasts from 1 second to {settings.LINK_MAX_DAYS} days "
+            "(KINDSIGHT_LINK_MAX_DAYS). Choose an expiry within that."
+        )
+    return timedelta(seconds=seconds)

@@ -1,0 +1,78 @@
+"""A link's record, its copy and its openings."""
+
+from enum import StrEnum
+
+from django.db import models
+from django.utils import timezone
+
+from dashboard.access.models import Person
+
+
+class Ending(StrEnum):
+    EXPIRED = "expired"
+    REVOKED = "revoked"
+    DISABLED = "maker-disabled"
+    GRANT = "grant-removed"
+    REDACTED = "redacted"
+
+
+class Asked(StrEnum):
+    PAGE = "page"
+    OBJECT = "object"
+    CSV = "csv"
+    BUNDLE = "bundle"
+
+
+class Link(models.Model):
+    maker = models.ForeignKey(Person, models.PROTECT, related_name="links")
+    token_digest = models.CharField(max_length=64, unique=True)
+    path = models.TextField()
+    title = models.TextField()
+    note = models.TextField()
+    history = models.BooleanField()
+    count = models.IntegerField()  # of its objects
+    size = models.BigIntegerField()  # of its bundle, in bytes
+    sha256 = models.CharField(max_length=64)  # empty until the whole copy is stored
+    created_at = models.DateTimeField()
+    expires_at = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True)
+    ending = models.TextField(default="")
+    ended_by = models.TextField(default="")
+    opened = models.BigIntegerField(default=0)
+    # What its maker must be able to share: a list of rights.Need.
+    needs = models.JSONField()
+    # The grants under which a web server last approved it, and the masking rules of its making.
+    grants_digest = models.TextField()
+    redaction_digest = models.TextField()
+
+    @classmethod
+    def live(cls) -> "models.QuerySet[Link]":
+        running = cls.objects.filter(ended_at=None, expires_at__gt=timezone.now())
+        return running.exclude(sha256="").select_related("maker")
+
+
+class Piece(models.Model):
+    """One JSON value of a bundle. A link's pieces, in the order of their ids, are its bytes."""
+
+    link = models.ForeignKey(Link, models.CASCADE, related_name="pieces", db_index=False)
+    section = models.TextField()  # the bundle's key that it stands under
+    number = models.IntegerField()
+    before = models.BinaryField()  # the keys and punctuation since the previous value
+    value = models.BinaryField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["link", "section", "number"], name="piece_once")
+        ]
+
+
+class Opening(models.Model):
+    link_id: int
+    link = models.ForeignKey(Link, models.CASCADE, related_name="openings", db_index=False)
+    number = models.BigIntegerField()  # from 1
+    at = models.DateTimeField()
+    address = models.TextField()
+    asked = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["link", "number"], name="opening_once")]

@@ -1,0 +1,29 @@
+"""Admits whoever has a link's token, and keeps the log of it."""
+
+from django.db.models import F
+from django.utils import timezone
+
+from dashboard.access.tokens import digest
+from dashboard.audit.endings import may_open
+from dashboard.audit.models import Asked, Link, Opening
+from resources.sync.writes import writing
+
+# Of a link's openings the first and the latest so many are kept, so a flood hides neither.
+KEPT = 1000
+
+
+def find_link(token: str) -> Link | None:
+    link = Link.objects.select_related("maker").filter(token_digest=digest(token)).first()
+    return link if link and may_open(link) else None
+
+
+def record_opening(link: Link, address: str, asked: Asked) -> None:
+    with writing():
+        stored = Link.objects.filter(pk=link.pk)
+        stored.update(opened=F("opened") + 1)
+        number = stored.values_list("opened", flat=True).get()
+        Opening.objects.create(
+            link=link, number=number, at=timezone.now(), address=address, asked=asked.value
+        )
+        if number > 2 * KEPT:
+            Opening.objects.filter(link=link, number=number - KEPT).delete()

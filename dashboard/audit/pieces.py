@@ -1,0 +1,116 @@
+"""Keeps a bundle as its JSON values, so that a page reads only those that it shows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any, TypeVar
+
+import orjson
+
+from dashboard.audit import bundle
+from dashboard.audit.models import Link, Piece
+from resources.queries.errors import BadQuery
+from resources.sources.files.manifests import BUNDLE_FORMAT, BUNDLE_VERSION
+from resources.sync.writes import insert, writing
+
+MAX_BYTES = 100_000_000
+
+S = TypeVar("S", bound=bundle.Stored)
+
+_LISTS = ("groups", "rows", "crds", "objects")
+_READ_AT_ONCE = 200
+_BYTES_AT_ONCE = 2_000_000  # in one transaction, which keeps SQLite's other writers waiting
+
+
+class Erased(Exception):
+    """The link ended while its copy was being read."""
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise BadQuery(
+            f"The link would hold over {MAX_BYTES // 10**6} MB. "
+            "Narrow the view with a filter, or share it without history."
+        )
+
+
+class Draft:
+    """A bundle in memory."""
+
+    def __init__(self) -> None:
+        self._values: defaultdict[str, list[bytes]] = defaultdict(list)
+        self._size = 0
+
+    def add(self, section: str, value: bytes) -> None:
+        self._values[section].append(value)
+        self._size += len(value)
+        check_size(self._size)
+
+    def pieces(self) -> Iterator[tuple[str, int, bytes, bytes]]:
+        before = f'{{"format":"{BUNDLE_FORMAT}","version":{BUNDLE_VERSION},\n"statement":'
+        yield "statement", 0, before.encode(), self._values["statement"][0]
+        before = ""
+        for section in _LISTS:
+            before += f',\n"{section}":['
+            for number, value in enumerate(self._values[section]):
+                yield section, number, f"{before or ','}\n".encode(), value
+                before = ""
+            before += "]"
+        yield "end", 0, f"{before}}}\n".encode(), b""
+
+    def measure(self) -> tuple[int, str]:
+        """The size and the SHA-256 of the whole."""
+        size, digest = 0, sha256()
+        for *_, before, value in self.pieces():
+            size += len(before) + len(value)
+            digest.update(before + value)
+        check_size(size)
+        return size, digest.hexdigest()
+
+    def store(self, link: Link) -> None:
+        names, size = ("link_id", "section", "number", "before", "value"), 0
+        rows: list[dict[str, Any]] = []
+        for piece in self.pieces():
+            rows.append(dict(zip(names, (link.pk, *piece), strict=True)))
+            size += len(piece[-1])
+            if size > _BYTES_AT_ONCE or piece[0] == "end":
+                with writing():
+                    insert(Piece, rows)
+                rows, size = [], 0
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A stored bundle. All that a link shows comes from here."""
+
+    link: Link
+
+    def statement(self) -> bundle.Statement:
+        return self.read(bundle.Statement, "statement", [0])[0]
+
+    def read(self, model: type[S], section: str, numbers: Sequence[int]) -> list[S]:
+        return list(self.each(model, section, numbers))
+
+    def each(self, model: type[S], section: str, numbers: Sequence[int]) -> Iterator[S]:
+        return map(model.model_validate, self.values(section, numbers))
+
+    def values(self, section: str, numbers: Sequence[int]) -> Iterator[Any]:
+        stored = Piece.objects.filter(link=self.link, section=section)
+        for start in range(0, len(numbers), _READ_AT_ONCE):
+            some = numbers[start : start + _READ_AT_ONCE]
+            found = dict(stored.filter(number__in=some).values_list("number", "value"))
+            if len(found) < len(some):
+                raise Erased
+            yield from (orjson.loads(found[number]) for number in some)
+
+    def chunks(self) -> Iterator[bytes]:
+        """The bundle's bytes, with no query left open between chunks."""
+        stored = Piece.objects.filter(link=self.link).order_by("id")
+        ids = list(stored.values_list("id", flat=True))
+        for start in range(0, len(ids), _READ_AT_ONCE):
+            some = ids[start : start + _READ_AT_ONCE]
+            found = Piece.objects.filter(pk__in=some).order_by("id").values_list("before", "value")
+            if len(found) < len(some):
+                raise Erased
+            yield b"".join(part for piece in found for part in piece)

@@ -1,0 +1,204 @@
+"""What was true at that moment? The pages of a link, for whoever has its token."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from dashboard.access.addresses import client_address
+from dashboard.audit import bundle, thawing
+from dashboard.audit.models import Asked
+from dashboard.audit.openings import find_link, record_opening
+from dashboard.audit.pieces import Copy, Erased
+from dashboard.audit.thawing_objects import history_sections, object_sections
+from dashboard.exports import csv_chunks
+from dashboard.pages.base import View, page
+from dashboard.pages.grid import cells_html, headings
+from dashboard.parameters import MAX_LIMIT, Parameters
+from resources.queries.errors import NotFound
+from resources.queries.paging import slice_page
+from resources.queries.rows import Row
+
+GROUPS_SHOWN = 100
+MEMBERS_SHOWN = 50
+REVISIONS_SHOWN = 100
+
+_HEADERS = {"Referrer-Policy": "no-referrer", "X-Robots-Tag": "noindex, nofollow, noarchive"}
+
+
+class Paging(Parameters):
+    """All that a link's pages take. None of it reaches the mirror."""
+
+    cause: str = ""
+
+
+@dataclass(frozen=True)
+class Visit:
+    request: HttpRequest
+    copy: Copy
+    statement: bundle.Statement
+    home: str
+
+    def path_of(self, row: Row, at: datetime | None = None) -> str:
+        if row.id == thawing.OUTSIDE or self.statement.view == "object":
+            return ""
+        return f"{self.home}/objects/{row.id}"
+
+    def render(self, template: str, context: dict[str, Any]) -> HttpResponse:
+        own = {"link": self.copy.link, "home": self.home, "path_of": self.path_of}
+        return render(self.request, template, thawing.sources(self.statement) | own | context)
+
+    def rows(self, numbers: range | list[int]) -> list[Row]:
+        return [thawing.row(one) for one in self.copy.each(bundle.Row, "rows", numbers)]
+
+
+def opens(asked: Asked) -> Callable[[View], View]:
+    """Gives the view a Visit in place of the request and the token."""
+
+    def decorate(view: View) -> View:
+        @page
+        def admit(request: HttpRequest, token: str, **parts: Any) -> HttpResponseBase:
+            if not (link := find_link(token)):
+                return _gone()
+            try:
+                visit = Visit(request, Copy(link), Copy(link).statement(), f"/audit/{token}")
+                response = view(visit, **parts)
+            except (Erased, NotFound):
+                return _gone()
+            record_opening(link, client_address(request), asked)
+            return response
+
+        @wraps(view)
+        def public(request: HttpRequest, **parts: Any) -> HttpResponseBase:
+            response = admit(request, **parts)
+            for name, value in _HEADERS.items():
+                response[name] = value
+            return response
+
+        return login_not_required(require_safe(public))
+
+    return decorate
+
+
+@opens(Asked.PAGE)
+def front(visit: Visit) -> HttpResponse:
+    if visit.statement.view == "object":
+        return _object(visit, 0)
+    return _triage(visit) if visit.statement.view == "triage" else _table(visit)
+
+
+@opens(Asked.OBJECT)
+def object_page(visit: Visit, number: int) -> HttpResponse:
+    if number >= visit.statement.count:
+        raise NotFound
+    return _object(visit, number)
+
+
+@opens(Asked.CSV)
+def table_csv(visit: Visit) -> StreamingHttpResponse:
+    statement = visit.statement
+    rows = map(thawing.row, visit.copy.each(bundle.Row, "rows", range(statement.count)))
+    chunks = csv_chunks(thawing.columns(statement.columns), rows)
+    return _download(chunks, "table.csv", "text/csv; charset=utf-8")
+
+
+@opens(Asked.BUNDLE)
+def bundle_json(visit: Visit) -> StreamingHttpResponse:
+    response = _download(visit.copy.chunks(), "bundle.json", "application/json")
+    # With this, a client can tell a download that a revocation has cut short.
+    response["Content-Length"] = visit.copy.link.size
+    return response
+
+
+@opens(Asked.PAGE)
+def nothing_else(visit: Visit, rest: str) -> HttpResponse:
+    """Without this route, the way to sign-in would carry the token in its query."""
+    raise NotFound
+
+
+def _table(visit: Visit) -> HttpResponse:
+    statement, given = visit.statement, Paging.of(visit.request.GET)
+    shown = slice_page(range(statement.count), given.page_start(), given.page_size(MAX_LIMIT))
+    columns, then = dict(enumerate(thawing.columns(statement.columns))), statement.at
+    namespaced = any(kind.namespaced for kind in statement.kinds)
+    rows = visit.rows(list(shown.items))
+    context = {
+        "page": shown,
+        "count": statement.count,
+        "namespaced": namespaced,
+        "clustered": True,
+        "headings": headings(columns, namespaced, clustered=True),
+        "rows": [(row, cells_html(row, columns, then or statement.made_at)) for row in rows],
+    }
+    return visit.render("audit/table.html", context)
+
+
+def _triage(visit: Visit) -> HttpResponse:
+    statement, given = visit.statement, Paging.of(visit.request.GET)
+    numbers, cursor = range(statement.group_count), given.page_start()
+    if given.cause:
+        chosen = [n for n in numbers if str(n) == given.cause.rpartition("-")[2]]
+        if not chosen:
+            raise NotFound
+        groups = visit.copy.read(bundle.Group, "groups", chosen)
+        shown = slice_page(_members(groups[0]), cursor, given.page_size(MAX_LIMIT))
+        members = [shown.items or _members(groups[0])[-1:]]
+    else:
+        shown = slice_page(numbers, cursor, min(given.page_size(GROUPS_SHOWN), GROUPS_SHOWN))
+        chosen = list(shown.items)
+        groups = visit.copy.read(bundle.Group, "groups", chosen)
+        members = [_members(group)[:MEMBERS_SHOWN] for group in groups]
+    rows = {row.id: row for row in visit.rows([n for some in members for n in some])}
+    items = [
+        (thawing.item(number, group, [rows[n] for n in some], statement.kinds), group.snoozed)
+        for number, group, some in zip(chosen, groups, members, strict=True)
+    ]
+    context = {
+        "given": given,
+        "page": shown,
+        "items": [item for item, snoozed in items if not snoozed],
+        "snoozed": [item for item, snoozed in items if snoozed],
+        "recovered": [] if given.cause else [thawing.recovery(r) for r in statement.recovered],
+    }
+    return visit.render("audit/triage.html", context)
+
+
+def _members(group: bundle.Group) -> range:
+    return range(group.first, group.first + group.count)
+
+
+def _object(visit: Visit, number: int) -> HttpResponse:
+    copy, statement, given = visit.copy, visit.statement, Paging.of(visit.request.GET)
+    (row,) = copy.read(bundle.Row, "rows", [number])
+    (one,) = copy.read(bundle.Object, "objects", [number])
+    kind = next(k for k in statement.kinds if (k.cluster, k.crd) == (row.cluster, row.crd))
+    crd = None if kind.crd_number is None else next(copy.values("crds", [kind.crd_number]))
+    context = object_sections(statement, kind, crd, row, one)
+    context |= history_sections(statement, one)
+    shown = slice_page(context["history"], given.page_start(), given.page_size(REVISIONS_SHOWN))
+    context |= {"history": shown.items, "page": shown}
+    if statement.view != "object":
+        context |= {"fresh": thawing.fresh([kind], []), "brief": True}
+    return visit.render("audit/object.html", context)
+
+
+def _download(chunks: Iterable[str | bytes], name: str, type_: str) -> StreamingHttpResponse:
+    disposition = content_disposition_header(True, name) or ""
+    return StreamingHttpResponse(
+        chunks, content_type=type_, headers={"Content-Disposition": disposition}
+    )
+
+
+def _gone() -> HttpResponse:
+    """It is made without the request, so it cannot differ from one to the next."""
+    message = "It may have expired or been revoked. Ask whoever sent it for a new one."
+    context = {"title": "There is no such link", "message": message}
+    return HttpResponse(render_to_string("error.html", context), status=404)

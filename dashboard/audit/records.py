@@ -1,0 +1,58 @@
+"""Links as their makers and administrators see them."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from django.db.models import F, QuerySet
+
+from dashboard.access.viewers import Viewer
+from dashboard.audit.endings import may_open
+from dashboard.audit.models import Ending, Link, Opening
+from dashboard.parameters import Parameters
+from resources.queries.errors import NotFound
+from resources.queries.paging import Page, Run, fetch_page
+
+LATEST_OPENINGS = 5
+
+
+@dataclass(frozen=True)
+class Record:
+    link: Link
+    state: str  # live, suspended, expired or revoked
+    openings: list[Opening]  # newest first
+
+
+def managed_link(viewer: Viewer, pk: int) -> Link:
+    if link := _managed_by(viewer).filter(pk=pk).first():
+        return link
+    raise NotFound("You have no link with that id. /links lists them.")
+
+
+def record_of(link: Link) -> Record:
+    return Record(link, _state(link), list(Opening.objects.filter(link=link).order_by("-number")))
+
+
+def records(viewer: Viewer, given: Parameters) -> Page[Record]:
+    """Newest first, each with its latest openings."""
+    runs = [Run(_managed_by(viewer), ("id",), descending=True)]
+    page = fetch_page(runs, given.page_start(), given.page_size())
+    latest = defaultdict(list)
+    for opening in Opening.objects.filter(
+        link__in=page.items, number__gt=F("link__opened") - LATEST_OPENINGS
+    ).order_by("-number"):
+        latest[opening.link_id].append(opening)
+    found = [Record(link, _state(link), latest[link.pk]) for link in page.items]
+    return Page(found, page.offset, page.next, page.previous)
+
+
+def _managed_by(viewer: Viewer) -> QuerySet[Link]:
+    links = Link.objects.exclude(sha256="").select_related("maker")
+    return links if viewer.is_admin else links.filter(maker=viewer.person)
+
+
+def _state(link: Link) -> str:
+    if may_open(link):
+        return "live"
+    if not link.ended_at:
+        return "suspended"
+    return "expired" if link.ending == Ending.EXPIRED else "revoked"

@@ -1,0 +1,107 @@
+"""Revokes the links whose copies hold what today's rules would mask."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
+
+import orjson
+
+from dashboard.audit import bundle
+from dashboard.audit.endings import end
+from dashboard.audit.models import Ending, Link
+from dashboard.audit.pieces import Copy, Erased
+from resources.models import Resource
+from resources.queries.rows import in_batches, visible_rows
+from resources.queries.scope import EVERYTHING
+from resources.reading.pipeline import Rules
+from resources.reading.redaction.masks import MASK
+from resources.reading.sections import probe_of
+
+# An object by its cluster, CRD and uid.
+_Key = tuple[str, str, str]
+
+
+def revoke_unmasked(rules: Rules) -> list[str]:
+    """Returns a line for each link that it has revoked. The mirror must be masked already."""
+    lines = []
+    for link in Link.live():
+        with suppress(Erased):
+            if _would_change(link, rules):
+                end(link, Ending.REDACTED)
+                lines.append(
+                    f"Revoked audit link {link.pk}, which {link.maker} made of {link.path}: "
+                    "it held what these rules mask."
+                )
+    return lines
+
+
+def _would_change(link: Link, rules: Rules) -> bool:
+    copy, redactor = Copy(link), rules.redactor
+    statement = copy.statement()
+    crds = sorted({kind.crd_number for kind in statement.kinds if kind.crd_number is not None})
+    if any(redactor.crd(crd) != crd for crd in copy.values("crds", crds)):
+        return True
+    groups = copy.read(bundle.Group, "groups", range(statement.group_count))
+    quotes = _Quotes()
+    quotes.add(one.row for one in statement.recovered)
+    quotes.add(group.root.row for group in groups if group.root)
+    texts = {one.reason for one in statement.recovered}
+    for one in copy.each(bundle.Object, "objects", range(statement.count)):
+        # Its cells, messages, facts and diffs all come from these manifests.
+        manifests = [one.object, *(revision.object for revision in one.history)]
+        if any(redactor.manifest(manifest, one.crd) != manifest for manifest in manifests):
+            return True
+        texts.update(text for event in one.events for text in (event.reason, event.message))
+        quotes.add(other.row for other in (*one.related, *one.root))
+        quotes.add(remote.row for remote in one.remotes)
+        for probe in one.probes:
+            quotes.add([probe.row], probe.address, probe.reason, probe.code)
+    if any(redactor.text(text) != text for text in texts):
+        return True
+    return quotes.would_change(statement.at or statement.made_at, link, rules)
+
+
+class _Quotes:
+    """What a link says of objects whose manifests it does not hold."""
+
+    def __init__(self) -> None:
+        self._texts: defaultdict[_Key, set[str]] = defaultdict(set)
+
+    def add(self, rows: Iterable[bundle.Row | None], *more: str) -> None:
+        for row in rows:
+            if row and row.number is None:
+                self._texts[row.cluster, row.crd, row.uid] |= {row.reason, row.message, *more}
+
+    def would_change(self, at: datetime, link: Link, rules: Rules) -> bool:
+        unproven = dict(self._texts)
+        for key, masked in self._in_the_mirror(at, rules):
+            if key in unproven and _masks(masked) - _masks(unproven.pop(key)):
+                return True
+        # With the manifest gone, a new rule for a path of its kind may cover anything.
+        redactor = rules.redactor
+        paths = redactor.rules.mask if link.redaction_digest != redactor.rules.digest else ()
+        return any(
+            any(rule.covers(crd) for rule in paths) or any(redactor.text(t) != t for t in texts)
+            for (_, crd, _), texts in unproven.items()
+        )
+
+    def _in_the_mirror(self, at: datetime, rules: Rules) -> Iterator[tuple[_Key, set[str]]]:
+        for keys in in_batches(list(self._texts)):
+            clusters, crds, uids = map(set, zip(*keys, strict=True))
+            owners = Resource.objects.filter(
+                kind__cluster__slug__in=clusters, kind__crd__name__in=crds, uid__in=uids
+            )
+            stored = visible_rows(EVERYTHING, at, deleted=True).filter(resource__in=owners)
+            for cluster, crd, uid, title, text, *texts in stored.values_list(
+                *("kind__cluster__slug", "crd__name", "uid", "kind__title", "body__manifest"),
+                *("reason", "message"),
+            ):
+                profile = rules.profiles.of(crd.partition(".")[2], title)
+                if probe := probe_of(orjson.loads(text), profile):
+                    texts += [probe.address, probe.reason, probe.code]
+                yield (cluster, crd, uid), set(texts)
+
+
+def _masks(texts: Iterable[str]) -> set[str]:
+    return {mask for text in texts for mask in MASK.findall(text)}

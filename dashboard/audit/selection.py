@@ -1,0 +1,191 @@
+"""Which objects a page's path stands for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from urllib.parse import unquote
+
+from django.core.exceptions import TooManyFieldsSent
+from django.http import QueryDict
+from django.urls import Resolver404, resolve
+from django.utils.encoding import escape_uri_path
+
+from dashboard.pages.grid import shown_columns
+from dashboard.parameters import (
+    ListParameters,
+    ObjectParameters,
+    Parameters,
+    TableParameters,
+    without_nul,
+)
+from dashboard.paths import with_parameters
+from dashboard.triage.board import RECOVERIES_SHOWN, TriageParameters
+from dashboard.triage.lists import Item, awake, describe, snoozed
+from resources.queries.columns import TableColumn
+from resources.queries.coverage import caveats_at
+from resources.queries.errors import BadQuery
+from resources.queries.kinds import ClusterState, KindState, cluster_states
+from resources.queries.objects import Found, find_object
+from resources.queries.problems import Recovery, recoveries
+from resources.queries.rows import Row
+from resources.queries.scope import Scope
+from resources.queries.search import Search
+from resources.queries.tables import Table
+
+MAX_OBJECTS = 10_000
+MAX_PATH = 8_000
+
+# They choose a part or a form of the page, and a link holds all of it.
+_PAGING = {"limit", "cursor", "format"}
+
+
+@dataclass(frozen=True)
+class Selection:
+    view: str
+    title: str
+    rows: Sequence[Row]  # their cells are those of `columns`
+    kinds: Sequence[KindState]
+    clusters: Sequence[ClusterState]
+    at: datetime | None = None
+    caveats: Sequence[str] = ()
+    columns: Sequence[TableColumn] = ()
+    found: Found | None = None  # of an object's page
+    groups: Sequence[tuple[Item, bool]] = ()  # of triage, each with whether it is snoozed
+    recovered: Sequence[Recovery] = ()
+
+
+class Source:
+    """A page that can be shared."""
+
+    given: Parameters
+
+    def __init__(self, path: str, given: Parameters, parts: dict[str, str]) -> None:
+        self.given, self.parts = given, parts
+        self.filters = {
+            name: [value] if isinstance(value, str) else value
+            for name, value in given.model_dump(exclude=_PAGING).items()
+            if value
+        }
+        self.path = with_parameters(escape_uri_path(path), **self.filters)
+
+    def count(self, scope: Scope, now: datetime) -> int:
+        """It may stop counting above MAX_OBJECTS."""
+        raise NotImplementedError
+
+    def select(self, scope: Scope, now: datetime) -> Selection:
+        raise NotImplementedError
+
+
+class _Object(Source):
+    given: ObjectParameters
+
+    def count(self, scope: Scope, now: datetime) -> int:
+        return len(self.select(scope, now).rows)
+
+    def select(self, scope: Scope, now: datetime) -> Selection:
+        found = find_object(scope, self.given.address(**self.parts), now)
+        kind = found.row.kind
+        rows, columns = _shown([found.row], found.columns, ())
+        title, clusters = f"{kind.title} {found.row.full_name}", [kind.cluster]
+        states = cluster_states(scope, now, clusters)
+        return Selection(
+            "object", title, rows, [kind], states, found.at, found.caveats, columns, found
+        )
+
+
+class _Table(Source):
+    given: TableParameters
+
+    def count(self, scope: Scope, now: datetime) -> int:
+        return self._table(scope, now).count(MAX_OBJECTS + 1) or 0
+
+    def select(self, scope: Scope, now: datetime) -> Selection:
+        table = self._table(scope, now)
+        rows, columns = _shown([row for row, _ in table.all_rows()], table.columns, self.given.hide)
+        kinds, at = list(table.kinds.values()), table.request.filters.at
+        # A cluster that has never answered may have this kind too.
+        clusters = [
+            cluster
+            for cluster in cluster_states(scope, now, self.given.cluster)
+            if cluster.confirmed_at is None or any(cluster.name == one.cluster for one in kinds)
+        ]
+        caveats = caveats_at(scope, kinds, at) if at else []
+        title = table.everywhere[0].title
+        return Selection("table", title, rows, kinds, clusters, at, caveats, columns)
+
+    def _table(self, scope: Scope, now: datetime) -> Table:
+        return Table(scope, self.parts["crd"], self.given.table_request(), now)
+
+
+class _Search(Source):
+    given: ListParameters
+
+    def count(self, scope: Scope, now: datetime) -> int:
+        return Search(scope, self.given.filters(), now).count(MAX_OBJECTS + 1)
+
+    def select(self, scope: Scope, now: datetime) -> Selection:
+        search = Search(scope, self.given.filters(), now)
+        rows, kinds = [row for row, _ in search.all_rows()], list(search.kinds.values())
+        clusters, at = cluster_states(scope, now, self.given.cluster), search.filters.at
+        caveats = caveats_at(scope, kinds, at) if at else []
+        title = "Search" if self.given.q else "Objects of all kinds"
+        return Selection("search", title, rows, kinds, clusters, at, caveats)
+
+
+class _Triage(Source):
+    given: TriageParameters
+
+    def count(self, scope: Scope, now: datetime) -> int:
+        return sum(group.count for group in self.given.problems(scope, now).groups())
+
+    def select(self, scope: Scope, now: datetime) -> Selection:
+        problems = self.given.problems(scope, now)
+        groups = [
+            (item, asleep)
+            for some, asleep in ((awake(problems), False), (snoozed(problems), True))
+            for item in describe(scope, some, some.with_rows(some.groups(), MAX_OBJECTS))
+        ]
+        recovered = recoveries(scope, self.given.filters(), problems.kinds, now, RECOVERIES_SHOWN)
+        return Selection(
+            view="triage",
+            title="Triage",
+            rows=[row for item, _ in groups for row in item.group.rows],
+            kinds=list(problems.kinds.values()),
+            clusters=cluster_states(scope, now, self.given.cluster),
+            groups=groups,
+            recovered=[] if self.given.cause else recovered,
+        )
+
+
+# By the names of their routes.
+_SOURCES: dict[str | None, tuple[type[Source], type[Parameters]]] = {
+    "object": (_Object, ObjectParameters),
+    "kind": (_Table, TableParameters),
+    "search": (_Search, ListParameters),
+    "triage": (_Triage, TriageParameters),
+}
+
+
+def source_at(text: str) -> Source:
+    if len(text) > MAX_PATH:
+        raise BadQuery(f"The path has over {MAX_PATH:,} characters. Use fewer filters.")
+    path, _, query = text.strip().partition("#")[0].partition("?")
+    path = without_nul(unquote(path))
+    try:
+        match = resolve(path)
+        source, parameters = _SOURCES[match.url_name]
+        given = parameters.of(QueryDict(query))
+    except (Resolver404, KeyError, TooManyFieldsSent):
+        raise BadQuery(
+            "Only an object, a kind's table, a search or triage can be shared. "
+            "Give its path and query, such as /triage?cluster=prod."
+        ) from None
+    return source(path, given, match.kwargs)
+
+
+def _shown(
+    rows: Sequence[Row], columns: Sequence[TableColumn], hidden: Sequence[str]
+) -> tuple[list[Row], list[TableColumn]]:
+    shown = shown_columns(columns, hidden)
+    kept = [replace(row, cells=tuple(row.cells[place] for place in shown)) for row in rows]
+    return kept, list(shown.values())
