@@ -105,7 +105,7 @@ class Release(contextlib.ExitStack):
         if pod["automountServiceAccountToken"]:
             container.env |= self._mount_account(pod["serviceAccountName"])
         self.callback(container.close)
-        container.start(wait=False)
+        container.start()
         self.callback(lambda: print(f"{spec['name']}:\n{container.output[-4000:]}"))
         return container
 
