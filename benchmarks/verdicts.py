@@ -11,7 +11,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from hashlib import sha256
 from pathlib import Path
 from statistics import mean
 from timeit import repeat
@@ -25,7 +24,6 @@ from resources.reading.verdicts import Judgement, Verdict, judge
 
 LABELS = {Verdict.NONE: "Unknown", Verdict.TERMINATING: "Progressing"}
 EXPECTED_ROW = re.compile(r"^\| (\w+) \| `([^`]+)` \| ([a-z ]+) \|", re.MULTILINE)
-OPEN_STATUS = {"properties": {"status": {"x-kubernetes-preserve-unknown-fields": True}}}
 
 
 @dataclass(frozen=True)
@@ -44,11 +42,6 @@ class Case:
         return ".".join(self.group.split(".")[-2:])
 
     @property
-    def held_out(self) -> bool:
-        """A third of the projects, whole, since a project's groups share their habits."""
-        return sha256(self.project.encode()).digest()[0] % 3 == 0
-
-    @property
     def found(self) -> str:
         assert self.judgement
         return LABELS.get(self.judgement.verdict, self.judgement.verdict.title())
@@ -59,15 +52,11 @@ def read_cases(reference: Path) -> list[Case]:
     return [Case(row["source"], row["expected"], row["object"]) for row in rows]
 
 
-def judged(
-    cases: list[Case], profiles: Profiles, definition: Definition | None = None
-) -> list[Case]:
+def judged(cases: list[Case], profiles: Profiles) -> list[Case]:
     def profile(case: Case) -> Profile:
         return profiles.of(case.group, case.manifest.get("kind", ""))
 
-    return [
-        replace(case, judgement=judge(case.manifest, definition, profile(case))) for case in cases
-    ]
+    return [replace(case, judgement=judge(case.manifest, None, profile(case))) for case in cases]
 
 
 def report(title: str, cases: list[Case]) -> None:
@@ -111,7 +100,7 @@ def report_operators(reference: Path, profiles: Profiles) -> None:
         if found.verdict != expected:
             print(f"{manifest['metadata']['name']}: {found.verdict}, expected {expected}")
         if expected == "healthy":
-            seconds.append(min(repeat(lambda a=arguments: judge(*a), number=50, repeat=20)) / 50)  # type: ignore[misc]
+            seconds.append(min(repeat(lambda a=arguments: judge(*a), number=20, repeat=99)) / 20)  # type: ignore[misc]
     print(f"\nReference operators: {right}/{len(objects)} verdicts")
     print(f"A healthy one of them takes {mean(seconds) * 1e6:.0f} µs on average")
 
@@ -126,15 +115,10 @@ def main() -> None:
 
     cases, profiles = read_cases(arguments.reference), load_profiles()
     generic, profiled = judged(cases, Profiles()), judged(cases, profiles)
-    with_crd = Definition("", "", "", "", True, schema=OPEN_STATUS)
     print(f"{'':<34}{'exact':>15}{'project mean':>14}", end="")
     print(f"{'Degraded>healthy':>19}{'Healthy>degraded':>19}")
     report("Generic rules", generic)
-    report("  development projects", [case for case in generic if not case.held_out])
-    report("  once held-out projects", [case for case in generic if case.held_out])
-    report("  as if each had its CRD", judged(cases, Profiles(), with_crd))
     report("With profiles", profiled)
-    report("  as if each had its CRD", judged(cases, profiles, with_crd))
     report_operators(arguments.reference, profiles)
     if arguments.misses:
         for case in profiled:

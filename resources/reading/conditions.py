@@ -191,6 +191,7 @@ def _read(
         and generation is not None
         and observed < generation
         and role is not Role.IGNORED
+        # Set once, when the object is first seen.
         and not (status == "True" and reason.startswith("Finalizer"))
     )
     signal = signal_of(name, role, status, reason, message, fields, profile)

@@ -9,23 +9,28 @@ def _set(text: str) -> frozenset[str]:
 BROKEN = _set("""
     abnormal abort aborted backoff bad broken canceled cancelled cannot conflict conflicted
     conflicting conflicts corrupt corrupted crash crashed crashing crashloop critical damaged dead
-    degradation degraded denied disallowed disconnected duplicate duplicated err error errored
-    errors evicted exceeded exception exhausted fail failed failing fails failure failures fatal
-    fault faulted faulty forbidden illegal impaired inaccessible inadmissible incompatible
-    inconsistent incorrect infeasible inoperable insufficient invalid irrecoverable killed lost
-    malformed misconfiguration misconfigured noncompliant offline oom orphan orphaned outage
-    overloaded panic problem problems prohibited red refused rejected rejection revoked rolledback
-    stalled stuck throttled timedout timeout unable unauthenticated unauthorized unexpected
-    unhealthy unprocessable unreachable unrecognized unrecoverable unresolvable unresponsive
-    unsatisfiable unschedulable unsuccessful unsupported untrusted violated violation violations
-    wrong
+    deadlock deadlocked degradation degraded denied disallowed disconnected duplicate duplicated
+    err error errored errors evicted exceeded exception exhausted fail failed failing fails failure
+    failures fatal fault faulted faulty forbidden illegal impaired inaccessible inadmissible
+    incompatible inconsistent incorrect infeasible inoperable insufficient interrupted invalid
+    irrecoverable killed lost malformed misconfiguration misconfigured noncompliant offline oom
+    orphan orphaned outage overloaded panic problem problems prohibited red refused rejected
+    rejection revoked rolledback stalled stuck throttled timedout timeout unable unauthenticated
+    unauthorized undeployable unexpected unhandled unhealthy unlicensed unprocessable unreachable
+    unrecognized unrecoverable unresolvable unresponsive unsatisfiable unschedulable unserviceable
+    unsuccessful unsupported untrusted violated violation violations wrong
 """)
 # A fault, unless it is given as the reason why work has begun.
 ABSENT = _set("expired mismatch missing nonexistent absent notfound unresolved")
 FAILED = BROKEN | ABSENT
+# A message that begins with one of these is an error.
+OPENINGS = _set("error failed invalid unable")
+# A fault that is followed by one of these is over.
+OVER = _set("cleared finished recovered resolved")
 UNMET = _set("""
-    blocked down fallback notready partial partially terminated unavailable unbound unready
-    unsatisfied unsynced unusable warn warning warnings
+    blocked down fallback notready partial partially terminated unaccepted unapplied unavailable
+    unbound unmet unprogrammed unready unreconciled unsatisfied unscheduled unstable unsynced
+    unsynchronized unusable unverified warn warning warnings
 """)
 WAITING = _set("""
     await awaiting being drifted enqueued incomplete inprogress inqueue needs ongoing outdated
@@ -33,39 +38,44 @@ WAITING = _set("""
 """)
 # These name the work, not its outcome: ReconcileSuccess is good, and a bare Reconcile is busy.
 WORK = _set("""
-    bootstrap create failover init initial initialization initialize initiated install maintenance
-    migration new progress provision rebalance reconcile reconciliation recovery requested restart
-    restore retry rollback rollout scheduled setup start started startup submitted switchover
-    transition update upgrade
+    allocation bootstrap create creation failover init initial initialization initialize initiated
+    install maintenance migration new preparation progress provision rebalance reconcile
+    reconciliation recovery requested restart restore retry rollback rollout scheduled setup start
+    started startup submitted switchover transition update upgrade
 """)
 ENDING = _set("""
     decommissioning deleted deleting deprovisioning destroying terminating uninstalling
 """)
 PAUSED = _set("""
-    asleep frozen halted hibernated hibernating hibernation hold inactive pause paused sleeping
-    standby stopped suspend suspended
+    asleep cordoned frozen halted hibernated hibernating hibernation hold inactive passive pause
+    paused poweroff sleeping standby stopped suspend suspended
 """)
-DONE = _set("complete completed done finished succeed succeeded success successful successfully")
+# Several operators spell it Succeded.
+DONE = _set("""
+    complete completed done finished succeded succeed succeeded success successful successfully
+""")
 GOOD = DONE | _set("""
-    accepted activated active admitted adopted alive allocated allowed applied approved assigned
-    associated attached authenticated authorized available bound built claimed compliant
-    configured conformant connected consistent created current delivered deployed enabled enforced
-    established exists found fulfilled generated good green happy healthy idle imported
-    initialized installed issued joined latest live loaded mounted normal ok online operational
-    pass passed passing populated processed programmed promoted propagated provisioned published
-    reachable ready realized reconciled registered released resolved restored running satisfied
-    served serving stable steady sufficient sync synced synchronized up updated upgraded usable
-    valid validated verified working
+    accepted activated active admitted adopted advertised alive allocated allowed applied approved
+    assigned associated attached authenticated authorized available bound built claimed compliant
+    configured conformant connected consistent created current delivered deployed discovered
+    enabled enforced ensured established exists found fulfilled generated good granted green happy
+    healthy idle imported initialized installed issued joined latest live loaded met mounted normal
+    ok online operational pass passed passing populated processed programmed promoted propagated
+    provided provisioned published reachable ready realized reconciled registered released
+    replicated reserved resolved restored running satisfied served serving stable steady succeeding
+    sufficient sync synced synchronized up updated upgraded uptodate usable valid validated
+    verified working
 """)
 # The middle of a traffic light: short of green, and not red.
 AMBER = _set("amber yellow")
 UNSURE = _set("inconclusive indeterminate unknown unmanaged")
 # Words in -ing that name a thing or a steady state rather than work under way.
 NOT_WORK = GOOD | FAILED | PAUSED | ENDING | _set("""
-    alerting archiving autoscaling balancing billing binding caching during encoding existing
-    forwarding leading listening logging mapping matching monitoring networking nothing peering
-    ping replicating reporting ring routing setting sharding signing streaming string thing
-    tracing using warning watching
+    accepting alerting archiving auditing autoscaling balancing billing binding caching during
+    encoding enforcing existing forwarding leading listening logging managing mapping matching
+    monitoring networking nothing peering ping polling profiling proxying replicating reporting
+    ring routing scraping setting sharding signing streaming string thing tracing using warning
+    watching
 """)  # fmt: skip
 
 NEGATIONS = _set("no non not never without")
@@ -86,15 +96,19 @@ JOINED = {
     ("back", "off"): "backoff",
     ("can", "not"): "cannot",
     ("could", "not"): "cannot",
+    ("current", "date"): "uptodate",
+    ("disk", "full"): "exhausted",
     ("failure", "domain"): "zone",
     ("failure", "domains"): "zones",
     ("in", "progress"): "inprogress",
     ("in", "service"): "active",
     ("in", "use"): "active",
+    ("limit", "reached"): "exceeded",
     ("needs", "attention"): "problem",
     ("not", "yet"): "pending",
     ("out", "of"): "not",
     ("powered", "off"): "stopped",
+    ("provision", "stopped"): "aborted",
     ("rolled", "back"): "rolledback",
     ("rolled", "out"): "deployed",
     ("scale", "down"): "scaling",
@@ -104,25 +118,27 @@ JOINED = {
     ("setting", "up"): "creating",
     ("shut", "down"): "stopped",
     ("shutting", "down"): "stopping",
+    ("storage", "full"): "exhausted",
     ("time", "out"): "timeout",
     ("timed", "out"): "timedout",
     ("too", "many"): "exceeded",
     ("up", "to"): "current",
+    ("update", "stopped"): "aborted",
 }
 
 # Condition types. One of these alone speaks for the whole object.
 SUMMARIES = _set("available complete completed healthy ready succeeded success successful")
 # These give advice or tell of a capability, and say nothing of health.
 ADVICE = _set("""
-    advisory consolidatable deprecated deprecation info limited migratable recommendation
-    upgradeable warning warnings
+    advisory consolidatable deprecated deprecation info limited migratable upgradeable warning
+    warnings
 """)
 # A type that ends in one of these is a step on the way, and no proof of arrival.
 MILESTONES = _set("approved created initialized launched registered scheduled started submitted")
 # A type that ends in one of these may be False on an object that works.
 INCIDENTAL = MILESTONES | _set("""
-    activated active allowed current enabled exists found idle live promoted restored running up
-    updated upgraded
+    activated active allowed current enabled exists found idle live promoted requeued restored
+    running up updated upgraded used
 """)  # fmt: skip
 # These end a type without changing what comes before them, as in ErrorFound.
 NOTICES = _set("active detected exists found present")

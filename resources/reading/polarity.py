@@ -3,7 +3,15 @@
 from resources.reading import lexicon as known
 from resources.reading.manifest import Manifest
 from resources.reading.profiles import Profile
-from resources.reading.vocabulary import Role, Signal, prose_sense, sense, split, type_words
+from resources.reading.vocabulary import (
+    Role,
+    Signal,
+    opens_with_error,
+    prose_sense,
+    sense,
+    split,
+    type_words,
+)
 
 # What the meanings in a profile stand for.
 SIGNALS = {
@@ -15,7 +23,7 @@ SIGNALS = {
     "healthy": Signal.GOOD,
     "ignored": Signal.SILENT,
 }
-_EVENTUAL = ("complete", "completed", "finished", "reconciled", "synced")
+_EVENTUAL = ("complete", "completed", "finished", "provided", "reconciled", "stable", "synced")
 
 
 def signal_of(
@@ -34,6 +42,16 @@ def signal_of(
             return SIGNALS[meaning]
     if reason in profile.reasons:
         return SIGNALS[profile.reasons[reason]]
+    signal = _by_role(name, role, status, reason, message, fields)
+    # To wait for an approval is to wait for a person.
+    if signal is Signal.BUSY and "approval" in message and "waiting" in split(f"{name} {message}"):
+        return Signal.PAUSED
+    return signal
+
+
+def _by_role(
+    name: str, role: Role, status: str, reason: str, message: str, fields: Manifest
+) -> Signal:
     if status not in ("True", "False", "Unknown", ""):
         said = sense(status)
         return Signal.UNSURE if said is Signal.SILENT and role is Role.SUMMARY else said
@@ -47,7 +65,8 @@ def signal_of(
     if status in ("False", "Unknown"):
         return Signal.CALM if role is Role.NEGATIVE and status == "False" else Signal.SILENT
     if role is Role.PAUSED:
-        return Signal.PAUSED
+        # A controller that has given up has not been paused.
+        return Signal.FAILED if _is_broken(reason) else Signal.PAUSED
     if sense(name) in (Signal.UNMET, Signal.SHORT):
         return _why_not(reason, message, fields)
     return Signal.FAILED
@@ -59,7 +78,7 @@ def _wanted(
     said = sense(reason)
     if status == "True" or (not status and "status" not in fields):
         # As in Complete=True with the reason Failed.
-        contrary = said is Signal.PAUSED or (said is Signal.FAILED and name not in reason)
+        contrary = said is Signal.PAUSED or (_is_broken(reason) and name not in reason)
         return said if contrary else Signal.GOOD
     if status != "False":
         if said is Signal.FAILED and not _is_broken(reason):
@@ -71,6 +90,8 @@ def _wanted(
         if "disabled" in split(reason):
             return Signal.PAUSED
     why = _why_not(reason, message, fields)
+    if why is Signal.UNMET and name.endswith("UpToDate"):
+        return Signal.SHORT
     # What is neither complete nor synced, with no cause given, is not so yet.
     unexplained = why is Signal.UNMET and len(split(reason) + split(message)) < 5
     return Signal.SHORT if unexplained and name.lower().endswith(_EVENTUAL) else why
@@ -88,8 +109,8 @@ def _work(name: str, status: str, reason: str, message: str) -> Signal:
     arrived = said is Signal.GOOD and not reason.endswith(("Updated", "Created"))
     if said is Signal.PAUSED or (arrived and name == "Progressing"):
         return said
-    if "waiting" in split(name) and "approval" in split(message):
-        return Signal.PAUSED
+    if said is Signal.GOOD and not known.DONE.isdisjoint(split(reason)[-1:]):
+        return Signal.SILENT
     return Signal.ENDING if sense(name) is Signal.ENDING else Signal.BUSY
 
 
@@ -99,13 +120,13 @@ def _other(name: str, status: str, reason: str, message: str, fields: Manifest) 
     last = (type_words(name) or ("",))[-1]
     if said is Signal.FAILED and (status != "True" or _is_broken(reason)):
         return said
+    wanted = last in known.GOOD or last.endswith(("ed", "able"))
     if status == "False":
-        wanted = last in known.GOOD or last.endswith(("ed", "able"))
         if not wanted or said in (Signal.CALM, Signal.GOOD) or fields.get("severity") == "Info":
             return Signal.SILENT
         return _why_not(reason, message, fields)
     if status == "Unknown":
-        return Signal.BUSY if said is Signal.BUSY else Signal.SILENT
+        return Signal.BUSY if wanted or said is Signal.BUSY else Signal.SILENT
     if last in known.MILESTONES:
         return Signal.BEGUN
     # Operators built on Ansible are Running while they reconcile, and then Running, Successful.
@@ -121,7 +142,7 @@ def _why_not(reason: str, message: str, fields: Manifest) -> Signal:
     if severity == "Error":
         return Signal.FAILED
     # A controller that retries for ever may keep a busy reason, and open with the error.
-    if said is Signal.BUSY and not known.BROKEN.isdisjoint(split(message)[:1]):
+    if said is Signal.BUSY and opens_with_error(message):
         return Signal.FAILED
     if said in (Signal.FAILED, Signal.BUSY, Signal.PAUSED, Signal.ENDING):
         return said

@@ -75,14 +75,15 @@ def _sense(text: str) -> Signal:
     negation = next((at for at, word in enumerate(words) if word in known.NEGATIONS), len(words))
     plain, denied = set(words[:negation]), set(words[negation + 1 :])
     if plain & known.BROKEN:
-        return Signal.FAILED
+        over = not denied and words[-1] in known.OVER and words[-2] in known.BROKEN
+        return Signal.CALM if over else Signal.FAILED
     if plain & known.CONSENT and plain & (known.WAITING | {"requires", "required"}):
         return Signal.PAUSED
     if plain & known.PAUSED:
         return Signal.PAUSED
     if plain & known.ENDING and not denied:
         return Signal.ENDING
-    if plain & known.WAITING or denied & {"started", "initialized", "yet"}:
+    if plain & known.WAITING or denied & {"initialized", "started", "uptodate", "yet"}:
         return Signal.BUSY
     if denied & (known.FAILED | known.PAUSED | known.NEEDLESS | known.WAITING):
         return Signal.CALM
@@ -119,6 +120,11 @@ def prose_sense(message: str) -> Signal:
     return Signal.BUSY if words and (_is_work(words[0]) or _is_work(words[-1])) else Signal.SILENT
 
 
+def opens_with_error(message: str) -> bool:
+    """As Go's wrapped errors do: "failed to get the Secret: ..."."""
+    return not known.OPENINGS.isdisjoint(split(message)[:1])
+
+
 def type_words(condition_type: str) -> tuple[str, ...]:
     """Without the prefix that `example.com/Ready` and `ACK.Terminal` have."""
     return split(condition_type.rpartition("/")[2].rpartition(".")[2])
@@ -133,7 +139,7 @@ def role_of(condition_type: str) -> Role:
     negated = words[0] == "partially" or not known.NEGATIONS.isdisjoint(words)
     if len(words) == 1 and last in known.SUMMARIES:
         return Role.SUMMARY
-    if known.ADVICE.intersection(words):
+    if known.ADVICE.intersection(words) or last == "managed":
         return Role.IGNORED
     if words in (("disabled",), ("ignored",)):
         return Role.PAUSED

@@ -4,13 +4,14 @@ import re
 
 import yaml
 
-_CONDITION = re.compile(r"([\w./]+)=(\w+)(?: (\w+))?(?:: (.*))?")
+_CONDITION = re.compile(r"([\w./-]+)=(\w+)(?:@(\d))?(?: (\w+))?(?:: (.*))?")
 
 
 def condition(text, **more):
-    """From "Ready=False Reason: message", where the last two are optional."""
-    values = _CONDITION.fullmatch(text).groups()
-    keys = ("type", "status", "reason", "message")
+    """From "Ready=False@3 Reason: message", where the hour, reason and message are optional."""
+    name, status, hour, reason, message = _CONDITION.fullmatch(text).groups()
+    values = (name, status, hour and f"2026-01-01T0{hour}:00:00Z", reason, message)
+    keys = ("type", "status", "lastTransitionTime", "reason", "message")
     return {key: value for key, value in zip(keys, values, strict=True) if value} | more
 
 
@@ -40,3 +41,14 @@ def read_table(path):
         for verdict, rows in table.items()
         for name, value in rows.items()
     ]
+
+
+def read_survey(path):
+    """The rows (name, label, manifest, verdict) of a file that lists labelled statuses by kind."""
+    rows = []
+    for kind, entries in yaml.load(path.read_bytes(), yaml.CSafeLoader).items():
+        for number, entry in enumerate(entries, 1):
+            label = next(iter(entry))
+            status, verdict = entry.pop(label), entry.pop("misjudged", label)
+            rows.append((f"{kind} {number}", label, thing(status, **entry), verdict))
+    return rows

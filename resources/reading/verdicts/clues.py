@@ -12,8 +12,8 @@ from resources.reading.vocabulary import Signal, split
 class Reach(IntEnum):
     WHOLE = 0  # status.phase
     PART = 1  # status.members[0].health
-    HINT = 2  # status.lastError, which a success may have left standing
-    PAST = 3  # status.lastBackup.phase, heard only if nothing else speaks
+    HINT = 2  # status.lastError or a failed lastBackup, which a success may have left standing
+    PAST = 3  # status.history[0].phase, heard only if nothing else speaks
 
 
 @dataclass(slots=True)
@@ -26,9 +26,12 @@ class Clue:
     reach: Reach
 
 
-_NOT_NOW = frozenset({"last", "previous", "prev", "history", "desired", "target", "expected"})
+_NOT_NOW = frozenset(
+    {"events", "history", "last", "prev", "previous", "recent"} | {"desired", "expected", "target"}
+)
 # `status.health.status` is as much the object's own as `status.health`.
 _WRAPPERS = ("status", "state", "phase", "health", "summary")
+_STARTS = ("startedAt", "startTime", "startTimestamp")
 _MESSAGES = ("message", "errorMessage", "failureMessage", "phaseReason", "reason", "description")
 
 
@@ -48,6 +51,8 @@ class Place:
         trail = (*self.trail, self.key)
         if len(trail) > 2 and not all(step in _WRAPPERS for step in self.trail):
             reach = Reach.PAST if any(map(is_past, self.trail)) else max(reach, Reach.PART)
+        if reach is Reach.PAST and signal is Signal.FAILED and str(trail[1]).startswith("last"):
+            reach = Reach.HINT
         if not fact:
             value = self.holder[self.key]
             shown = "not empty" if isinstance(value, list | dict) else str(value)[:200]
@@ -62,3 +67,8 @@ def message_in(holder: Manifest) -> str:
 def is_past(step: str | int) -> bool:
     """Whether a key holds what is over or merely wished for."""
     return isinstance(step, str) and not _NOT_NOW.isdisjoint(split(step))
+
+
+def is_run(status: Manifest) -> bool:
+    """What records its start is a run, which will end. A service is Running for good."""
+    return any(map(status.get, _STARTS))

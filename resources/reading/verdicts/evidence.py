@@ -1,7 +1,7 @@
 """Gathers what an object says of itself, and picks the piece that explains a verdict best."""
 
 from resources.reading.conditions import Statement, as_generation, path_of, survey
-from resources.reading.manifest import Manifest, as_map
+from resources.reading.manifest import Manifest, as_map, as_text
 from resources.reading.profiles import Profile
 from resources.reading.verdicts.clues import Clue
 from resources.reading.verdicts.fields import read_fields, read_labels
@@ -25,7 +25,7 @@ class Evidence:
             maps = [((), {"status": status})]
         self.own = [found for found in self.statements if not found.nested]
         clues = read_fields(manifest, maps, profile) + read_labels(self.metadata)
-        self.heard = weigh(self.statements, clues, profile)
+        self.heard = weigh(as_map(status), self.statements, clues, profile)
 
     def behind(self) -> Judgement | None:
         """The status as a whole describes an older generation."""
@@ -43,10 +43,19 @@ class Evidence:
         """A condition that matters describes an older generation, while others are current."""
         # A nested condition may be a copy from another object, which counts its own generations.
         shared = self.profile.remote_record or not self.own
-        for found in self.statements if shared else self.own:
-            if found.outdated and (found.role is Role.SUMMARY or not self.own):
-                return self._lag(found.generation, found.field)
-        return None
+        late = [
+            found
+            for found in (self.statements if shared else self.own)
+            if found.outdated and (found.role is Role.SUMMARY or not self.own)
+        ]
+        if not late:
+            return None
+        # A controller that has updated one entry and left another has no more use for that one.
+        writers = {trail: as_text(holder.get("controllerName")) for trail, holder in self.maps}
+        current = (found for found in self.statements if found.generation == self.generation)
+        caught_up = {writers.get(found.trail[:-1]) for found in current} - {"", None}
+        waiting = (found for found in late if writers.get(found.trail[:-1]) not in caught_up)
+        return next((self._lag(found.generation, found.field) for found in waiting), None)
 
     def _lag(self, observed: int | None, field: str) -> Judgement:
         message = f"The status describes generation {observed}; the spec is at {self.generation}."

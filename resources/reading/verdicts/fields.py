@@ -8,22 +8,26 @@ from resources.reading.conditions import Trail
 from resources.reading.manifest import Manifest, as_map, as_text
 from resources.reading.polarity import SIGNALS
 from resources.reading.profiles import Profile
-from resources.reading.verdicts.clues import Clue, Place, Reach, is_past, message_in
-from resources.reading.verdicts.readiness import FLAGS, expectation, readiness, unavailable
-from resources.reading.vocabulary import Signal, prose_sense, sense, split
+from resources.reading.verdicts.clues import Clue, Place, Reach, is_past, is_run, message_in
+from resources.reading.verdicts.readiness import (
+    FLAGS,
+    expectation,
+    fraction,
+    readiness,
+    unavailable,
+)
+from resources.reading.vocabulary import Signal, opens_with_error, prose_sense, sense, split
+
+Reader = Callable[[Place, Any], Clue | None]
 
 _PHASES = frozenset(
-    {"compliant", "condition", "health", "phase", "result", "stage", "state", "status"}
+    {"compliant", "condition", "health", "phase", "result", "stage", "state", "status", "verdict"}
 )
 _QUALIFIERS = frozenset({"current", "display", "health", "overall", "printable", "summary"})
-_ERRORS = frozenset({"err", "error", "errors", "failure"})
+_ERRORS = frozenset({"err", "error", "errors", "failure", "problems"})
 _TALLIES = frozenset({"attempts", "last", "retries", "runs", "total"})
-_EXPECTATIONS = frozenset(
-    f"{wish}{noun}"
-    for wish in ("desired", "expected")
-    for noun in ("Instances", "Members", "Nodes", "Replicas")
-)
-_STARTS = ("startedAt", "startTime", "startTimestamp")
+# Words that mean this much only as a whole phase.
+_BARE_PHASES = {"disabled": Signal.PAUSED, "open": Signal.GOOD, "shutdown": Signal.PAUSED}
 _BAD_LABELS = ("degraded", "error", "failed", "unhealthy")
 
 
@@ -50,21 +54,21 @@ def read_labels(metadata: Manifest) -> list[Clue]:
 
 
 @lru_cache(maxsize=8192)
-def _reader(key: Any) -> Callable[[Place, Any], Clue | None] | None:
+def _reader(key: Any) -> Reader | None:
+    if key in _BY_NAME:
+        return _BY_NAME[key]
     words = split(key) if isinstance(key, str) else ()
-    if key in _EXPECTATIONS:
-        return expectation
     if not words or words[0] in ("desired", "expected", "previous", "target"):
         return None
     if words[-1] in _PHASES:
         return _phase if _QUALIFIERS.issuperset(words[:-1]) else _part
     if words[-1] in _ERRORS or (words[-1] in ("message", "reason") and _ERRORS & set(words)):
         return _error
-    if key in FLAGS or (len(words) < 4 and {"ready", "available"} & set(words)):
+    if len(words) < 4 and {"ready", "available"} & set(words):
         return readiness
     if "failed" in words and len(words) < 4 and _TALLIES.isdisjoint(words):
         return _failures
-    return {"unavailableReplicas": unavailable, "starting": _starting}.get(key)
+    return fraction if words[-1] == "replicas" else None
 
 
 def _phase(place: Place, value: Any, reach: Reach = Reach.WHOLE) -> Clue | None:
@@ -79,13 +83,12 @@ def _phase(place: Place, value: Any, reach: Reach = Reach.WHOLE) -> Clue | None:
 
 
 def _sense_in_place(word: str, place: Place) -> Signal:
-    signal = sense(word)
+    signal = _BARE_PHASES.get(word.lower()) or sense(word)
     if signal is Signal.CALM:
-        return Signal.PAUSED if word.lower() == "disabled" else Signal.SILENT
+        return Signal.SILENT
     if signal is Signal.UNMET and prose_sense(message_in(place.holder)) is Signal.BUSY:
         return Signal.BUSY
-    # What records its start is a run, which will end. A service is Running for good.
-    if word.lower() == "running" and len(place.trail) == 1 and any(map(place.holder.get, _STARTS)):
+    if word.lower() == "running" and len(place.trail) == 1 and is_run(place.holder):
         return Signal.BUSY
     return signal
 
@@ -109,11 +112,59 @@ def _error(place: Place, value: Any) -> Clue | None:
     return place.clue(Signal.FAILED, reason if reason.isalnum() else "Error", reach, text)
 
 
+def _message(place: Place, value: Any) -> Clue | None:
+    """A controller may leave its phase as it was, and put the error beside it."""
+    if len(place.trail) == 1 and opens_with_error(as_text(value)):
+        return place.clue(Signal.FAILED, "Error", Reach.HINT)
+    return None
+
+
 def _failures(place: Place, value: Any) -> Clue | None:
     # A bare `failed` counts past attempts, where failedTasks names what is failing now.
     counted = place.key != "failed" and type(value) in (int, list) and bool(value)
     return place.clue(Signal.UNMET, "Failed", Reach.HINT) if counted or value is True else None
 
 
+def _state(place: Place, value: Any) -> Clue | None:
+    """A phase written as a flag, such as `degraded: true`."""
+    if value is True and len(place.trail) == 1:
+        return place.clue(sense(place.key), place.key.title(), Reach.WHOLE)
+    return None
+
+
+def _fact(place: Place, value: Any) -> Clue | None:
+    """Little to go on, but all that some statuses say."""
+    quiet = len(place.trail) == 1 and prose_sense(message_in(place.holder)) is Signal.SILENT
+    if quiet and (value is True or value == "True"):
+        return place.clue(Signal.GOOD, place.key.title(), Reach.PAST)
+    return None
+
+
+def _waiting(place: Place, value: Any) -> Clue | None:
+    """A container's state, copied from its Pod."""
+    reason = as_text(as_map(value).get("reason"))
+    if sense(reason) is Signal.FAILED:
+        return place.clue(Signal.FAILED, reason, Reach.PART, message_in(value))
+    return None
+
+
 def _starting(place: Place, value: Any) -> Clue | None:
+    """Names the workloads that are not ready yet."""
     return place.clue(Signal.BUSY, "Starting", Reach.PART) if value else None
+
+
+_BY_NAME: dict[str, Reader] = {
+    **dict.fromkeys(FLAGS, readiness),
+    **dict.fromkeys(("active", "created", "mounted", "registered"), _fact),
+    **dict.fromkeys(("degraded", "stalled", "unhealthy"), _state),
+    **dict.fromkeys(("hibernated", "paused", "suspended"), _state),
+    **{
+        f"{wish}{noun}": expectation
+        for wish in ("desired", "expected")
+        for noun in ("Instances", "Members", "Nodes", "Replicas")
+    },
+    "message": _message,
+    "starting": _starting,
+    "unavailableReplicas": unavailable,
+    "waiting": _waiting,
+}

@@ -30,10 +30,10 @@ _QUIET = {
 
 def judge(manifest: Manifest, definition: Definition | None, profile: Profile) -> Judgement:
     found = _decide(manifest, definition, profile)
+    if not profile.deadline:
+        return found
     times = filter(None, map(as_time, texts_at(profile.deadline, manifest)))
-    if profile.deadline and (deadline := min(times, default=None)):
-        return replace(found, deadline=deadline)
-    return found
+    return replace(found, deadline=min(times, default=None))
 
 
 def _decide(manifest: Manifest, definition: Definition | None, profile: Profile) -> Judgement:
@@ -98,29 +98,29 @@ def _ruled(rule: Rule, evidence: Evidence) -> Judgement:
         verdict, word, f"{path.removeprefix('.')} is {state}.", absolute(path)
     )
     message = next(texts_at(rule.message_from, evidence.manifest), rule.message)
-    return replace(found, reason=rule.reason or found.reason, message=message or found.message)
+    reason = rule.reason or found.reason
+    return Judgement(verdict, reason, message or found.message, found.field, found.since)
 
 
 def _without_status(evidence: Evidence, definition: Definition | None) -> Judgement:
-    schema = definition.schema if definition else None
-    if schema and not _has_status(schema):
+    if _lacks_status(definition):
         return _NOTHING_TO_JUDGE
-    # A finalizer shows that a controller has begun. A manifest that comes without its CRD is
-    # a file, which no controller can have had its chance at.
-    if schema is None or evidence.metadata.get("finalizers"):
-        message = "No controller has written a status yet."
-        return Judgement(Verdict.PROGRESSING, "NoStatusYet", message, ".status")
-    message = "It has no status and no finalizer, so no operator seems to have seen it."
-    return Judgement(Verdict.UNKNOWN, "NoStatus", message, ".status")
+    # Every object starts out so. One that stays so reaches triage as stuck.
+    message = "No controller has written a status yet."
+    if not evidence.metadata.get("finalizers"):
+        message = "It has no status and no finalizer, so no operator seems to have seen it yet."
+    return Judgement(Verdict.PROGRESSING, "NoStatusYet", message, ".status")
 
 
 def _without_evidence(evidence: Evidence, definition: Definition | None) -> Judgement:
-    if definition and definition.schema and not _has_status(definition.schema):
+    if _lacks_status(definition):
         return _NOTHING_TO_JUDGE
     status = as_map(evidence.manifest.get("status"))
     told = message_in(status)
     if (signal := prose_sense(told)) in _TROUBLE:
         return Judgement(_TROUBLE[signal], signal.title(), told, ".status")
+    if told.isalpha() and sense(told) is Signal.GOOD:
+        return Judgement(Verdict.HEALTHY, told, told, ".status")
     # As on a Pod, a status gives a reason of its own only to explain what went wrong.
     reason = as_text(status.get("reason"))
     if reason and sense(reason) not in (Signal.GOOD, Signal.CALM, Signal.BUSY, Signal.PAUSED):
@@ -133,6 +133,10 @@ def _without_evidence(evidence: Evidence, definition: Definition | None) -> Judg
         return Judgement(Verdict.PROGRESSING, "NoStatusYet", message, ".status")
     message = told or "Nothing in its status says whether it works."
     return Judgement(Verdict.UNKNOWN, "NoEvidence", message, ".status")
+
+
+def _lacks_status(definition: Definition | None) -> bool:
+    return bool(definition and definition.schema and not _has_status(definition.schema))
 
 
 def _has_status(schema: Manifest) -> bool:

@@ -11,6 +11,7 @@ from resources.reading.vocabulary import Signal, split
 FLAGS = frozenset(
     {"accepted", "applied", "available", "completed", "deployed", "healthy", "provisioned"}
     | {"ready", "readyToUse", "reconciled", "succeeded", "success", "synced", "valid"}
+    | {"connected", "enforced", "installed", "ok", "synchronized"}
 )
 ALL_READY = "AllReady"
 
@@ -27,11 +28,15 @@ def readiness(place: Place, value: Any) -> Clue | None:
             return place.clue(Signal.GOOD, name, reach)
         signal = Signal.FAILED if place.key in known.ESSENTIAL else Signal.SHORT
         return place.clue(signal, f"Not{name}", reach)
-    if fraction := _FRACTION.fullmatch(flag):
-        return _count(place, int(fraction[1]), int(fraction[2]))
     if type(value) is int and (wanted := _wanted(place)) is not None:
         return _count(place, value, wanted)
-    return None
+    return fraction(place, value)
+
+
+def fraction(place: Place, value: Any) -> Clue | None:
+    """A count made for a printer column, such as 2/3."""
+    match = _FRACTION.fullmatch(value) if isinstance(value, str) else None
+    return _count(place, int(match[1]), int(match[2])) if match else None
 
 
 def expectation(place: Place, value: Any) -> Clue | None:

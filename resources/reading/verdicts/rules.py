@@ -11,7 +11,10 @@ from resources.reading.profiles.schema import Check, as_word
 
 def first_rule(manifest: Manifest, profile: Profile) -> Rule | None:
     for rule in profile.rules:
-        if all(_holds(check, finder(path)(manifest)) for path, check in rule.when.items()):
+        for path, check in rule.when.items():
+            if not _holds(check, finder(path)(manifest)):
+                break
+        else:
             return rule
     return None
 
@@ -21,10 +24,10 @@ def texts_at(path: str, manifest: Manifest) -> Iterator[str]:
 
 
 def _holds(check: Check, found: list[Any]) -> bool:
-    values = [value for value in found if value not in (None, "", [], {})]
-    if check.present is False:
-        return not values
-    return any(_passes(check, value) for value in values)
+    for value in found:
+        if value not in (None, "", [], {}) and _passes(check, value):
+            return check.present is not False
+    return check.present is False
 
 
 def _passes(check: Check, value: Any) -> bool:

@@ -6,9 +6,10 @@ from functools import cached_property
 
 from resources.reading import lexicon as known
 from resources.reading.conditions import Statement, Trail
+from resources.reading.manifest import Manifest
 from resources.reading.profiles import Profile
-from resources.reading.verdicts.clues import Clue, Reach, is_past
-from resources.reading.verdicts.readiness import ALL_READY, FLAGS
+from resources.reading.verdicts.clues import Clue, Reach, is_past, is_run
+from resources.reading.verdicts.readiness import ALL_READY
 from resources.reading.vocabulary import Role, Signal, sense
 
 Heard = dict[Signal, list[Statement | Clue]]
@@ -18,7 +19,9 @@ _TROUBLE = (Signal.FAILED, Signal.UNMET)
 _OF_THE_WHOLE = (Signal.PAUSED, Signal.ENDING, Signal.UNSURE)
 
 
-def weigh(statements: list[Statement], clues: list[Clue], profile: Profile) -> Heard:
+def weigh(
+    status: Manifest, statements: list[Statement], clues: list[Clue], profile: Profile
+) -> Heard:
     if profile.ignore:
         statements = [found for found in statements if not _ignored(found.trail, profile)]
         clues = [clue for clue in clues if not _ignored(clue.trail, profile)]
@@ -29,6 +32,8 @@ def weigh(statements: list[Statement], clues: list[Clue], profile: Profile) -> H
     heard: Heard = defaultdict(list)
     for found in statements:
         signal = found.signal if found.signal is Signal.GOOD else context.signal_of(found)
+        if found.type == "Running" and signal is Signal.GOOD and not context.vouched:
+            signal = Signal.BUSY if is_run(status) else signal
         if signal is not Signal.SILENT and not found.outdated:
             heard[signal].append(found)
     if clues:
@@ -52,13 +57,19 @@ class _Context:
             return Signal.SILENT
         if self.vouched and found.fields.get("severity") == "Info":
             return Signal.SILENT
+        # Controllers list each condition as Unknown at first, and leave those that do not apply.
+        if self.vouched and found.role is Role.POSITIVE and found.status == "Unknown":
+            idle = signal is Signal.BUSY and sense(found.reason) is not Signal.BUSY
+            return Signal.SILENT if idle else signal
+        # An incidental condition matters beside better evidence only if it failed, or if it says
+        # that the controller has been told to keep away.
         if found.role is Role.OTHER and (self.vouched or self.settled):
-            return signal if signal is Signal.FAILED else Signal.SILENT
+            halted = signal is Signal.PAUSED and found.type.startswith("Reconcil")
+            return signal if signal is Signal.FAILED or halted else Signal.SILENT
         if found.nested:
             return signal
-        passing = found.role is Role.BUSY and self.settled
-        if passing or (found.role is Role.NEGATIVE and found.type.endswith("Ready")):
-            return Signal.SILENT if self._ends_well else signal
+        if signal is not Signal.CALM and found.status == "True" and self._left_behind(found):
+            return Signal.SILENT
         if found.status == "False" and signal in _TROUBLE:
             if found.reason in self._being_mended:
                 return Signal.BUSY
@@ -66,18 +77,28 @@ class _Context:
                 return Signal.SHORT
         return signal
 
+    def _left_behind(self, found: Statement) -> bool:
+        """Some controllers append Initializing, then Ready, and never set anything to False."""
+        if found.type == "Progressing" or not self._ends_well:
+            return False
+        if found.role is Role.BUSY:
+            return self.settled or _moment(found) < self._ready_at
+        return found.role is Role.NEGATIVE and found.type.endswith("Ready")
+
     @cached_property
     def _ends_well(self) -> bool:
-        """Some controllers append Initializing, then Ready, and never set anything to False."""
-        last = max(reversed(self.own), key=_moment)
-        return _vouches(last) and all(found.status == "True" for found in self.own)
+        all_true = all(found.status == "True" for found in self.own)
+        return all_true and _vouches(max(reversed(self.own), key=_moment))
+
+    @cached_property
+    def _ready_at(self) -> float:
+        return max((_moment(found) for found in self.own if found.type == "Ready"), default=0)
 
     @cached_property
     def _being_mended(self) -> set[str]:
         """The reasons for which work is under way."""
-        return {f.reason for f in self.own if f.role is Role.BUSY and f.signal is Signal.BUSY} - {
-            ""
-        }
+        working = (f for f in self.own if f.role is Role.BUSY and f.signal is Signal.BUSY)
+        return {found.reason for found in working if found.reason}
 
     @cached_property
     def _denies_failure(self) -> bool:
@@ -87,16 +108,21 @@ class _Context:
 
 def _hear_fields(clues: list[Clue], heard: Heard, vouched: bool, good: list[str]) -> None:
     for clue in clues:
-        if clue.reach is Reach.WHOLE:
+        # Beside a failure, Inactive is its result and nobody's choice.
+        fell = clue.reason.lower() == "inactive" and Signal.FAILED in heard
+        if clue.reach is Reach.WHOLE and not fell:
             heard[clue.signal].append(clue)
     spoken = bool(heard.keys() - {Signal.CALM})
     # Steps may have failed on the way to a run's success.
     finished = any(word.lower() in known.DONE for word in good)
     phased = any(word != ALL_READY for word in good)
-    for clue in clues:
-        if clue.reach in (Reach.PART, Reach.HINT) and (
-            not spoken or (not finished and _part_counts(clue, heard, vouched, phased))
-        ):
+    parts = [clue for clue in clues if clue.reach in (Reach.PART, Reach.HINT)]
+    at_work = {len(clue.trail) for clue in parts if clue.signal in (Signal.GOOD, Signal.BUSY)}
+    for clue in parts:
+        # One part that is switched off, among others at work, does not pause the whole.
+        if clue.signal is Signal.PAUSED and len(clue.trail) in at_work:
+            continue
+        if not spoken or (not finished and _part_counts(clue, heard, vouched, phased)):
             heard[clue.signal].append(clue)
     if not heard:
         for clue in clues:
@@ -143,6 +169,7 @@ def _part_counts(clue: Clue, heard: Heard, vouched: bool, phased: bool) -> bool:
     if clue.signal is Signal.UNMET:
         return not vouched if clue.reach is Reach.HINT else clue.trail[-1] == "health"
     if clue.signal is Signal.SHORT:
-        return not vouched and clue.trail[-1] in FLAGS and type(clue.trail[-2]) is int
+        # Deeper down lie copies of other objects' statuses.
+        return not vouched and len(clue.trail) == 4 and type(clue.trail[2]) is int
     # Work on a part explains why the whole is not there yet.
     return clue.signal is Signal.BUSY and Signal.UNMET in heard

@@ -39,6 +39,10 @@ degraded:
   failed members: {state: Created, failedTasksCount: 2}
   a reason and nothing else: {state: 2, reason: two hosts share a domain}
   a message and nothing else: {message: could not reach the vault}
+  an error for a message beside a good phase: {phase: Active, message: failed to renew the lease}
+  a small fact beside a complaint: {created: true, message: the bucket is missing}
+  a phase as a flag: {replicas: 1, readyReplicas: 1, degraded: true}
+  the last operation failed: {phase: Bound, lastOperation: {state: Failed}}
   a health flag: {healthy: false}
   a status that is a word: Failed
 progressing:
@@ -72,6 +76,8 @@ progressing:
   only the expected count: {expectedNodes: 2}
   a fraction: {ready: 1/3}
   a rack lacks members: {racks: {a: {members: 3, readyMembers: 3}, b: {members: 3, readyMembers: 2}}}
+  a rollout with all replicas ready: {replicas: 3, readyReplicas: 3, conditions: [Progressing=True ReplicaSetUpdated, Available=True]}
+  work after ready: {phase: Running, conditions: [Ready=True, Reconciling=True]}
   a ready flag: {ready: false}
   yellow health: {health: yellow}
 terminating:
@@ -82,6 +88,7 @@ suspended:
   a paused reason: {conditions: [Ready=True Available, Synced=False ReconcilePaused]}
   a stopped machine: {printableStatus: Stopped, conditions: [Ready=False VMINotExists]}
   it waits for a person: {phase: AwaitingApproval}
+  a pause as a flag: {replicas: 1, readyReplicas: 1, paused: true}
   switched off: {phase: Disabled}
 unknown:
   only facts: {url: "https://example.com", version: 1.2.3}

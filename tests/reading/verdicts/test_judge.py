@@ -57,6 +57,15 @@ def test_pause_outranks_failure(switch):
     assert generic(thing({"phase": "Failed"}, **switch)).verdict == "suspended"
 
 
+@pytest.mark.parametrize(("writer", "verdict"), [("a", "healthy"), ("b", "progressing")])
+def test_old_entry_is_awaited_only_from_a_controller_that_has_not_caught_up(writer, verdict):
+    parents = [
+        {"controllerName": name, "conditions": [condition("Accepted=True", observedGeneration=at)]}
+        for name, at in [(writer, 1), ("a", 2)]
+    ]
+    assert generic(thing({"parents": parents}, generation=2)).verdict == verdict
+
+
 def test_switch_that_is_off_pauses_nothing():
     manifest = thing({"phase": "Ready"}, {"paused": False}, annotations={"a.io/paused": "false"})
     assert generic(manifest).verdict == "healthy"
@@ -125,8 +134,8 @@ WITH_STATUS = {"properties": {"status": {"type": "object", "properties": {"phase
     [
         ({"properties": {"spec": {}}}, [], "none"),
         ({"properties": {"status": {"type": "object"}}}, [], "none"),
-        ({"x-kubernetes-preserve-unknown-fields": True}, [], "unknown"),
-        (WITH_STATUS, [], "unknown"),
+        ({"x-kubernetes-preserve-unknown-fields": True}, [], "progressing"),
+        (WITH_STATUS, [], "progressing"),
         (WITH_STATUS, ["example.com/clean-up"], "progressing"),
         (None, [], "progressing"),
     ],
@@ -142,7 +151,8 @@ def test_name_plays_no_part():
 NAMES = """
     conditions type status reason message phase state health error ready replicas readyReplicas
     observedGeneration generation lastTransitionTime severity finalizers labels annotations
-    deletionTimestamp notAfter writeCounter expectedNodes failedTasks paused a.b
+    deletionTimestamp notAfter writeCounter expectedNodes failedTasks paused a.b waiting created
+    lastOperation controllerName strategy degraded
 """
 KEYS = st.sampled_from([*NAMES.split(), ""])
 WORDS = st.sampled_from(["Ready", "True", "False", "Failed", "Progressing", "1/2", "²", THEN_TEXT])

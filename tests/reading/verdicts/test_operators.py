@@ -40,7 +40,7 @@ def test_all_reference_objects_get_their_verdicts():
 
 
 @needs_reference
-@pytest.mark.parametrize(("profiles", "floor"), [(Profiles(), 0.83), (PROFILES, 0.89)])
+@pytest.mark.parametrize(("profiles", "floor"), [(Profiles(), 0.86), (PROFILES, 0.89)])
 def test_agreement_with_the_labelled_cases_does_not_fall(profiles, floor):
     pairs = [(case.expected, case.found) for case in judged(read_cases(REFERENCE), profiles)]
     labels = [expected for expected, _ in pairs]
