@@ -23,6 +23,8 @@ from resources.reading.profiles import Profile, Profiles, load_profiles
 from resources.reading.verdicts import Judgement, Verdict, judge
 
 LABELS = {Verdict.NONE: "Unknown", Verdict.TERMINATING: "Progressing"}
+# The cases come without CRDs. In a cluster each has one, and this one allows any status.
+OPEN_CRD = Definition("", "", "", "", True, schema={"x-kubernetes-preserve-unknown-fields": True})
 EXPECTED_ROW = re.compile(r"^\| (\w+) \| `([^`]+)` \| ([a-z ]+) \|", re.MULTILINE)
 
 
@@ -52,11 +54,11 @@ def read_cases(reference: Path) -> list[Case]:
     return [Case(row["source"], row["expected"], row["object"]) for row in rows]
 
 
-def judged(cases: list[Case], profiles: Profiles) -> list[Case]:
+def judged(cases: list[Case], profiles: Profiles, crd: Definition | None = None) -> list[Case]:
     def profile(case: Case) -> Profile:
         return profiles.of(case.group, case.manifest.get("kind", ""))
 
-    return [replace(case, judgement=judge(case.manifest, None, profile(case))) for case in cases]
+    return [replace(case, judgement=judge(case.manifest, crd, profile(case))) for case in cases]
 
 
 def report(title: str, cases: list[Case]) -> None:
@@ -119,6 +121,7 @@ def main() -> None:
     print(f"{'Degraded>healthy':>19}{'Healthy>degraded':>19}")
     report("Generic rules", generic)
     report("With profiles", profiled)
+    report("With profiles and a CRD", judged(cases, profiles, OPEN_CRD))
     report_operators(arguments.reference, profiles)
     if arguments.misses:
         for case in profiled:

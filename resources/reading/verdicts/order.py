@@ -105,10 +105,11 @@ def _ruled(rule: Rule, evidence: Evidence) -> Judgement:
 def _without_status(evidence: Evidence, definition: Definition | None) -> Judgement:
     if _lacks_status(definition):
         return _NOTHING_TO_JUDGE
-    # Every object starts out so. One that stays so reaches triage as stuck.
+    if definition and definition.schema and not evidence.metadata.get("finalizers"):
+        message = "It has no status and no finalizer, so no operator seems to have seen it."
+        return Judgement(Verdict.UNKNOWN, "NoStatus", message, ".status")
+    # A finalizer shows an operator at work, and a manifest without its CRD is most often a new one.
     message = "No controller has written a status yet."
-    if not evidence.metadata.get("finalizers"):
-        message = "It has no status and no finalizer, so no operator seems to have seen it yet."
     return Judgement(Verdict.PROGRESSING, "NoStatusYet", message, ".status")
 
 

@@ -134,8 +134,8 @@ WITH_STATUS = {"properties": {"status": {"type": "object", "properties": {"phase
     [
         ({"properties": {"spec": {}}}, [], "none"),
         ({"properties": {"status": {"type": "object"}}}, [], "none"),
-        ({"x-kubernetes-preserve-unknown-fields": True}, [], "progressing"),
-        (WITH_STATUS, [], "progressing"),
+        ({"x-kubernetes-preserve-unknown-fields": True}, [], "unknown"),
+        (WITH_STATUS, [], "unknown"),
         (WITH_STATUS, ["example.com/clean-up"], "progressing"),
         (None, [], "progressing"),
     ],
