@@ -30,6 +30,10 @@ from resources.queries.tables import Table, TableRequest
 from resources.reading.verdicts import Verdict
 
 
+# A kind without printer columns offers this many of its spec's fields in their place.
+SUGGESTED = 6
+
+
 @dataclass(frozen=True)
 class Sorter:
     heading: Heading
@@ -68,7 +72,10 @@ def kind(request: HttpRequest, crd: str) -> HttpResponseBase:
     if not is_refresh(request):
         schema = find_definition(scope, crd, "", now).definition.schema
         context["form"] = filter_form(request, given, table.everywhere)
-        context["paths"] = leaf_paths(schema) if schema else []
+        context["paths"] = paths = leaf_paths(schema) if schema else []
+        if all(column.is_age for column in table.columns):
+            fields = [path for path in paths if path.startswith(".spec.")][:SUGGESTED]
+            context["suggestion"] = fields and with_query("", request.GET, column=fields)
     return render(request, "kind.html", context, status=400 if "error" in context else 200)
 
 
@@ -98,6 +105,7 @@ def _rows(
         "page": found,
         "count": count,
         "more_than": COUNTED if count == COUNTED + 1 and not tallied else None,
+        "messages": not shown and any(row.verdict is not Verdict.NONE for row in found.items),
         "namespaced": namespaced,
         "clustered": clustered,
         "sorters": [

@@ -1,0 +1,99 @@
+"""How soon changes reach the API, and how pages hold up meanwhile."""
+
+import itertools
+import statistics
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from urllib.parse import quote
+
+import urllib3
+
+from benchmarks import pages
+from benchmarks.measuring import ms, percentile, report
+from benchmarks.records import KIND, record
+from tests.support.control_plane import ControlPlane
+from tests.support.kindsight import Kindsight
+
+RATE = 100
+SECONDS = 30
+PEOPLE = 20
+# Above any count of writes that the data begins with.
+_FIRST_MARK = 10_000
+
+
+def churn(cluster: ControlPlane, server: Kindsight, objects: int, people: int) -> None:
+    """Each change gives another object a mark of its own, which a reader of the API waits for."""
+    top = server.api(f"/kinds/{KIND}/objects?sort=-writes&limit=1")["items"][0]["cells"][4]
+    marks = range(first := max(top + 1, _FIRST_MARK), first + RATE * SECONDS)
+    began = datetime.now(UTC).isoformat()
+    start = time.monotonic() + 0.5
+    sent: dict[int, float] = {}
+
+    def change(mark: int) -> None:
+        time.sleep(max(start + (mark - first) / RATE - time.monotonic(), 0))
+        sent[mark] = time.monotonic()
+        cluster.patch(record(mark % objects), {"status": {"writes": mark}})
+
+    with ThreadPoolExecutor(8) as writers, ThreadPoolExecutor(people + 1) as readers:
+        visits = [readers.submit(_browse, server, objects, start, n, people) for n in range(people)]
+        watched = readers.submit(_watch, server, marks)
+        list(writers.map(change, marks))
+        rate = len(marks) / (time.monotonic() - start)
+        delays = [at - sent[mark] for mark, at in watched.result().items()]
+
+    lost = len(marks) - _count_changes(server, began)
+    median, worst = statistics.median(delays), percentile(delays, 99)
+    work = f"A change reaches the API, at {rate:.0f} a second"
+    result = f"median {ms(median)}, 99th percentile {ms(worst)}, {lost} lost"
+    if not people:
+        report(work, result, "300 ms, 5 s, none", median < 0.3 and worst < 5 and not lost)
+        return
+    report(f"{work}, while {people} people read", result)
+    answers = [answer for visit in visits for answer in visit.result()]
+    errors, slow = sum(not fine for _, fine in answers), percentile([t for t, _ in answers], 95)
+    result = f"95th percentile {ms(slow)}, {errors} errors in {len(answers)} pages"
+    work = f"{people} people, a page a second each, during that churn"
+    report(work, result, "500 ms, no errors", slow < 0.5 and not errors)
+
+
+def _watch(server: Kindsight, marks: range) -> dict[int, float]:
+    """When each mark was first seen. Asking every 0.1 s adds about half of that to each delay."""
+    seen: dict[int, float] = {}
+    oldest, deadline = marks.start, time.monotonic() + SECONDS + 60
+    while oldest < marks.stop and time.monotonic() < deadline:
+        path = f"/kinds/{KIND}/objects?where=writes>{oldest - 1}&sort=writes&limit=1000"
+        items, now = server.api(path)["items"], time.monotonic()
+        for item in items:
+            seen.setdefault(item["cells"][4], now)
+        while oldest in seen:
+            oldest += 1
+        time.sleep(0.1)
+    return seen
+
+
+def _browse(
+    server: Kindsight, objects: int, start: float, person: int, people: int
+) -> list[tuple[float, bool]]:
+    """A page's time counts from when it was due, so that falling behind cannot hide."""
+    kinds = list(pages.paths(objects).values())
+    answers = []
+    for second, paths in zip(
+        range(SECONDS), itertools.cycle(kinds[person % 6 :] + kinds[: person % 6])
+    ):
+        due = start + second + person / people
+        time.sleep(max(due - time.monotonic(), 0))
+        try:
+            fine = server.get(paths[(person + second) % len(paths)]).status == 200
+        except urllib3.exceptions.HTTPError:
+            fine = False
+        answers.append((time.monotonic() - due, fine))
+    return answers
+
+
+def _count_changes(server: Kindsight, since: str) -> int:
+    count, path = 0, f"/timeline?limit=1000&from={quote(since)}"
+    while path:
+        answer = server.api(path)
+        count, path = count + len(answer["items"]), answer["next"]
+    return count

@@ -1,0 +1,52 @@
+"""Clocks, process figures, and the lines of the report."""
+
+import os
+import re
+import statistics
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from tests.support.kindsight import Kindsight
+
+
+def report(work: str, result: str, target: str = "", met: bool | None = None) -> None:
+    verdict = {None: "", True: "met", False: "MISSED"}[met]
+    print(f"| {work} | {result} | {target} | {verdict} |", flush=True)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def percentile(values: Sequence[float], rank: int) -> float:
+    return statistics.quantiles(values, n=100, method="inclusive")[rank - 1]
+
+
+def ms(value: float) -> str:
+    return f"{value * 1000:,.0f} ms"
+
+
+def load_times(server: Kindsight, paths: Iterable[str]) -> list[float]:
+    """Of whole responses."""
+    times = []
+    for path in paths:
+        started = time.perf_counter()
+        response = server.get(path, timeout=120)
+        times.append(time.perf_counter() - started)
+        if response.status != 200:
+            raise RuntimeError(f"{path} gave {response.status}")
+    return times
+
+
+def peak_megabytes(pid: int) -> float:
+    found = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+    assert found
+    return int(found[1]) / 1024
+
+
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")

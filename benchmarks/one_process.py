@@ -1,0 +1,123 @@
+"""`kindsight serve` beside kubectl, on one real API server."""
+
+import re
+import sqlite3
+import statistics
+import time
+from contextlib import closing
+from dataclasses import dataclass
+
+from benchmarks import pages
+from benchmarks.measuring import cpu_seconds, load_times, ms, peak_megabytes, report, seconds
+from benchmarks.records import GROUP, KIND, RECORDS, name_of, namespace_of, record
+from tests.support.control_plane import ControlPlane
+from tests.support.kindsight import Kindsight
+from tests.support.waiting import eventually
+
+IDLE_SECONDS = 90
+
+
+@dataclass(frozen=True)
+class Sync:
+    seconds: float
+    megabytes: float
+
+
+def kubectl_list(cluster: ControlPlane) -> float:
+    """Reports kubectl's times, and returns that of its raw list."""
+
+    def median(*args: str) -> float:
+        return statistics.median(seconds(lambda: cluster.kubectl("get", *args)) for _ in range(3))
+
+    raw = median("--raw", cluster.list_path(RECORDS))
+    report("kubectl: the raw list (`get --raw`)", f"{raw:.1f} s")
+    report("kubectl: the list as JSON (`get -A -o json`)", f"{median(KIND, '-A', '-ojson'):.1f} s")
+    sort = median(KIND, "-A", "--sort-by=.status.writes")
+    report("kubectl: the sorted table (`get -A --sort-by`)", f"{sort:.1f} s")
+    return raw
+
+
+def wait_for_sync(server: Kindsight, kinds: int) -> None:
+    def done() -> bool:
+        time.sleep(0.1 if kinds < 100 else 1)
+        states = [kind["state"] for kind in server.api("/kinds")["items"]]
+        return states.count("current") == kinds
+
+    eventually(done, 1200)
+
+
+def first_sync(server: Kindsight, kinds: int, objects: int) -> Sync:
+    """From the first answer of a server on an empty database, until every kind is current."""
+    taken = seconds(lambda: wait_for_sync(server, kinds))
+    stored = server.api(f"/kinds/{KIND}/objects?limit=1")["count"]
+    if stored != objects:
+        raise RuntimeError(f"The mirror has {stored} of {objects} objects.")
+    return Sync(taken, peak_megabytes(server.pid))
+
+
+def time_pages(server: Kindsight, objects: int, budget: float, scan_budget: float) -> None:
+    load_times(server, ["/", "/triage", "/search", pages.TABLE])  # compiles the templates
+    for name, paths in pages.paths(objects).items():
+        times = load_times(server, paths)
+        limit = scan_budget if name in ("search", "label selector") else budget
+        median = statistics.median(times)
+        result = f"{ms(median)} (slowest {ms(max(times))})"
+        report(f"{objects:,} objects: {name}", result, ms(limit), median <= limit)
+
+
+def time_object_page(cluster: ControlPlane, server: Kindsight, budget: float) -> None:
+    path = f"/objects/test/{KIND}/{namespace_of(0)}/{name_of(0)}"
+    for writes in range(1000, 1200):
+        cluster.patch(record(0), {"status": {"writes": writes}})
+    eventually(lambda: len(server.api(f"{path}/history?limit=300")["items"]) == 201, 60)
+    median = statistics.median(load_times(server, (f"{path}?n={n}" for n in range(pages.SAMPLES))))
+    report("An object's page, with 200 revisions", ms(median), ms(budget), median <= budget)
+
+
+def restart(server: Kindsight, kinds: int) -> None:
+    before = _count_revisions(server)
+    server.stop()
+    server.start()
+    time.sleep(10)
+    wait_for_sync(server, kinds)
+    added = _count_revisions(server) - before
+    report("A restart with nothing changed", f"{added} new revisions", "none", added == 0)
+
+
+def database_size(server: Kindsight, objects: int) -> None:
+    with closing(sqlite3.connect(server.data_dir / "kindsight.sqlite3")) as database:
+        size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        (total,) = database.execute(size).fetchone()
+    report("SQLite's size for each object, with one revision", f"{total / objects / 1000:.1f} KB")
+
+
+def idle(cluster: ControlPlane, server: Kindsight, kinds: int) -> None:
+    wait_for_sync(server, kinds)
+    time.sleep(10)
+    cpu, lists = cpu_seconds(server.pid), _count_lists(cluster)
+    time.sleep(IDLE_SECONDS)
+    share = (cpu_seconds(server.pid) - cpu) / IDLE_SECONDS
+    lists, memory = _count_lists(cluster) - lists, peak_megabytes(server.pid)
+    report(
+        f"{kinds:,} kinds, idle for {IDLE_SECONDS} s",
+        f"{memory:.0f} MB, {share:.1%} of a core, {lists} lists",
+        "400 MB, 10%, no lists",
+        memory < 400 and share < 0.1 and not lists,
+    )
+    median = statistics.median(load_times(server, (f"/?n={n}" for n in range(pages.SAMPLES))))
+    report(f"{kinds:,} kinds: overview", ms(median))
+
+
+def _count_revisions(server: Kindsight) -> int:
+    with closing(sqlite3.connect(server.data_dir / "kindsight.sqlite3")) as database:
+        return int(database.execute("SELECT count(*) FROM resources_revision").fetchone()[0])
+
+
+def _count_lists(cluster: ControlPlane) -> int:
+    """As the API server itself counts them."""
+    metrics = cluster.request("GET", "/metrics", timeout=120).data.decode()
+    line = rf'^apiserver_request_total{{.*group="{re.escape(GROUP)}".*verb="LIST".*}} (\d+)$'
+    counts = re.findall(line, metrics, re.MULTILINE)
+    if not counts:
+        raise RuntimeError("The API server's metrics show no list, not even the first ones.")
+    return sum(map(int, counts))

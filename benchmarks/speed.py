@@ -1,0 +1,82 @@
+"""Runs kubectl and Kindsight side by side on data of its own, and prints a Markdown table."""
+
+import os
+import platform
+
+import click
+
+from benchmarks import one_process
+from benchmarks.churn import PEOPLE, churn
+from benchmarks.fleet import fleet
+from benchmarks.measuring import report
+from benchmarks.records import RECORDS, create_kinds, create_records
+from tests.support.control_plane import ControlPlane
+from tests.support.kindsight import Kindsight
+
+OBJECTS = 10_000
+KINDS = 20
+PARTS = ("small", "large", "kinds", "fleet")
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.option("--fleet-objects", default=1_000_000, type=click.IntRange(1000), show_default=True)
+def main(parts: tuple[str, ...], fleet_objects: int) -> None:
+    parts = parts or ("small", "large", "kinds")
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
+    print("| Work | Result | Target | |\n| --- | --- | --- | --- |")
+    if "small" in parts or "large" in parts:
+        with ControlPlane() as cluster:
+            cluster.install(RECORDS)
+            create_kinds(cluster, range(1, KINDS), objects=5)
+            create_records(cluster, range(OBJECTS))
+            raw = one_process.kubectl_list(cluster)
+            sync = _small(cluster, raw)
+            if "large" in parts:
+                create_records(cluster, range(OBJECTS, 10 * OBJECTS))
+                _large(cluster, raw, sync)
+    if "kinds" in parts:
+        with ControlPlane() as cluster:
+            create_kinds(cluster, range(1000), objects=1)
+            with _serve(cluster) as server:
+                one_process.idle(cluster, server, 1000)
+    if "fleet" in parts:
+        fleet(fleet_objects)
+
+
+def _serve(cluster: ControlPlane) -> Kindsight:
+    return Kindsight("serve", "--kubeconfig", cluster.kubeconfig())
+
+
+def _small(cluster: ControlPlane, raw: float) -> one_process.Sync:
+    with _serve(cluster) as server:
+        sync = one_process.first_sync(server, KINDS, OBJECTS)
+        report(
+            f"First sync of {OBJECTS:,}",
+            f"{sync.seconds:.1f} s, {sync.megabytes:.0f} MB",
+            f"{2 * raw:.1f} s, 250 MB",
+            sync.seconds <= 2 * raw and sync.megabytes < 250,
+        )
+        one_process.database_size(server, OBJECTS)
+        one_process.time_pages(server, OBJECTS, raw / 100, raw / 100)
+        one_process.time_object_page(cluster, server, raw / 100)
+        one_process.restart(server, KINDS)
+        churn(cluster, server, OBJECTS, people=0)
+        churn(cluster, server, OBJECTS, people=PEOPLE)
+    return sync
+
+
+def _large(cluster: ControlPlane, raw: float, small: one_process.Sync) -> None:
+    with _serve(cluster) as server:
+        sync = one_process.first_sync(server, KINDS, 10 * OBJECTS)
+        report(
+            f"First sync of {10 * OBJECTS:,}",
+            f"{sync.seconds:.0f} s, {sync.megabytes:.0f} MB",
+            f"{15 * small.seconds:.0f} s, {1.5 * small.megabytes:.0f} MB",
+            sync.seconds <= 15 * small.seconds and sync.megabytes <= 1.5 * small.megabytes,
+        )
+        one_process.time_pages(server, 10 * OBJECTS, raw / 100, 0.3)
+
+
+if __name__ == "__main__":
+    main()
