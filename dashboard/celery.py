@@ -68,7 +68,7 @@ class Ticker(beat.Scheduler):
 
 def run_worker() -> None:
     # Threads, since the tasks wait on sockets and share a few database connections.
-    worker = app.WorkController(  # type: ignore[attr-defined]
+    worker = app.WorkController(
         pool_cls="threads",
         concurrency=team.SLOTS,
         without_gossip=True,
@@ -87,6 +87,7 @@ def run_scheduler() -> None:
 
 
 def _waiting() -> int:
+    connection: Any
     with app.pool.acquire(block=True) as connection:
         connection.ensure_connection(max_retries=0)
         try:

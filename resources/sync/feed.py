@@ -5,7 +5,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from http import HTTPStatus
@@ -14,7 +14,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from resources.sources.cluster.collection import Collection, Notice, Page, Watch
-from resources.sources.cluster.errors import ClusterError, Cut
+from resources.sources.cluster.errors import ClusterError, Cut, Hung
 from resources.sync import gaps, timings
 from resources.sync.backlog import Backlog
 from resources.sync.failures import Failure, failure_of, pause
@@ -35,6 +35,7 @@ class Feed(ABC):
         self.watching = False
         self.proven_at: datetime | None = None
         self.failure: Failure | None = None
+        self.failed_at = timezone.now()
 
         self._stopped = threading.Event()
         self._open: Watch | None = None
@@ -43,7 +44,7 @@ class Feed(ABC):
         self._missed = ""  # the reason for a gap that is still to be recorded
         self._polling = False
         self._failures = 0
-        self._trying_since = self._opened_at = time.monotonic()
+        self._failing_since = self._opened_at = 0.0
 
     def stored_cursor(self) -> str:
         return ""
@@ -83,7 +84,6 @@ class Feed(ABC):
         """Take a complete list as proof for now, and wait until the next one."""
         self.failure, self._failures = None, 0
         self._stopped.wait(seconds * random.uniform(0.8, 1))
-        self._trying_since = time.monotonic()
 
     def follow(self) -> None:
         """One list if it is due, and one watch."""
@@ -103,27 +103,26 @@ class Feed(ABC):
         self._stopped.wait(began + timings.BACKOFF[0] - time.monotonic())
 
     def _run(self) -> None:
-        with suppress(Dismissed):
-            while True:
-                self._check_running()
-                try:
-                    self.follow()
-                except Exception as error:
-                    if isinstance(error, Dismissed):
-                        raise
-                    self._check_running()
+        while self._is_running():
+            try:
+                self.follow()
+            except Dismissed:
+                return
+            except Exception as error:
+                if self._is_running():
                     self._stopped.wait(self._recover(error))
 
+    def _is_running(self) -> bool:
+        return not (self._stopped.is_set() or self.link.ended.is_set())
+
     def _check_running(self) -> None:
-        if self._stopped.is_set() or self.link.ended.is_set():
+        if not self._is_running():
             raise Dismissed
 
     def _list(self) -> None:
         self.watching = False
-        asked = time.monotonic()
         with self.link.turn():
             self._check_running()
-            self._trying_since += time.monotonic() - asked
             if not (self._cursor and self.can_verify() and self._verify(self._cursor)):
                 began, self._cursor = timezone.now(), ""
                 self._cursor = self.take_list(self.collection.pages(self.link.client), False)
@@ -169,7 +168,7 @@ class Feed(ABC):
             self._polling = error.status == HTTPStatus.FORBIDDEN
         else:
             if steady:
-                self._failures, self._trying_since = 0, time.monotonic()
+                self._failures = 0
         finally:
             self._open = None
 
@@ -187,12 +186,14 @@ class Feed(ABC):
         if not isinstance(error, Cut):
             self._list_at = 0
         now = time.monotonic()
-        if self.watching and self._opened_at + timings.GRACE < now:
-            self._failures, self._trying_since = 0, now
+        if not self._failures or (self.watching and self._opened_at + timings.GRACE < now):
+            self._failures, self._failing_since = 0, now
         self.watching = False
         self._failures += 1
         forbidden = isinstance(error, ClusterError) and error.status == HTTPStatus.FORBIDDEN
-        if forbidden or now - self._trying_since >= timings.GRACE:
+        if forbidden or isinstance(error, Hung) or now - self._failing_since >= timings.GRACE:
+            if not self.failure:
+                self.failed_at = timezone.now()
             message = self.link.rules.redactor.text(failure.message)
             self.failure = failure if forbidden else replace(failure, message=message)
             self._list_at, self._missed = 0, gaps.FAILING

@@ -74,6 +74,9 @@ class KindMirror:
             return Standing(State.FAILED, self._unserved), None
         for feed in self.feeds:
             if failure := feed.failure:
+                # Until /readyz passes again, this may be the whole cluster's outage.
+                if failure.state is State.STALE and feed.failed_at > ready_at:
+                    return None, None
                 unlisted = failure.state is State.STALE and not self.kind.listed_at
                 return Standing(State.FAILED if unlisted else failure.state, failure.message), None
         proven_at = ready_at

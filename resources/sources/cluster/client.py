@@ -15,7 +15,7 @@ from urllib3 import BaseHTTPResponse, exceptions
 
 from resources.reading.manifest import Manifest, as_text, dig
 from resources.sources.cluster.decoding import decode
-from resources.sources.cluster.errors import ClusterError, Cut, refusal
+from resources.sources.cluster.errors import ClusterError, Cut, Hung, refusal
 from resources.sources.cluster.login import Access, Login
 
 CONNECT_TIMEOUT = 10
@@ -170,5 +170,5 @@ def _explain(error: exceptions.HTTPError, server: str) -> ClusterError:
             f"{it} cannot be reached ({why.lower()}); check that it runs, and the network."
         )
     if isinstance(error, exceptions.TimeoutError):
-        return ClusterError(f"{it} did not answer in time; check its health, and the network.")
+        return Hung(f"{it} did not answer in time; check its health, and the network.")
     return Cut(f"{it} broke off the connection; check its health, and any proxy in between.")

@@ -22,6 +22,10 @@ class Cut(ClusterError):
     """The server was reached, and the connection broke before the answer was complete."""
 
 
+class Hung(ClusterError):
+    """The server gave no answer in time."""
+
+
 def refusal(code: int, status: Manifest, retry_after: str = "") -> ClusterError:
     """The error for a Status, which comes as a response or as an event in a watch."""
     detail = " ".join(as_text(status.get("message")).replace("\0", " ").split())

@@ -128,7 +128,8 @@ def _load(cluster: Manifest, user: Manifest) -> Access:
     configuration = Configuration()
     # Keys leave the disk at once, and not at an exit that kill -9 would skip.
     with _one_loader, TemporaryDirectory() as folder:
-        KubeConfigLoader(document, "it", temp_file_path=folder).load_and_set(configuration)
+        loader = KubeConfigLoader(document, "it", temp_file_path=folder)  # type: ignore[no-untyped-call]
+        loader.load_and_set(configuration)  # type: ignore[no-untyped-call]
         files = (configuration.ssl_ca_cert, configuration.cert_file, configuration.key_file)
         authority, certificate, key = (Path(f).read_bytes() if f else b"" for f in files)
     configuration.ssl_ca_cert = configuration.cert_file = configuration.key_file = None

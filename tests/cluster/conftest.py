@@ -1,0 +1,51 @@
+import contextlib
+
+import pytest
+
+from resources.sources.cluster import Selection, find_targets
+from resources.sync import local, timings
+from tests.cluster.mirrors import QUICK, WIDGETS
+from tests.support.control_plane import ControlPlane
+from tests.support.proxy import FaultProxy
+
+
+@pytest.fixture(scope="session")
+def breakable_plane():
+    """Shared by the sync's tests, which break it and mend it."""
+    with ControlPlane() as plane:
+        plane.install(WIDGETS)
+        yield plane
+
+
+@pytest.fixture
+def plane(breakable_plane):
+    """A cluster with no widgets. Their CRD stays, since writes to a new CRD wait for seconds."""
+    yield breakable_plane
+    breakable_plane.thaw()
+    breakable_plane.start()
+    for namespace in ("default", "other"):
+        breakable_plane.request("DELETE", f"/apis/sync.test/v1/namespaces/{namespace}/widgets")
+    crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+    breakable_plane.request("DELETE", f"{crds}?fieldSelector=metadata.name!=widgets.sync.test")
+
+
+@pytest.fixture
+def faults(plane):
+    with FaultProxy(plane) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def sync(transactional_db, monkeypatch, plane):
+    """Starts the sync in this process, with short intervals: `sync(kubeconfig, **flags)`."""
+    for name, value in QUICK.items():
+        monkeypatch.setattr(timings, name, value)
+    monkeypatch.setattr("resources.sources.cluster.login.MIN_LIFE", 0.1)
+    with contextlib.ExitStack() as stack:
+
+        def start(kubeconfig="", **flags):
+            running = local.start(find_targets(Selection(str(kubeconfig), **flags)))
+            stack.callback(running.stop)
+            return running
+
+        yield start

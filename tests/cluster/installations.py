@@ -1,0 +1,114 @@
+"""Kindsight's real processes in either mode, and a look into their database."""
+
+import contextlib
+import json
+import sqlite3
+import sys
+from datetime import UTC, datetime
+
+import psycopg
+
+from tests.cluster.mirrors import QUICK, WIDGETS
+from tests.support.kindsight import SCRIPT, Kindsight
+from tests.support.servers import Postgres, Redis
+from tests.support.waiting import eventually
+
+HURRIED = QUICK | {"LEASE": 3, "RENEW": 0.5, "GRACE": 2}
+LAUNCHER = f"""#!{sys.executable}
+from dashboard.cli import main
+from resources.sync import timings
+vars(timings).update({HURRIED})
+main()
+"""
+
+
+class Installation(contextlib.ExitStack):
+    """With a folder for `hurry`, the commands run with short intervals."""
+
+    def __init__(self, kubeconfig, hurry=None):
+        super().__init__()
+        self.kubeconfig, self.script, self.env = kubeconfig, SCRIPT, {}
+        self.commands = []
+        if hurry:
+            self.script = hurry / "kindsight"
+            self.script.write_text(LAUNCHER)
+            self.script.chmod(0o700)
+
+    def run(self, *args):
+        command = self.enter_context(Kindsight(*args, env=self.env, script=self.script))
+        self.callback(lambda: print(f"kindsight {args}:\n{command.output[-6000:]}"))
+        self.commands.append(command)
+        return command
+
+    def rows(self, sql):
+        with contextlib.closing(self.connect()) as database:
+            return database.execute(sql).fetchall()
+
+    def sizes(self):
+        """The sizes of each widget's revisions by uid, with "deleted" for a deletion."""
+        found = {}
+        for uid, deleted, text in self.rows(
+            "SELECT uid, deleted, manifest FROM resources_revision "
+            "JOIN resources_revisionbody ON revision_id = id ORDER BY id"
+        ):
+            size = "deleted" if deleted else json.loads(text)["spec"]["size"]
+            found.setdefault(uid, []).append(size)
+        return found
+
+    def gaps(self):
+        rows = self.rows('SELECT start, "end" FROM resources_gap')
+        return [(moment(start), moment(end)) for start, end in rows]
+
+    def settle(self, plane, timeout=40):
+        """Wait until the mirror equals the cluster and says so."""
+        began = datetime.now(UTC)
+        wanted = {item["metadata"]["uid"]: item for item in plane.items(WIDGETS)}
+
+        def equal():
+            stored = self.rows(
+                "SELECT uid, manifest FROM resources_resource "
+                "JOIN resources_body ON resource_id = id WHERE NOT deleted"
+            )
+            assert {uid: json.loads(text)["spec"] for uid, text in stored} == {
+                uid: item["spec"] for uid, item in wanted.items()
+            }
+            kinds = self.rows(
+                "SELECT k.confirmed_at FROM resources_kind k JOIN resources_cluster c "
+                "ON c.id = cluster_id WHERE title = 'Widget' AND state = 'current' AND c.error = ''"
+            )
+            return kinds and moment(kinds[0][0]) > began
+
+        eventually(equal, timeout, interval=0.1)
+        assert self.rows("SELECT coalesce(sum(count), 0) FROM resources_tally") == [(len(wanted),)]
+        assert all(end for _, end in self.gaps())
+
+
+class OneProcess(Installation):
+    def start(self):
+        self.server = self.run("serve", "--kubeconfig", self.kubeconfig)
+
+    def connect(self):
+        return sqlite3.connect(self.server.data_dir / "kindsight.sqlite3")
+
+
+class Team(Installation):
+    def start(self):
+        """Redis, PostgreSQL and the tables. Workers and schedulers are the caller's to add."""
+        self.redis, self.postgres = self.enter_context(Redis()), self.enter_context(Postgres())
+        self.env = {
+            "KINDSIGHT_DATABASE_URL": self.postgres.url,
+            "KINDSIGHT_BROKER_URL": self.redis.url,
+        }
+        assert self.run("migrate").wait() == 0
+
+    def add_worker(self, *flags):
+        worker = self.run("worker", "--kubeconfig", self.kubeconfig, *flags)
+        eventually(lambda: "has started" in worker.output, 60)
+        return worker
+
+    def connect(self):
+        return psycopg.connect(self.postgres.url)
+
+
+def moment(value):
+    return datetime.fromisoformat(value).replace(tzinfo=UTC) if isinstance(value, str) else value

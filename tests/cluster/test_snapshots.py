@@ -1,0 +1,39 @@
+import pytest
+
+from resources.sources.cluster import ClusterError, Selection, find_targets, snapshot
+from tests.cluster.mirrors import READ_CRDS, READ_WIDGETS, widget
+
+
+def widgets_of(kubeconfig, **flags):
+    [target] = find_targets(Selection(str(kubeconfig), **flags))
+    return next(kind for kind in snapshot(target) if kind.definition.kind == "Widget")
+
+
+def names(kind):
+    return [item["metadata"]["name"] for item in kind.objects]
+
+
+def test_each_object_comes_once_though_the_list_begins_again(plane, faults):
+    created = [plane.create(widget(f"w{n:02}"))["metadata"]["name"] for n in range(55)]
+    expiry = faults.answer(410, lambda request: "continue" in request.query)
+    assert (names(widgets_of(faults.kubeconfig())), expiry.hits) == (created, 1)
+
+
+def test_forbidden_kind_raises_for_itself_alone(plane):
+    plane.grant(user := plane.new_user(), [READ_CRDS])
+    kind = widgets_of(plane.kubeconfig(user))
+    with pytest.raises(ClusterError, match=r"forbidden to list widgets\.sync\.test"):
+        names(kind)
+
+
+def test_namespaced_account_reads_through_discovery(plane):
+    plane.grant(user := plane.new_user(), [READ_WIDGETS], "other")
+    plane.create(widget("a"))
+    plane.create(widget("b", namespace="other"))
+    assert names(widgets_of(plane.kubeconfig(user), namespaces=("other",))) == ["b"]
+
+
+def test_cluster_that_refuses_raises_for_the_whole(faults):
+    faults.refuse()
+    with pytest.raises(ClusterError, match=r"cannot be reached \(connection refused\); check"):
+        widgets_of(faults.kubeconfig())

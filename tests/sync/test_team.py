@@ -1,0 +1,43 @@
+from dataclasses import asdict
+
+import pytest
+
+from resources.models import Cluster
+from resources.sources.cluster import Selection
+from resources.sync import connections, team
+
+
+@pytest.fixture
+def kubeconfig(tmp_path):
+    (path := tmp_path / "config").write_text(
+        "current-context: a\n"
+        "contexts: [{name: a, context: {cluster: c}}, {name: b, context: {cluster: c}}]\n"
+        "clusters: [{name: c, cluster: {server: 'https://127.0.0.1:1'}}]\n"
+    )
+    return str(path)
+
+
+def read(**scheduler):
+    return [(t.context, t.namespaces) for t in team.targets(asdict(Selection(**scheduler)))]
+
+
+def test_worker_without_flags_takes_the_schedulers(kubeconfig):
+    found = read(kubeconfig=kubeconfig, all_contexts=True, namespaces=("n",))
+    assert found == [("a", ("n",)), ("b", ("n",))]
+
+
+def test_workers_own_flags_come_first(kubeconfig, settings):
+    settings.KUBECONFIG, settings.CONTEXTS = kubeconfig, ["b"]
+    assert read(kubeconfig="/elsewhere", all_contexts=True) == read() == [("b", ())]
+
+
+def test_full_worker_passes_a_cluster_on_and_at_last_says_so(
+    kubeconfig, monkeypatch, transactional_db
+):
+    monkeypatch.setattr(team, "MAX_CLUSTERS", 0)
+    flags = asdict(Selection(kubeconfig))
+    assert not team.follow("a", flags, last_offer=False)
+    assert not Cluster.objects.exists()
+    assert team.follow("a", flags, last_offer=True)
+    connections.close_idle()
+    assert "start another worker" in Cluster.objects.get(slug="a").error
