@@ -1,6 +1,7 @@
 """Turns what queries return into the parts of a bundle, field by field."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, TypeVar
 
 from dashboard.audit import bundle
@@ -21,8 +22,13 @@ S = TypeVar("S", bound=bundle.Stored)
 
 def picked(model: type[S], source: object, **given: Any) -> S:
     """The model's fields: those that are given, and the others from attributes of their names."""
-    rest = {name: getattr(source, name) for name in model.model_fields.keys() - given.keys()}
+    rest = {name: getattr(source, name) for name in _fields(model) if name not in given}
     return model.model_validate(rest | given, from_attributes=True, by_alias=False, by_name=True)
+
+
+@cache
+def _fields(model: type[bundle.Stored]) -> tuple[str, ...]:
+    return tuple(model.model_fields)
 
 
 def revision(entry: Entry, manifest: Manifest) -> bundle.Revision:

@@ -2,14 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
+from itertools import chain, islice
 from typing import Any
 
 import orjson
-from django.db import connection, transaction
 from django.db.models import QuerySet, Sum
 from django.db.models.functions import Length
 
@@ -33,25 +32,6 @@ from resources.reading.definition import Definition
 _LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-@contextmanager
-def snapshot() -> Iterator[None]:
-    """Queries within see one state of the mirror, so that a verdict belongs to its manifest."""
-    if connection.in_atomic_block:
-        yield
-    elif connection.vendor == "sqlite":
-        # atomic() would begin IMMEDIATE, and take the write lock from the sync.
-        with connection.cursor() as cursor:
-            cursor.execute("BEGIN DEFERRED")
-            try:
-                yield
-            finally:
-                connection.connection.rollback()
-    else:
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            yield
-
-
 @dataclass(frozen=True)
 class _Defined:
     definition: Definition
@@ -66,6 +46,8 @@ class Gathering:
         self._scope, self._selection, self._history, self._now = scope, selection, history, now
         self.draft, self.freezer = Draft(), Freezer(selection.rows)
         self._counts = Counter(row.kind.id for row in selection.rows)
+        listed = Kind.objects.filter(first_listed_at__lte=selection.at or now)
+        self._listed = set(listed.values_list("pk", flat=True))
         self._refuse_if_too_large()
         self._defined = self._add_crds()
         self._gaps: defaultdict[int, list[Span]] = defaultdict(list)
@@ -135,8 +117,7 @@ class Gathering:
         batch, at = self._found(rows), self._selection.at
         events, histories = events_of(rows, at), self._histories(rows)
         surroundings = surroundings_of(self._scope, batch, self._now)
-        for row, found, around in zip(rows, batch, surroundings, strict=True):
-            history = histories.get(row.id, [])
+        for row, found, around, history in zip(rows, batch, surroundings, histories, strict=True):
             gaps = [
                 gap
                 for gap in (self._gaps[row.kind.id] if history else ())
@@ -165,22 +146,20 @@ class Gathering:
             batch.append(Found(own, manifest, kind.definition, kind.columns, at, [], context=""))
         return batch
 
-    def _histories(self, rows: Sequence[Row]) -> dict[int, list[bundle.Revision]]:
-        histories = defaultdict(list)
-        if self._history:
-            revisions = self._revisions(rows).only(*ENTRY_FIELDS).order_by("-at", "-id")
-            for some in in_batches(list(revisions)):
-                manifests = manifests_of(some)
-                for stored, entry in zip(some, with_diffs(some), strict=True):
-                    frozen = freezing.revision(entry, manifests[entry.id])
-                    histories[stored.resource_id].append(frozen)
-        return histories
+    def _histories(self, rows: Sequence[Row]) -> Iterator[list[bundle.Revision]]:
+        """Each row's in turn, newest first. All at once could fill the memory."""
+        places = {row.id: place for place, row in enumerate(rows)}
+        stored = self._revisions(rows).only(*ENTRY_FIELDS).order_by("-at", "-id")
+        revisions = sorted(stored if self._history else (), key=lambda r: places[r.resource_id])
+        counts = Counter(revision.resource_id for revision in revisions)
+        frozen = chain.from_iterable(map(_frozen_revisions, in_batches(revisions)))
+        return (list(islice(frozen, counts[row.id])) for row in rows)
 
     def _cluster(self, cluster: ClusterState) -> bundle.Cluster:
         self.freezer.needs.add(Need(cluster.name))
         kinds = [kind for kind in self._selection.kinds if kind.cluster == cluster.name]
         count = sum(self._counts[kind.id] for kind in kinds)
-        read = any(kind.listed for kind in kinds) if kinds else cluster.trusted
+        read = any(kind.id in self._listed for kind in kinds) if kinds else cluster.trusted
         times = [kind.confirmed_at for kind in kinds if kind.confirmed_at and not kind.removed]
         return picked(
             bundle.Cluster,
@@ -200,7 +179,12 @@ class Gathering:
             kind,
             crd=kind.name,
             kind=kind.title,
-            count=count if count or kind.listed else None,
+            count=count if count or kind.id in self._listed else None,
             columns=defined.columns if defined else [],
             crd_number=defined and defined.crd_number,
         )
+
+
+def _frozen_revisions(stored: Sequence[Revision]) -> list[bundle.Revision]:
+    manifests = manifests_of(stored)
+    return [freezing.revision(entry, manifests[entry.id]) for entry in with_diffs(stored)]

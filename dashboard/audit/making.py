@@ -13,10 +13,11 @@ from dashboard.access.tokens import digest
 from dashboard.access.viewers import Viewer
 from dashboard.audit import bundle
 from dashboard.audit.endings import may_open
-from dashboard.audit.gathering import Gathering, snapshot
+from dashboard.audit.gathering import Gathering
 from dashboard.audit.models import Link
 from dashboard.audit.rights import grants_digest
 from dashboard.audit.selection import MAX_OBJECTS, Selection, Source, source_at
+from dashboard.audit.snapshot import snapshot
 from dashboard.parameters import without_nul
 from resources.queries.errors import BadQuery, NotFound
 from resources.queries.rows import Row

@@ -186,7 +186,8 @@ def _object(visit: Visit, number: int) -> HttpResponse:
     shown = slice_page(context["history"], given.page_start(), given.page_size(REVISIONS_SHOWN))
     context |= {"history": shown.items, "page": shown}
     if statement.view != "object":
-        context |= {"fresh": thawing.fresh([kind], []), "brief": True}
+        own = [cluster for cluster in statement.clusters if cluster.name == kind.cluster]
+        context |= thawing.sources(statement.model_copy(update={"kinds": [kind], "clusters": own}))
     return visit.render("audit/object.html", context)
 
 
