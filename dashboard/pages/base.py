@@ -17,8 +17,6 @@ logger = logging.getLogger(__name__)
 
 View = Callable[..., HttpResponseBase]
 
-# A count that needs a scan stops here, and shows as "1,000+".
-COUNTED = 1000
 NO_DATABASE = "Kindsight cannot reach its database. Try again in a moment."
 
 

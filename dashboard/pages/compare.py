@@ -27,7 +27,11 @@ def compare_page(request: HttpRequest, crd: str) -> HttpResponse:
         "kind": found.kind,
         "comparison": found,
         "page": found.page,
-        "form": [one for one in filter_form(request, given, kinds) if one.name == "namespace"],
+        "form": [
+            one
+            for one in filter_form(request, given, kinds, found.kind.name)
+            if one.name == "namespace"
+        ],
         "fresh": freshness(kinds, [side.cluster for side in found.sides]),
     }
     return render(request, "compare.html", context)

@@ -4,7 +4,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
-from resources.reading.sections import installed_by, schema_tree
 
 from dashboard.access.viewers import viewer_of
 from dashboard.pages.base import page
@@ -16,6 +15,7 @@ from resources.reading.columns import printer_table
 from resources.reading.conditions import find_conditions
 from resources.reading.manifest import dig, maps_in
 from resources.reading.profiles import Profile
+from resources.reading.sections import installed_by, schema_tree
 
 
 @require_safe

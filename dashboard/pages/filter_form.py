@@ -10,7 +10,8 @@ from dashboard.access.viewers import viewer_of
 from dashboard.pages.base import is_refresh
 from dashboard.parameters import FilterParameters
 from resources.queries.counts import namespaces_in
-from resources.queries.kinds import KindState, kind_states
+from resources.queries.filters import Filters
+from resources.queries.kinds import KindState
 
 
 @dataclass(frozen=True)
@@ -22,14 +23,14 @@ class Choice:
 
 
 def filter_form(
-    request: HttpRequest, given: FilterParameters, kinds: Collection[KindState] | None = None
+    request: HttpRequest, given: FilterParameters, kinds: Collection[KindState], crd: str = ""
 ) -> list[Choice]:
-    """Offers the clusters, namespaces and groups of these kinds, or of all."""
+    """Offers the clusters, namespaces and groups of the page's `kinds`, which may be of one CRD."""
     if is_refresh(request):
         return []
     scope = viewer_of(request).scope
-    if kinds is None:
-        kinds = kind_states(scope, timezone.now())
+    if given.cluster or given.group:  # they have narrowed `kinds`, and the others stay on offer
+        kinds = Filters(crds=(crd,) if crd else ()).kinds(scope, timezone.now()).values()
     namespaces = namespaces_in(scope, [kind.id for kind in kinds])
     return [
         *_choices("cluster", "All clusters", given.cluster, {kind.cluster for kind in kinds}),

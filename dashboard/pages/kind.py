@@ -9,11 +9,10 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
-from resources.reading.sections import leaf_paths
 
 from dashboard.access.viewers import viewer_of
 from dashboard.exports import export_table
-from dashboard.pages.base import COUNTED, is_refresh, page
+from dashboard.pages.base import is_refresh, page
 from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
 from dashboard.pages.grid import Heading, cells_html, headings, shown_columns
@@ -21,14 +20,14 @@ from dashboard.parameters import TableParameters, with_query, without_nul
 from dashboard.paths import kind_path, with_parameters
 from resources.queries.counts import counts_by_kind
 from resources.queries.coverage import caveats_at
-from resources.queries.definitions import find_definition
 from resources.queries.errors import BadQuery, NotFound
 from resources.queries.kinds import cluster_states
+from resources.queries.matches import FEW
 from resources.queries.scope import Scope
 from resources.queries.search import kinds_called
 from resources.queries.tables import Table, TableRequest
+from resources.reading.sections import leaf_paths
 from resources.reading.verdicts import Verdict
-
 
 # A kind without printer columns offers this many of its spec's fields in their place.
 SUGGESTED = 6
@@ -70,8 +69,8 @@ def kind(request: HttpRequest, crd: str) -> HttpResponseBase:
         "fresh": freshness(table.kinds.values(), clusters),
     }
     if not is_refresh(request):
-        schema = find_definition(scope, crd, "", now).definition.schema
-        context["form"] = filter_form(request, given, table.everywhere)
+        schema = table.schema()
+        context["form"] = filter_form(request, given, table.everywhere, crd)
         context["paths"] = paths = leaf_paths(schema) if schema else []
         if all(column.is_age for column in table.columns):
             fields = [path for path in paths if path.startswith(".spec.")][:SUGGESTED]
@@ -94,7 +93,7 @@ def _rows(
 ) -> dict[str, Any]:
     filters = table.request.filters
     found = table.page(given.page_start(), given.page_size())
-    count = len(found.items) if found.is_whole and found.items else table.count(COUNTED + 1)
+    count = len(found.items) if found.is_whole and found.items else table.count(FEW + 1)
     tallied = filters.only_tallied and not table.request.where
     shown = shown_columns(table.columns, given.hide)
     namespaced = any(one.namespaced for one in table.everywhere)
@@ -104,7 +103,7 @@ def _rows(
         "caveats": caveats_at(scope, table.kinds.values(), filters.at) if filters.at else [],
         "page": found,
         "count": count,
-        "more_than": COUNTED if count == COUNTED + 1 and not tallied else None,
+        "more_than": FEW if count == FEW + 1 and not tallied else None,
         "messages": not shown and any(row.verdict is not Verdict.NONE for row in found.items),
         "namespaced": namespaced,
         "clustered": clustered,
@@ -114,8 +113,7 @@ def _rows(
         ],
         "rows": [(row, cells_html(row, shown, filters.at or now)) for row in found.items],
         "verdicts": [] if filters.at else _verdict_counts(scope, table),
-        "filtered": table.request
-        != TableRequest(sort=table.request.sort, added=table.request.added),
+        "filtered": table.request.is_filtered,
     }
 
 

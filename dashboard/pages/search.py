@@ -7,12 +7,13 @@ from django.views.decorators.http import require_safe
 
 from dashboard.access.viewers import viewer_of
 from dashboard.exports import export_search
-from dashboard.pages.base import COUNTED, page
+from dashboard.pages.base import page
 from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
 from dashboard.parameters import ListParameters
 from resources.queries.coverage import caveats_at
 from resources.queries.kinds import cluster_states
+from resources.queries.matches import FEW
 from resources.queries.search import Search
 from resources.reading.verdicts import Verdict
 
@@ -27,18 +28,18 @@ def search(request: HttpRequest) -> HttpResponseBase:
     if given.format:
         return export_search(found, given.format)
     hits = found.page(given.page_start(), given.page_size())
-    count = len(hits.items) if hits.is_whole else found.count(COUNTED + 1)
+    count = len(hits.items) if hits.is_whole else found.count(FEW + 1)
     context = {
         "now": now,
         "at": filters.at,
         "given": given,
-        "form": filter_form(request, given),
+        "form": filter_form(request, given, found.kinds.values()),
         "fresh": freshness(found.kinds.values(), cluster_states(scope, now, given.cluster)),
         "caveats": caveats_at(scope, found.kinds.values(), filters.at) if filters.at else [],
         "kinds": found.matching_kinds(),
         "verdicts": list(Verdict),
         "page": hits,
         "count": count,
-        "more_than": COUNTED if count > COUNTED and not filters.only_tallied else None,
+        "more_than": FEW if count > FEW and not filters.only_tallied else None,
     }
     return render(request, "search.html", context)

@@ -38,7 +38,7 @@ def timeline_page(request: HttpRequest) -> HttpResponse:
     context = {
         "now": now,
         "given": given,
-        "form": filter_form(request, given),
+        "form": filter_form(request, given, found.kinds),
         "fresh": freshness(found.kinds, cluster_states(scope, now, given.cluster)),
         "page": found.page,
         "lines": sorted(lines, key=itemgetter("at"), reverse=True),

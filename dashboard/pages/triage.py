@@ -32,7 +32,7 @@ def triage(request: HttpRequest) -> HttpResponse:
         "board": found,
         "page": found.page,
         "fresh": freshness(found.kinds, found.clusters),
-        "form": filter_form(request, given),
+        "form": filter_form(request, given, found.kinds),
         "stuck_minutes": round(settings.STUCK_AFTER.total_seconds() / 60),
     }
     return render(request, "triage.html", context)

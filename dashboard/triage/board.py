@@ -45,7 +45,7 @@ class Board:
 def board(scope: Scope, given: TriageParameters, now: datetime) -> Board:
     problems = given.problems(scope, now)
     cursor, limit = given.page_start(), given.page_size()
-    open_ones, asleep = awake(problems), snoozed(problems)
+    open_ones = awake(problems)
     groups = open_ones.groups()
     page: Page[Any]
     if given.cause:
@@ -54,13 +54,16 @@ def board(scope: Scope, given: TriageParameters, now: datetime) -> Board:
     else:
         page = slice_page(groups, cursor, limit)
         shown = open_ones.with_rows(page.items, ROWS_SHOWN)
-    sleeping = asleep.with_rows(asleep.groups()[:limit], limit if given.cause else ROWS_SHOWN)
+    sleeping = []
+    if open_ones is not problems:
+        asleep, most = snoozed(problems), limit if given.cause else ROWS_SHOWN
+        sleeping = describe(scope, asleep, asleep.with_rows(asleep.groups()[:limit], most))
     return Board(
         items=describe(scope, open_ones, shown),
         page=page,
         objects=sum(group.count for group in groups),
         causes=len(groups),
-        snoozed=describe(scope, asleep, sleeping),
+        snoozed=sleeping,
         recovered=[]
         if given.cause
         else recoveries(scope, given.filters(), problems.kinds, now, RECOVERIES_SHOWN),

@@ -37,11 +37,12 @@ class Item:
 
 
 def awake(problems: Problems) -> Problems:
+    """The very same `problems`, if nothing is snoozed anywhere."""
     return problems.filter(~_snoozed(problems)) if _any_snooze(problems) else problems
 
 
 def snoozed(problems: Problems) -> Problems:
-    return problems.filter(_snoozed(problems) if _any_snooze(problems) else Q(pk__in=[]))
+    return problems.filter(_snoozed(problems))
 
 
 def worst_problems(scope: Scope, kinds: Mapping[int, KindState], now: datetime) -> list[Group]:
@@ -54,7 +55,7 @@ def describe(scope: Scope, problems: Problems, groups: Sequence[Group]) -> list[
     samples = [group.sample for group in groups]
     neighbours = Neighbours(scope, {row.kind.cluster for row in samples}, problems.now)
     chains = trace_roots(neighbours, samples)
-    words = _words(problems) if groups else {}
+    words = _words(problems) if groups and Claim.objects.exists() else {}
     return [
         Item(
             group,

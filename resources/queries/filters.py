@@ -9,7 +9,7 @@ from django.db.models import BigIntegerField, Case, Q, QuerySet, Value, When
 from django.db.models.functions import Cast, StrIndex, Substr
 from django.db.models.lookups import GreaterThan, LessThan, Regex
 
-from resources.models import Revision, SearchText
+from resources.models import Revision
 from resources.models.rows import RANK
 from resources.queries.kinds import KindState, kind_states
 from resources.queries.scope import Scope
@@ -62,12 +62,9 @@ class Filters:
         rows = rows.filter(self.tallied(kinds), *map(_meets, self.labels))
         if not self.text:
             return rows
-        if rows.model is Revision:
-            has_text = Q(body__search__holds=self.text.lower())
-        else:
-            # One pass over the texts is several times quicker than a look-up for each row.
-            has_text = Q(pk__in=SearchText.objects.filter(text__holds=self.text.lower()))
-        return rows.filter(has_text | Q(kind__in=called))
+        column = "body__search" if rows.model is Revision else "search__text"
+        has_text = Q(**{f"{column}__holds": self.text.lower()})
+        return rows.filter(has_text | Q(kind__in=called) if called else has_text)
 
 
 def _meets(requirement: Requirement) -> Q:

@@ -113,8 +113,11 @@ class Problems:
         chosen = []
         for rows, overdue in ((self.troubled, False), (self.overdue, True)):
             causes = [group.cause for group in groups if group.overdue == overdue]
-            first = rows.filter(problem__in=causes).annotate(place=place).filter(place__lte=most)
-            chosen += sorted(first.values_list("place", "problem", "id"))
+            if causes:
+                placed = rows.filter(problem__in=causes).annotate(place=place)
+                chosen += sorted(
+                    placed.filter(place__lte=most).values_list("place", "problem", "id")
+                )
         stored = narrow(Resource.objects.filter(pk__in=[pk for _, _, pk in chosen]))
         by_id = {row.id: row for row in to_rows(stored, self.kinds)}
         members = defaultdict(list)
@@ -181,4 +184,5 @@ def _lasted(now: datetime) -> Q:
 
 
 def _by_kind(rows: QuerySet[Any]) -> Counter[int]:
-    return Counter(dict(rows.values_list("kind").annotate(Count("id"))))
+    # Grouped by the plain column, SQLite would prefer its index, and read every row.
+    return Counter(dict(rows.values_list(F("kind") + 0).annotate(Count("id"))))

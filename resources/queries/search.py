@@ -11,6 +11,7 @@ from resources.queries.counts import tallied_total
 from resources.queries.filters import Filters
 from resources.queries.kinds import KindState, kind_states
 from resources.queries.limits import time_limit
+from resources.queries.matches import Matches
 from resources.queries.paging import Cursor, Page, Run, fetch_page, ordered
 from resources.queries.rows import Row, fetch_in_batches, manifests_of, narrow, to_row, visible_rows
 from resources.queries.scope import Scope
@@ -39,8 +40,8 @@ class Search:
         self.kinds = filters.kinds(scope, now)
         self._called = [k.id for k in kinds_called(scope, filters.text, now) if k.id in self.kinds]
         rows = visible_rows(scope, filters.at, filters.deleted)
-        self._rows = filters.apply(rows, self.kinds, self._called)
-        self._run = Run(narrow(self._rows), ("rank", "id"))
+        filtered = filters != Filters() or not scope.is_everything
+        self._matches = Matches(filters.apply(rows, self.kinds, self._called), filtered)
 
     def matching_kinds(self) -> list[KindState]:
         """One for each CRD that is called by the text or, after those, has it in its name."""
@@ -50,24 +51,28 @@ class Search:
         return list({kind.name: kind for kind in found}.values())
 
     def page(self, cursor: Cursor, limit: int) -> Page[Hit]:
+        run = self._run()
         with time_limit():
-            page = fetch_page([self._run], cursor, limit)
+            page = fetch_page([run], cursor, limit)
         return replace(page, items=self._hits(page.items))
 
     def count(self, at_most: int | None = None) -> int:
         if self.filters.only_tallied:
             return tallied_total(self._scope, self.filters, self.kinds)
-        with time_limit():
-            return self._rows.values("pk")[:at_most].count()
+        return self._matches.count(at_most)
 
     def all_rows(self, manifests: bool = False) -> Iterator[tuple[Row, Manifest | None]]:
+        run = self._run()
         with time_limit():
-            ids = list(ordered(self._run).values_list("pk", flat=True))
-        for stored in fetch_in_batches(self._rows.model, ids):
+            ids = list(ordered(run).values_list("pk", flat=True))
+        for stored in fetch_in_batches(self._matches.model, ids):
             bodies = manifests_of(stored) if manifests else {}
             for one in stored:
                 if one.kind_id in self.kinds:
                     yield to_row(one, self.kinds[one.kind_id]), bodies.get(one.pk)
+
+    def _run(self) -> Run:
+        return Run(narrow(self._matches.rows), ("rank", "id"))
 
     def _hits(self, stored: Sequence[Any]) -> list[Hit]:
         text = self.filters.text

@@ -23,6 +23,7 @@ from resources.queries.counts import tallied_total
 from resources.queries.errors import BadQuery, NotFound
 from resources.queries.filters import Filters
 from resources.queries.limits import time_limit
+from resources.queries.matches import Matches
 from resources.queries.paging import Cursor, Page, Run, fetch_page, ordered, slice_page
 from resources.queries.rows import (
     BATCH,
@@ -48,6 +49,10 @@ class TableRequest:
     where: tuple[Where, ...] = ()
     sort: str = ""
     added: tuple[str, ...] = ()  # columns, as kubectl's custom columns
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.where) or self.filters != Filters()
 
 
 class Table:
@@ -79,16 +84,20 @@ class Table:
         self.columns = [*self._stored, *self._added]
         self._sort = request.sort.removeprefix("-") or "namespace"
         self._sort_column = find_column(self.columns, self._sort)
-        self._rows, self._added_where = self._filtered()
+        rows, self._added_where = self._filtered()
+        self._matches = Matches(rows, request.is_filtered or not scope.is_everything)
         self._scanned: list[int] | None = None
 
     def page(self, cursor: Cursor, limit: int) -> Page[Row]:
-        with time_limit():
-            if not self._needs_scan:
-                page = fetch_page(self._runs(), cursor, limit)
-                return replace(page, items=self._to_rows(page.items))
+        if not self._needs_scan:
+            runs = self._runs()
+            with time_limit():
+                page = fetch_page(runs, cursor, limit)
+            return replace(page, items=self._to_rows(page.items))
         ids = slice_page(self.ids(), cursor, limit)
-        stored = [one for batch in fetch_in_batches(self._rows.model, ids.items) for one in batch]
+        stored = [
+            one for batch in fetch_in_batches(self._matches.model, ids.items) for one in batch
+        ]
         return Page(self._to_rows(stored), ids.offset, ids.next, ids.previous)
 
     def count(self, at_most: int | None = None) -> int | None:
@@ -99,13 +108,17 @@ class Table:
         elif filters.only_tallied and not self.request.where:
             count = tallied_total(self._scope, replace(filters, crds=(self.name,)), self.kinds)
         else:
-            with time_limit():
-                count = self._rows.values("pk")[:at_most].count()
+            count = self._matches.count(at_most)
         return count if count or self.has_been_read else None
 
     @property
     def has_been_read(self) -> bool:
         return not self.kinds or any(kind.listed for kind in self.kinds.values())
+
+    def schema(self) -> Manifest | None:
+        """Of the first cluster that has this kind."""
+        kind = Kind.objects.select_related("crd").get(pk=self.everywhere[0].id)
+        return kind.definition(kind.crd_manifest()).schema
 
     def ids(self) -> list[int]:
         """Of all matching stored rows, in order."""
@@ -119,7 +132,7 @@ class Table:
 
     def all_rows(self, manifests: bool = False) -> Iterator[tuple[Row, Manifest | None]]:
         """Every matching row in order, read in batches."""
-        for stored in fetch_in_batches(self._rows.model, self.ids()):
+        for stored in fetch_in_batches(self._matches.model, self.ids()):
             stored = [one for one in stored if one.kind_id in self.kinds]
             bodies = manifests_of(stored) if manifests else {}
             for one, row in zip(stored, self._to_rows(stored), strict=True):
@@ -155,7 +168,7 @@ class Table:
         return rows, left
 
     def _runs(self) -> list[Run]:
-        rows, descending = narrow(self._rows), self.request.sort.startswith("-")
+        rows, descending = narrow(self._matches.rows), self.request.sort.startswith("-")
         column = self._sort_column
         if self._sort == "cluster":
             kinds = reversed(self.kinds) if descending else self.kinds
@@ -177,9 +190,9 @@ class Table:
     def _scan(self) -> list[int]:
         """Filter and sort on added columns, whose cells only the manifests hold."""
         by = self._sort_column if self._sort_column in self._added else None
-        found = []
+        found, runs = [], self._runs()
         with time_limit() as check:
-            for run in self._runs():
+            for run in runs:
                 for pk, text in ordered(run).values_list("pk", "body__manifest").iterator(BATCH):
                     check()
                     manifest = orjson.loads(text)

@@ -10,17 +10,17 @@ from tests.support.mirror import edited
 KIND = "widgets.example.test"
 PINNED = {
     "/": 14,
-    "/triage": 28,
-    "/timeline": 12,
+    "/triage": 24,
+    "/timeline": 10,
     "/metrics": 7,
-    "/search?q=quota&limit=2": 12,
-    f"/kinds/{KIND}?sort=size&limit=2": 13,
-    f"/kinds/{KIND}?where=size>0&column=X:.spec.size&limit=2": 14,
+    "/search?q=quota&limit=2": 10,
+    f"/kinds/{KIND}?sort=size&limit=2": 11,
+    f"/kinds/{KIND}?where=size>0&column=X:.spec.size&limit=2": 12,
     f"/kinds/{KIND}/definition": 5,
     f"/compare/{KIND}": 9,
     f"/objects/c0/{KIND}/default/w1": 30,
     f"/api/v1/kinds/{KIND}/objects": 6,
-    "/api/v1/triage": 25,
+    "/api/v1/triage": 23,
 }
 
 

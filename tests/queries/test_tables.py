@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from resources.queries import limits
+from resources.queries import limits, matches
 from tests.support.manifests import column, crd, custom, ready
 from tests.support.mirror import ago, edited, stamp
 
@@ -68,6 +68,9 @@ def test_columns_sort_by_type_with_blanks_last(admin, kind, sort, order):
         ({"labels": "rank<5"}, "a"),
         ({"q": "ROSÉ"}, "b"),
         ({"q": "%_"}, "c"),
+        ({"q": "r?d"}, ""),
+        ({"q": "*"}, ""),
+        ({"q": "[a-z]"}, ""),
         ({"q": "tier=prod"}, "abc"),
         ({"q": "no\0such"}, ""),
         ({"where": "size>9"}, "a"),
@@ -93,7 +96,9 @@ def test_columns_sort_by_type_with_blanks_last(admin, kind, sort, order):
         ({"column": "label:tier", "where": "tier=Prod"}, "b"),
     ],
 )
-def test_filters(admin, kind, query, found):
+@pytest.mark.parametrize("few", [1000, 1])
+def test_filters(admin, kind, monkeypatch, query, found, few):
+    monkeypatch.setattr(matches, "FEW", few)
     answer = admin.api(OBJECTS, **query)
     assert "".join(item["name"] for item in answer["items"]) == found
     assert answer["count"] == len(found)

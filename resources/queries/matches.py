@@ -1,0 +1,42 @@
+"""Chooses how to sort filtered rows, which a query planner often gets wrong."""
+
+from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet
+
+from resources.models.sql import Joined
+from resources.queries.limits import time_limit
+
+# Up to this many matches are always counted exactly. Beyond it a page says "1,000+".
+FEW = 1000
+
+
+class Matches:
+    """Many matches are soonest found by walking an index in order until the page is full. For a
+    few, that walk would pass every row, so they are found first and sorted afterwards.
+    """
+
+    def __init__(self, rows: QuerySet[Any], filtered: bool) -> None:
+        self._rows, self._filtered = rows, filtered
+        self.model = rows.model
+
+    @cached_property
+    def rows(self) -> QuerySet[Any]:
+        if self._filtered and len(self._first) <= FEW:
+            few: QuerySet[Any] = self.model.objects.filter(pk__in=self._first)
+            return few
+        return self._rows
+
+    def count(self, at_most: int | None = None) -> int:
+        if len(self._first) <= FEW or (at_most and at_most <= len(self._first)):
+            return min(len(self._first), at_most or FEW)
+        with time_limit():
+            return self._rows.values("pk")[:at_most].count()
+
+    @cached_property
+    def _first(self) -> list[int]:
+        # As one row, since SQLite hands the interpreter to other threads after each.
+        with time_limit():
+            ids = self._rows.values("pk")[: FEW + 1].aggregate(ids=Joined("pk"))["ids"]
+        return [int(pk) for pk in ids.split(",")] if ids else []
