@@ -58,16 +58,18 @@ def timed(what: str, call: Callable[[], Any], refused: bool = False) -> Any:
         connection.close()
 
     writer, start = threading.Thread(target=write), time.perf_counter()
+    processor = time.thread_time()
     writer.start()
     try:
         response = call()
         size = len(response.getvalue())
     finally:
         done.set()
-    took = time.perf_counter() - start
+    took, processor = time.perf_counter() - start, time.thread_time() - processor
     writer.join()
     assert response.status_code == 400 if refused else response.status_code < 300, response.content
-    print(f"{what:28} {took:6.2f} s {size:>12,} bytes, a writer waited {max(waits):.2f} s at most")
+    print(f"{what:24} {took:6.2f} s, processor {processor:5.2f} s, {size:>10,} bytes, ", end="")
+    print(f"a writer waited {max(waits):.2f} s at most")
     return response
 
 

@@ -33,7 +33,9 @@ def stored(db, client):
             needs=[["prod-eu", None, None], ["prod-eu", "kuadrant.io", "payments"]],
             created_at=now,
             expires_at=now + timedelta(days=1),
-            history=True, count=len(bundle["rows"]), size=0,
+            history=True,
+            count=len(bundle["rows"]),
+            size=0,
         )
         sections = {key: bundle[key] for key in ("groups", "rows", "crds", "objects")}
         Piece.objects.bulk_create(
