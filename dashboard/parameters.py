@@ -17,6 +17,7 @@ from resources.queries.objects import Address
 from resources.queries.paging import Cursor
 from resources.queries.tables import TableRequest
 from resources.queries.timeline import Window
+from resources.reading.columns import split_columns
 from resources.reading.manifest import as_time
 from resources.reading.selectors import SelectorError, parse_selector
 
@@ -109,12 +110,15 @@ class ListParameters(FilterParameters):
 class TableParameters(ListParameters):
     where: list[str] = Field([], description="A column's id, one of = != < > ~, and a value.")
     sort: str = Field("", description="A column's id, after `-` for descending.")
-    column: list[str] = Field([], description="An added column: HEADING:PATH or label:KEY.")
+    column: list[str] = Field([], description="An added column: HEADING:PATH, PATH or label:KEY.")
     hide: list[str] = Field([], description="The id of a column that the page leaves out.")
 
     def table_request(self) -> TableRequest:
         where = tuple(map(parse_where, self.where))
-        return TableRequest(self.filters(), where, self.sort.lower(), tuple(self.column))
+        added = tuple(column for text in self.column for column in split_columns(text))
+        if len(added) > MAX_COLUMN_REPEATS:
+            raise BadQuery(f"Add at most {MAX_COLUMN_REPEATS} columns, not {len(added)}.")
+        return TableRequest(self.filters(), where, self.sort.lower(), added)
 
 
 class TimelineParameters(FilterParameters):

@@ -73,7 +73,8 @@ def kind(request: HttpRequest, crd: str) -> HttpResponseBase:
         context["form"] = filter_form(request, given, table.everywhere, crd)
         context["paths"] = paths = leaf_paths(schema) if schema else []
         if all(column.is_age for column in table.columns):
-            fields = [path for path in paths if path.startswith(".spec.")][:SUGGESTED]
+            in_spec = (path for path in paths if path.startswith(".spec."))
+            fields = sorted(in_spec, key=lambda path: path.count("."))[:SUGGESTED]
             context["suggestion"] = fields and with_query("", request.GET, column=fields)
     return render(request, "kind.html", context, status=400 if "error" in context else 200)
 

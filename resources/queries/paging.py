@@ -44,7 +44,8 @@ class Cursor:
             cursor = cls(*_CURSOR.validate_json(urlsafe_b64decode(f"{text}==")))
         except ValueError:
             raise BadQuery(_BAD_CURSOR) from None
-        if min(cursor.offset, cursor.run) < 0 or any("\0" in str(value) for value in cursor.edge):
+        in_range = 0 <= cursor.offset < 2**53 and cursor.run >= 0
+        if not in_range or any("\0" in str(value) for value in cursor.edge):
             raise BadQuery(_BAD_CURSOR)
         return cursor
 

@@ -26,12 +26,17 @@ __all__ = [
     "custom_column",
     "printed",
     "printer_table",
+    "split_columns",
 ]
 
 Cell = str | int | float | bool | None
 
 RESERVED_IDS = frozenset({"name", "namespace", "cluster", "verdict", "age"})
 _MAX_HEADING = 200
+# Within these a comma or a dot is part of the path's step.
+_ENCLOSED = re.compile(r"""\\.|"[^"]*"|'[^']*'|\[[^\[\]]*\]""")
+_NEXT_COLUMN = re.compile(r",(?=[^,:]+:)")
+_FIELD = re.compile(r"(?:\\.|[\w/-])+")
 
 
 @dataclass(frozen=True)
@@ -136,11 +141,13 @@ def printed(type: str, stored: Cell, now: datetime) -> Cell:
 
 
 def custom_column(text: str, taken: Collection[str]) -> Column:
-    """Read `HEADING:PATH`, `HEADING:label:KEY` or `label:KEY`."""
+    """Read `HEADING:PATH`, `HEADING:label:KEY`, `PATH` or `label:KEY`."""
     heading, _, source = (part.strip() for part in text.partition(":"))
-    if heading == "label" and not source.startswith((".", "{", "$", "label:")):
+    if heading.startswith((".", "{", "$.")):
+        heading, source = _last_field(text)[:_MAX_HEADING], text.strip()
+    elif heading == "label" and not source.startswith((".", "{", "$", "label:")):
         heading, source = source.rpartition("/")[2][:_MAX_HEADING], f"label:{source}"
-    if not heading or not source or heading.startswith((".", "{")):
+    if not heading or not source:
         raise ValueError(
             "A column needs a heading and a path: write it as TTL:.spec.ttl, or as label:KEY."
         )
@@ -153,6 +160,18 @@ def custom_column(text: str, taken: Collection[str]) -> Column:
     else:
         path = _relaxed_path(source, heading)
     return Column(column_id(heading, taken), heading, "string", 0, "", f"{{{path}}}")
+
+
+def split_columns(text: str) -> list[str]:
+    """kubectl takes several columns at once: `A:.spec.a,B:.spec.b`."""
+    masked = _ENCLOSED.sub(lambda found: "_" * len(found[0]), text)
+    cuts = [found.start() for found in _NEXT_COLUMN.finditer(masked)]
+    return [text[a + 1 : b] for a, b in zip([-1, *cuts], [*cuts, len(text)], strict=True)]
+
+
+def _last_field(path: str) -> str:
+    fields = _FIELD.findall(_ENCLOSED.sub(lambda m: m[0] if m[0][0] == "\\" else "", path))
+    return fields[-1].replace("\\", "") if fields else "Value"
 
 
 def _relaxed_path(typed: str, heading: str) -> str:

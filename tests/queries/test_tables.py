@@ -1,8 +1,11 @@
+import html
 import random
+import re
 
 import pytest
 
 from resources.queries import limits, matches
+from resources.queries.paging import Cursor
 from tests.support.manifests import column, crd, custom, ready
 from tests.support.mirror import ago, edited, stamp
 
@@ -119,6 +122,8 @@ def test_filters(admin, kind, monkeypatch, query, found, few):
         ({"limit": "1001"}, "from 1 to 1000"),
         ({"limit": "ten"}, "from 1 to 1000"),
         ({"cursor": "nonsense"}, "cursor"),
+        ({"cursor": Cursor(offset=2**63).encode()}, "cursor"),
+        ({"column": ",".join(["X:.spec.size"] * 21)}, "at most 20"),
         ({"at": "yesterday"}, "must be a time"),
         ({"at": "2999-01-01T00:00:00Z"}, "in the future"),
         ({"deleted": "maybe"}, "true or false"),
@@ -236,3 +241,19 @@ def test_at_shows_the_table_as_it_was(admin, mirror):
 def test_a_scan_past_the_time_limit_says_how_to_narrow_it(admin, kind, monkeypatch):
     monkeypatch.setattr(limits, "SCAN_SECONDS", 0)
     assert "Narrow it" in admin.api(OBJECTS, 400, column="X:.spec.ttl", sort="x")["detail"]
+
+
+def test_several_columns_are_added_at_once_as_in_kubectl(admin, kind):
+    answer = admin.api(OBJECTS, column="TTL:.spec.ttl,Tier:label:tier", sort="ttl")
+    assert answer["items"][0]["cells"][-2:] == ["60", "Prod"]
+
+
+def test_the_columns_that_a_page_suggests_can_be_shown(admin, mirror):
+    spec = {"type": "object", "properties": {"host": {"type": "string"}}}
+    plain = crd("Gadget", schema={"type": "object", "properties": {"spec": spec}})
+    mirror.put(mirror.install(plain), custom(plain, "a", spec={"host": "db.internal"}))
+    page = "/kinds/gadgets.example.test"
+
+    (link,) = re.findall(r'href="([^"]*)">Show fields', admin.html(page))
+
+    assert "db.internal" in admin.text(page + html.unescape(link))

@@ -14,6 +14,7 @@ from resources.reading.columns import (
     custom_column,
     printed,
     printer_table,
+    split_columns,
 )
 from resources.reading.definition import define
 from tests.support.manifests import column, crd
@@ -134,6 +135,9 @@ OBJECT = {"metadata": {"labels": {"a.io/name": "web"}}, "spec": {"ttl": 60, "hos
         *((f"TTL:{path}", "ttl", "60") for path in ("{.spec.ttl}", " {spec.ttl} ")),
         ("Taken:.spec.hosts[*]", "taken-2", "a,b"),
         ("First:.spec.hosts[0:1]", "first", "a"),
+        *((path, "ttl", "60") for path in (".spec.ttl", "{.spec.ttl}", "$.spec.ttl")),
+        (".spec.hosts[0:1]", "hosts", "a"),
+        (r".metadata.labels.a\.io/name", "a-io-name", "web"),
         ("App:label:a.io/name", "app", "web"),
         ("label:a.io/name", "name-2", "web"),
         ("label:.spec.missing", "label", None),
@@ -147,8 +151,8 @@ def test_custom_columns_are_read_as_kubectl_reads_them(text, id, value):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (".spec.ttl", "needs a heading"),
-        (".spec.hosts[0:1]", "needs a heading"),
+        (".spec.hosts[0", "character 12: in the column"),
+        (":.spec.ttl", "needs a heading"),
         ("TTL:", "needs a heading"),
         ("TTL:{}", "name a field"),
         ("TTL:spec.a[0", r"character 7: in the column TTL, at '\[0'"),
@@ -161,3 +165,15 @@ def test_custom_columns_are_read_as_kubectl_reads_them(text, id, value):
 def test_a_bad_custom_column_is_explained(text, message):
     with pytest.raises(ValueError, match=message):
         custom_column(text, ())
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        ["A:.spec.a", "B:.spec.b", "label:tier"],
+        ["A:.spec.a[0,1:3]", r"B:.spec.x\,y:z"],
+        ['A:.c[?(@.type=="x,y:z")].status'],
+    ],
+)
+def test_commas_separate_columns_only_between_paths(columns):
+    assert split_columns(",".join(columns)) == columns
