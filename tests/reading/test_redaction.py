@@ -58,6 +58,20 @@ SECRETS = [
     f"<password>{S}</password>",
     f"used ghp_{S}{S}",
     f"eyJhbGciOiJub25lIn0.e30.{S}",
+    f"%20eyJhbGciOiJub25lIn0.e30.{S}",
+    f"Authorization: Splunk {S}",
+    f"curl -H 'Authorization: GenieKey {S}' example.com",
+    f"Authorization: AWS4-HMAC-SHA256 Credential=x, Signature={S}",
+    f'Authorization: Digest username="a", response="{S}"',
+    f'sent http.Header{{"Authorization":[]string{{"SSWS {S}"}}}}',
+    f"hooks.slack.com/services/T0/B0/{S}",
+    f'spec.password: Invalid value: "{S}": too short',
+    f"invalid token '{S}'",
+    f"login with password {S} failed",
+    f'refused: {{"password":{{"value":"{S}"}}}}',
+    f"password: &shared {S}\nuser: a",
+    f"kind: Secret\ndata: # for the app\n  a: {S}\n",
+    f"env:\n- name: API_TOKEN # rotate\n  value: {S}\n",
     PEM,
     PEM[:-25],
 ]
@@ -86,7 +100,14 @@ def test_base64_that_holds_a_secret_is_masked(value):
         {"secretKey": "password", "remoteRef": {"key": "prod/db"}},
         {"openAPIV3Schema": {"properties": {"password": {"default": "x"}}}},
         {"ca": encoded(f"-----BEGIN CERTIFICATE-----\n{S}\n-----END CERTIFICATE-----")},
+        {"checksum/secret": "ab12" * 16, "image": "vault-token:1.2", "masterKey": "alias/main"},
         "cannot get token: context deadline exceeded",
+        "cannot get credentials: InvalidClientTokenId: the request is invalid",
+        'cannot get token: serviceaccounts "ci" not found',
+        'cannot set password: user "app" does not exist',
+        "cannot get token: invalid_grant",
+        'the token "ci-deploy" has expired, password authentication failed',
+        "authorization: Access denied",
         'cannot read password: secrets "db" not found',
         "arn:aws:secretsmanager:eu-west-1:1:secret:prod/db-AbC123",
         "ssh://git@example.com:22/a.git oci://example.com:5000/a@sha256:" + "ab12" * 16,
@@ -94,6 +115,30 @@ def test_base64_that_holds_a_secret_is_masked(value):
 )
 def test_what_triage_needs_is_kept(spec):
     assert redact(spec) == spec
+
+
+def test_a_masked_value_is_also_masked_where_the_status_quotes_it():
+    spec = {"password": "hunter2", "other": {"password": "postgres"}, "pin": "482913"}
+    status = {"message": "postgres refused hunter2, and 482913."}
+    redactor = Redactor(b"key", parse_redaction({"mask": [".spec.pin"]}, "c.yaml"))
+    masked = redactor.manifest({"spec": spec, "status": status}, "")
+    password, pin = masked["spec"]["password"], masked["spec"]["pin"]
+    assert masked["status"] == {"message": f"postgres refused {password}, and {pin}."}
+
+
+def test_list_keys_in_managed_fields_are_masked_as_their_items_are():
+    url = f"postgres://app:{S}@db/x"
+
+    def fields(url, token):
+        items = {"f:dbs": {f'k:{{"url":"{url}"}}': {".": {}}}, "f:tokens": {f'v:"{token}"': {}}}
+        return [{"manager": "helm", "fieldsV1": {"f:spec": items}}]
+
+    spec = {"dbs": [{"url": url}], "tokens": [S]}
+    masked = REDACTOR.manifest({"metadata": {"managedFields": fields(url, S)}, "spec": spec}, "")
+    assert S not in json.dumps(masked)
+    assert masked["metadata"]["managedFields"] == fields(
+        masked["spec"]["dbs"][0]["url"], masked["spec"]["tokens"][0]
+    )
 
 
 def test_text_that_was_clean_under_one_key_is_masked_under_another():
@@ -113,9 +158,9 @@ def test_copies_are_dropped_and_identity_survives_any_rule():
     kept = {"name": "a", "uid": "u", "managedFields": [managed]}
     metadata = kept | {"annotations": {"objectset.rio.cattle.io/applied": S}}
     redactor = Redactor(b"key", parse_redaction({"mask": [".metadata"]}, "c.yaml"))
-    assert redactor.manifest({"metadata": metadata}, "")["metadata"] == kept | {"annotations": {}}
+    assert redactor.manifest({"metadata": metadata}, "")["metadata"] == kept
     crd = redactor.crd({"metadata": metadata})
-    assert crd["metadata"] == kept | {"annotations": {}, "managedFields": [{"manager": "helm"}]}
+    assert crd["metadata"] == kept | {"managedFields": [{"manager": "helm"}]}
 
 
 def test_rules_add_and_exempt_paths_for_their_kinds():

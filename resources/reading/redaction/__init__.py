@@ -1,6 +1,6 @@
 """Masks secrets before anything is stored. docs/redaction.md states the rules."""
 
-from resources.reading.redaction.redactor import Redactor
+from resources.reading.redaction.redactor import Redactor, masks_in
 from resources.reading.redaction.rules import PathRule, RedactionRules, parse_redaction
 
-__all__ = ["PathRule", "RedactionRules", "Redactor", "parse_redaction"]
+__all__ = ["PathRule", "RedactionRules", "Redactor", "masks_in", "parse_redaction"]

@@ -22,7 +22,8 @@ _QUOTED = re.compile(
     re.VERBOSE,
 )
 _WORD = re.compile(
-    r"""(?:(?i:bearer|basic|token|digest|negotiate|apikey)[ ]++)?(
+    r"""(?:(?i:bearer|basic|token|digest|negotiate|apikey)[ ]++
+    | [A-Z][\w-]{1,30}+[ ](?=\[redacted:))?(
     (?:\{\{[^{}\n]*+\}\} | [^\s"'\\;&,] | [;&,](?![\w.\ -]{1,40}+[=:]|[\s"']|$) | \\(?![nr"'\\]))*+
     )""",
     re.VERBOSE,
@@ -36,10 +37,19 @@ _FLOW_WORD = re.compile(rf"{MASK.pattern}|\{{\{{[^{{}}\n]*+\}}\}}|[^\s,:\[\]{{}}
 _FLOW_COLON = re.compile(r"[ ]*+:")
 _SECRET_KIND = re.compile(r"""kind\\*+["']?: *+\\*+["']?Secret(?!\w)""")
 _DOCUMENT_START = re.compile(r"(?m)^(?=---)")
-_BETWEEN_FIELDS = re.compile(r"""(?:[\s,"']|\\n?)*+""")
+_BETWEEN_FIELDS = re.compile(r"""(?:[\s,"']|\\n?|\#[^\n]{0,200}+)*+""")
+_BARE = re.compile(r"""(?:[A-Za-z]++ (?!name))?(?:[^\s,"'\\]++|\\(?![nr"'\\])){0,8}+""")
+# What YAML allows before a value: an anchor, a tag, or a comment that ends the line.
+_PRELUDE = re.compile(r"(?:(?:&[\w-]++|!![a-z]++)[ ]++)*+(?:\#[ ][^\r\n]*+(?=\r?\n[ ]))?")
+_WRAPPED = re.compile(r"""\{\s*+\\*+["']?value\\*+["']?:""")
 _LABEL = re.compile(r"""\\*+["']?([\w.-]{1,128}+)\\*+["']?""")
 _LABEL_AFTER = re.compile(rf"""{_BETWEEN_FIELDS.pattern}name\\*+["']?: *+{_LABEL.pattern}""")
 _PROSE = re.compile(r"[A-Za-z][a-z]{0,13}[.:]?|[a-z][a-z0-9.]{1,11}:|[1-5]\d\d|EOF|\w{1,8}://.*+")
+_TAG = re.compile(r"\d++|v?\d++(?:\.\d++)++(?:-[a-z0-9.]++)?|latest")
+# An error's code, or a kind before the quoted name of an object.
+_CAUSE = re.compile(
+    r"""(?:[A-Z][a-z]{1,15}+){1,6}+:[ ]|invalid_[a-z]++\b|(?:user|[a-z]{3,30}s)[ ]\\?["]"""
+)
 _ERROR_WORDS = re.compile(
     r"(?i)(?:an?|the|no|not|is|too|must|cannot|can|could|unable|failed|error|invalid|missing|empty"
     r"|expired|secrets?|key|context|required|unauthorized|forbidden|access|permission|connection"
@@ -83,7 +93,9 @@ def _role_in_pair(match: re.Match[str], label: re.Match[str] | None) -> Role:
     if not (label and _BETWEEN_FIELDS.fullmatch(text, label.end(), match.start())):
         # Go writes the keys of a map in order, but people also put the value first.
         limit = match.end() + 512
-        value = _QUOTED.match(text, match.end(), limit) or _WORD.match(text, match.end(), limit)
+        if text.find("name", match.end(), limit) < 0:
+            return Role.PLAIN
+        value = _QUOTED.match(text, match.end(), limit) or _BARE.match(text, match.end(), limit)
         label = _LABEL_AFTER.match(text, value.end(), limit) if value else None
     return role_of(label[1]) if label else Role.PLAIN
 
@@ -91,6 +103,8 @@ def _role_in_pair(match: re.Match[str], label: re.Match[str] | None) -> Role:
 def _values(match: re.Match[str], role: Role) -> tuple[list[Span], int]:
     """Where the values of a secret name are, and where to read on."""
     text, start = match.string, match.end()
+    if match["sign"] == ":" and match["gap"] and (prelude := _PRELUDE.match(text, start)):
+        start = prelude.end()
     if quoted := _QUOTED.match(text, start):
         return [quoted.span(quoted.lastindex or 0)], quoted.end()
     if masked := MASK.match(text, start):
@@ -105,7 +119,8 @@ def _values(match: re.Match[str], role: Role) -> tuple[list[Span], int]:
     if text.startswith("map[", start) and role is not Role.SECRET_DATA:
         return [], start
     if text.startswith(("[", "{"), start) and not text.startswith("{{", start):
-        if role is Role.SECRET_DATA or (text[start] == "[" and role is not Role.SECRET_OR_NAME):
+        listed = text[start] == "[" or _WRAPPED.match(text, start)
+        if role is Role.SECRET_DATA or (listed and role is not Role.SECRET_OR_NAME):
             return _flow(text, start + 1)
         if match["sign"] != "=":
             return [], start
@@ -115,31 +130,39 @@ def _values(match: re.Match[str], role: Role) -> tuple[list[Span], int]:
         line = _LINE.match(text, start)
         assert line
         return [(start, start + len(line[0].rstrip()))], line.end()
-    return _word(match, role)
+    return _word(match, role, start)
 
 
-def _word(match: re.Match[str], role: Role) -> tuple[list[Span], int]:
+def _word(match: re.Match[str], role: Role, start: int) -> tuple[list[Span], int]:
     text = match.string
     colon = match["sign"] == ":" and not match["quote"]
     if colon and not match["gap"] and text[match.start() - 1 : match.start()] in (":", "/"):
         return [], match.end()  # part of an ARN or an image
     if match["sign"] == "=" and match["gap"] and text[match.start("sign") - 1] not in " \t":
         return [], match.end()  # `password= user=x`
-    found = _WORD.match(text, match.end())
+    found = _WORD.match(text, start)
     assert found
     word = found[1]
     if masked := MASK.match(word):
         return [], found.start(1) + masked.end()
     if not word.startswith(("{{", "${", "$(")):
         word = word.rstrip(")]}")
-    if colon and found.start(1) == found.start():
-        prose = _ERROR_WORDS if role is Role.PASSWORD else _PROSE
-        if prose.fullmatch(word) if match["gap"] else word.isdigit() and role is not Role.PASSWORD:
-            # Go chains errors with colons: "cannot get token: connection refused".
-            return [], match.end() if len(word) < 20 else found.end()
+    if colon and found.start(1) == found.start() and _is_prose(match, found, word, role):
+        # Go chains errors with colons: "cannot get token: connection refused".
+        return [], match.end() if len(word) < 20 else found.end()
     if role is Role.SEVERAL and word.isdigit():
         return [], found.end()
     return [(found.start(1), found.start(1) + len(word))], found.end()
+
+
+def _is_prose(match: re.Match[str], found: re.Match[str], word: str, role: Role) -> bool:
+    """Whether the word after `name:` goes on with a message, or is a port or an image's tag."""
+    if not match["gap"]:
+        return role is not Role.PASSWORD and bool(_TAG.fullmatch(word))
+    if _ERROR_WORDS.fullmatch(word) or _CAUSE.match(match.string, found.start()):
+        return True
+    is_all = match.start() == 0 and found.end() == len(match.string)  # a header on its own
+    return role is not Role.PASSWORD and not is_all and bool(_PROSE.fullmatch(word))
 
 
 def _indent(match: re.Match[str]) -> int | None:

@@ -2,7 +2,7 @@
 
 import re
 
-from resources.reading.redaction.masks import Masker, looks_generated
+from resources.reading.redaction.masks import Masker, could_name_a_secret, looks_generated
 from resources.reading.redaction.names import Role, role_of
 
 AWS_KEY_ID = re.compile(r"(?:AKIA|ASIA)[A-Z0-9]{16}")
@@ -13,13 +13,13 @@ _PRIVATE_KEY = re.compile(
     r"(?:[^-]++|-(?!----END ))*+(?:-----END [A-Z0-9 ]{0,50}+-----)?"
 )
 _TOKEN = re.compile(
-    r"""(?:(?<![\w-])|(?<=\\n))(?:
+    r"""(?:(?<![\w-])|(?<=\\n)|(?<=%[23][0-9A-D]))(?:
       eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*+(?:\.[\w-]++\.[\w-]++)?
     | gh[pousr]_[A-Za-z0-9]{20,}+ | github_pat_\w{20,}+ | gl(?:pat|rt|dt|ptt)-[\w-]{16,}+
     | xox[abeprs]-[\w-]{10,}+ | xapp-\d-[\w-]{10,}+
     | (?:AKIA|ASIA)[A-Z0-9]{16}(?!\w) | AIza[\w-]{35,}+ | ya29\.[\w-]{20,}+ | GOCSPX-[\w-]{20,}+
     | [sr]k_(?:live|test)_\w{16,}+ | whsec_\w{20,}+
-    | sk-(?=[a-z0-9_-]{0,40}+[A-Z]|[a-z0-9]{32})[\w-]{20,}+
+    | sk-(?=[a-z0-9_-]{0,40}+[A-Z]|[a-z0-9]{32}|ant-api|proj-)[\w-]{20,}+
     | hv[sbr]\.[\w-]{20,}+ | SG\.[\w-]{16,}+\.[\w-]{16,}+
     | (?:npm|hf)_[A-Za-z0-9]{30,}+ | pypi-AgE[\w-]{30,}+ | dckr_pat_[\w-]{20,}+
     | do[por]_v1_[0-9a-f]{40,}+ | gl(?:sa|c)_[\w+/=]{30,}+ | shp(?:at|ss|ca)_[0-9a-f]{32}
@@ -29,6 +29,24 @@ _TOKEN = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _SCHEME = re.compile(r"\b((?:[Bb]earer|Basic) ++)([\w.~+/-]{8,}+=*+)")
+# Any word can be the scheme of the header. Some take one value, others a list of parameters.
+_AUTHORIZATION = re.compile(
+    r"""(?i:authorization)(?:\\*+["'])?[ ]?[:=][ ]?(?:\[\]string\{|\[)?(?:\\*+["'])?
+    [A-Z][\w-]{1,30}+[ ]((?:\w++=(?:"[^"\n]*+"|[^\s"',\\]++),[ ]?)*+
+    (?:\w++="[^"\n]++"|[^\s"',\\\[\]]{6,}+))""",
+    re.VERBOSE,
+)
+# `invalid token "..."` (with no quotes, if it is no word),
+# and the API server's own `spec.password: Invalid value: "..."`.
+_QUOTATION = re.compile(
+    r"""(?<![\w.-])(?P<name>[\w.-]++)(?P<refused>:[ ](?:Invalid|Unsupported)[ ]value:)?
+    (?:[ ]is)?[ ](?:\\?["']([^\s"'\\]++)(?=\\?["'])
+    | (?=[\w-]{0,64}?[a-z][\w-]{0,64}?[A-Z])(?=[\w-]{0,64}?\d)([\w+/-]{10,}+=*+))""",
+    re.VERBOSE,
+)
+_QUOTED_AFTER = re.compile(
+    r"""(?:password|passphrase|token|key|tsecret|value:)(?: is)? (?:\\?["']|[\w-]{10})"""
+)
 _ARGUMENT = r"""(?:"(?P<double>[^"\n]*+)"|'(?P<single>[^'\n]*+)'|(?P<bare>[^\s"'-][^\s"']*+))"""
 _FLAG = re.compile(
     rf"""(?<![\w-])--?(?P<name>[A-Za-z][\w.-]*+)
@@ -53,6 +71,10 @@ def scrub_forms(text: str, lowered: str, mask: Masker) -> str:
     if "PRIVATE KEY" in text:
         text = _PRIVATE_KEY.sub(lambda match: mask.always(match[0]), text)
     text = _TOKEN.sub(lambda match: mask.always(match[0]), text)
+    if "authorization" in lowered:
+        text = _AUTHORIZATION.sub(lambda match: _credentials(match, mask), text)
+    if _QUOTED_AFTER.search(lowered):
+        text = _QUOTATION.sub(lambda match: _quotation(match, mask), text)
     if "bearer " in lowered or "basic " in lowered:
         text = _SCHEME.sub(lambda match: _after_scheme(match, mask), text)
     for word, pattern in _PHRASES:
@@ -62,6 +84,21 @@ def scrub_forms(text: str, lowered: str, mask: Masker) -> str:
         if sign in text:
             text = pattern.sub(lambda match: _if_named_secret(match, mask), text)
     return text
+
+
+def _credentials(match: re.Match[str], mask: Masker) -> str:
+    # "authorization: Access denied"
+    is_word = match[1].rstrip(".:").isalpha() and match[1].islower() and len(match[1]) < 13
+    return match[0] if is_word else _last_group(match, mask)
+
+
+def _quotation(match: re.Match[str], mask: Masker) -> str:
+    role = role_of(match["name"])
+    # A token also has a name, which a message may quote.
+    named = role is Role.TOKEN and not match["refused"] and could_name_a_secret(match[3] or "")
+    return (
+        _last_group(match, mask) if role in (Role.PASSWORD, Role.TOKEN) and not named else match[0]
+    )
 
 
 def _after_scheme(match: re.Match[str], mask: Masker) -> str:

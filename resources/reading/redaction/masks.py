@@ -16,7 +16,7 @@ _PLACEHOLDER = re.compile(
     | \$?\{\{[^{}]*+\}\}            # Go templates
     | \$\{[\w./:]++\} | \$\(\w++\) | \$[A-Z_]++ | \$__(?:env|file)\{[^{}]*+\}
     | (?:vault:|ref\+\w++://|op://|arn:aws[\w-]*+:|<path:|os\.environ/)\S++
-    | projects/[\w-]++/secrets/\S++
+    | projects/[\w-]++/(?:secrets|locations)/\S++ | alias/[\w/-]++
     | /(?:etc|var|run|mnt|vault|secrets)/[\w./-]++
     """,
     re.VERBOSE,

@@ -76,6 +76,8 @@ def _role(name: str) -> Role:
         return _EXACT[name]
     if name.endswith(("/last-applied-configuration", "/last-applied-spec", "/last-applied")):
         return Role.COPY
+    if name.startswith("checksum/"):  # Helm charts' digests, as in `checksum/secret`
+        return Role.PLAIN
     words = [word.lower() for word in _WORD.findall(name.rpartition("/")[2])]
     while len(words) > 1 and words[-1] in _ENCODINGS and words[-2:] != ["secret", "value"]:
         words.pop()

@@ -1,9 +1,13 @@
 """Applies the built-in rules, and then the user's, to a whole object."""
 
+from collections.abc import Set
 from typing import Any
 
+import orjson
+
 from resources.reading.manifest import Manifest, as_map, maps_in
-from resources.reading.redaction.masks import Masker
+from resources.reading.redaction.echoes import map_list_keys, map_texts, scrub_echoes
+from resources.reading.redaction.masks import MASK, Masker
 from resources.reading.redaction.names import Role, role_of
 from resources.reading.redaction.rules import RedactionRules, Step
 from resources.reading.redaction.values import Walker
@@ -31,13 +35,18 @@ class Redactor:
         if isinstance(metadata, dict):
             rest = {key: value for key, value in metadata.items() if key not in _NEVER_MASKED}
             open_part = {**manifest, "metadata": _without_copies(rest)}
-        redacted: Manifest = self._walker.value(open_part)
-        for rule, masks in self._paths:
-            if rule.covers(crd_name):
-                redacted = self._apply(redacted, open_part, rule.steps, masks)
+        redacted = self._by_paths(self._walker.value(open_part), open_part, crd_name)
+        masks = set() if redacted is open_part else masks_in(orjson.dumps(redacted).decode())
+        if masks and "status" in redacted:
+            status = map_texts(redacted["status"], lambda t: scrub_echoes(t, masks, self._mask))
+            redacted = self._by_paths(redacted | {"status": status}, open_part, crd_name)
         redacted = redacted | {k: manifest[k] for k in ("apiVersion", "kind") if k in manifest}
         if isinstance(metadata, dict):
-            redacted["metadata"] = metadata | redacted["metadata"]
+            redacted["metadata"] = _without_copies(metadata) | redacted["metadata"]
+            if masks and "managedFields" in metadata:
+                redacted["metadata"]["managedFields"] = map_list_keys(
+                    metadata["managedFields"], lambda text: self._as_in_object(text, masks)
+                )
         return redacted
 
     def crd(self, manifest: Manifest) -> Manifest:
@@ -53,8 +62,18 @@ class Redactor:
             metadata["annotations"] = self._walker.value(metadata["annotations"])
         return {**manifest, "metadata": metadata}
 
-    def text(self, text: str) -> str:
-        redacted: str = self._walker.value(text)
+    def text(self, text: str, masks: Set[str] = frozenset()) -> str:
+        """`masks` are those of the object that the text is about."""
+        return scrub_echoes(self._walker.value(text), masks, self._mask)
+
+    def _as_in_object(self, text: str, masks: Set[str]) -> str:
+        masked = self._mask.always(text)
+        return masked if masked in masks else self.text(text)
+
+    def _by_paths(self, redacted: Manifest, original: Manifest, crd_name: str) -> Manifest:
+        for rule, masks in self._paths:
+            if rule.covers(crd_name):
+                redacted = self._apply(redacted, original, rule.steps, masks)
         return redacted
 
     def _apply(self, value: Any, original: Any, steps: tuple[Step, ...], masks: bool) -> Any:
@@ -87,7 +106,15 @@ class Redactor:
         return value if value is None or value == "" else self._mask.always(str(value))
 
 
+def masks_in(text: str) -> set[str]:
+    return set(MASK.findall(text))
+
+
 def _without_copies(metadata: Manifest) -> Manifest:
     annotations = as_map(metadata.get("annotations"))
     kept = {key: value for key, value in annotations.items() if role_of(key) is not Role.COPY}
-    return metadata if len(kept) == len(annotations) else {**metadata, "annotations": kept}
+    if len(kept) == len(annotations):
+        return metadata
+    # An empty map would make a first `kubectl apply` look like a change.
+    rest = {**metadata, "annotations": kept}
+    return rest if kept else {key: value for key, value in rest.items() if key != "annotations"}

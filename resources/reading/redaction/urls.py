@@ -9,7 +9,9 @@ _URL = re.compile(r"://((?:[^\s\"<>:\\]|:(?!//))++)")
 _AUTHORITY = re.compile(r"[^/?#]*+")
 _HOST_AND_PORT = re.compile(r"[^:]*+(?::\d++(?:[,;'].*+)?)?|\[.*+")
 _PARAMETER = re.compile(
-    r"([?&;](?:sig|signature|x-amz-signature|x-goog-signature|key|code)=)([^&#;',)]{12,}+)", re.I
+    r"([?&;](?:sig|signature|x-amz-signature|x-goog-signature|key|code|secret|auth)=)"
+    r"([^&#;',)]{12,}+)",
+    re.IGNORECASE,
 )
 _WEBHOOK = re.compile(
     r"""(hooks\.slack(?:-gov)?\.com/(?:services|workflows|triggers)/
@@ -30,6 +32,8 @@ _ORACLE = re.compile(r"(jdbc:oracle:\w++:\w++/)([^\s@]{1,256}+)(?=@)")
 def scrub_urls(text: str, mask: Masker, *, webhook: bool = False) -> str:
     if "://" in text:
         text = _URL.sub(lambda match: "://" + _scrub_url(match[1], mask, webhook), text)
+    elif "hooks." in text or "/webhook" in text:
+        text = _WEBHOOK.sub(lambda match: match[1] + mask(match[2]), text)
     if "@" in text:
         for pattern in (_MYSQL, _ORACLE):
             text = pattern.sub(lambda match: match[1] + mask(match[2]), text)
