@@ -131,9 +131,15 @@ class Reader:
             search=search_text(manifest, cells),
             text=text.decode(),
             digest=blake2b(text, digest_size=16).hexdigest(),
-            meaning=meaning(manifest, profile.counters),
+            meaning=meaning(manifest, self._counters(profile)),
             spec_digest=spec_digest(manifest),
         )
+
+    def _counters(self, profile: Profile) -> tuple[str, ...]:
+        # With no status subresource, even a heartbeat in the status raises the generation.
+        if self.definition.status_subresource:
+            return profile.counters
+        return (*profile.counters, "metadata.generation")
 
     def _judge(self, manifest: Manifest, profile: Profile) -> Judgement:
         if UNREADABLE in manifest:

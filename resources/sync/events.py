@@ -1,12 +1,16 @@
 """Stores the Kubernetes Events that are about custom resources."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Set
 from datetime import datetime
 
-from resources.models import Cluster, Event, Kind
+from django.db.models import QuerySet
+
+from resources.models import Body, Cluster, Event, Kind
 from resources.reading.manifest import Manifest, as_map, as_text, as_time, dig, group_of
 from resources.reading.pipeline import MAX_MESSAGE, MAX_NAME, Rules, clean
-from resources.sync.store import BATCH
+from resources.reading.redaction import masks_in
+from resources.sync.store import BATCH, batches
 
 _CHANGING = ["type", "reason", "message", "source", "count", "first_at", "last_at"]
 
@@ -18,15 +22,22 @@ def store_events(
     kinds = set(Kind.objects.filter(cluster=cluster).values_list("crd__group", "title"))
     # Some controllers leave out the apiVersion of the object that they report on.
     groups = {title: group for group, title in kinds}
-    events = {}
+    wanted = []
     for manifest in manifests:
         about = as_map(manifest.get("involvedObject"))
         title, api_version = as_text(about.get("kind")), about.get("apiVersion")
         group = group_of(api_version) if api_version else groups.get(title, "")
-        if (group, title) in kinds:
-            event = _event(manifest, now, rules)
-            event.cluster, event.about_group, event.about_kind = cluster, group, title
-            events[event.uid] = event
+        if (group, title) in kinds and not _crosses_namespaces(manifest):
+            wanted.append((manifest, group, title, clean(as_text(about.get("uid")), MAX_NAME)))
+    masks = masks_by_uid(
+        Kind.objects.filter(cluster=cluster, title__in={title for _, _, title, _ in wanted}),
+        (uid for *_, uid in wanted),
+    )
+    events = {}
+    for manifest, group, title, uid in wanted:
+        event = _event(manifest, now, rules, masks[uid])
+        event.cluster, event.about_group, event.about_kind = cluster, group, title
+        events[event.uid] = event
     Event.objects.bulk_create(
         events.values(),
         batch_size=BATCH,
@@ -37,7 +48,23 @@ def store_events(
     return len(events)
 
 
-def _event(manifest: Manifest, now: datetime, rules: Rules) -> Event:
+def masks_by_uid(kinds: QuerySet[Kind], uids: Iterable[str]) -> defaultdict[str, set[str]]:
+    """The masks in stored objects. An Event may quote what they hide."""
+    masks: defaultdict[str, set[str]] = defaultdict(set)
+    for some in batches(sorted(set(uids) - {""})):
+        bodies = Body.objects.filter(resource__kind__in=kinds, resource__uid__in=some)
+        for uid, text in bodies.values_list("resource__uid", "manifest").iterator():
+            masks[uid] |= masks_in(text)
+    return masks
+
+
+def _crosses_namespaces(event: Manifest) -> bool:
+    """The server lets an Event with an `eventTime` name an object in any namespace."""
+    own, other = dig(event, "metadata", "namespace"), dig(event, "involvedObject", "namespace")
+    return bool(own and other and own != other)
+
+
+def _event(manifest: Manifest, now: datetime, rules: Rules, masks: Set[str]) -> Event:
     def text(*keys: str) -> str:
         return clean(as_text(dig(manifest, *keys)), MAX_NAME)
 
@@ -54,7 +81,7 @@ def _event(manifest: Manifest, now: datetime, rules: Rules) -> Event:
         about_name=text("involvedObject", "name"),
         type=text("type"),
         reason=rules.redactor.text(text("reason")),
-        message=clean(rules.redactor.text(as_text(manifest.get("message"))), MAX_MESSAGE),
+        message=clean(rules.redactor.text(as_text(manifest.get("message")), masks), MAX_MESSAGE),
         source=text("reportingComponent") or text("source", "component"),
         count=count if isinstance(count, int) and 0 < count < 2**63 else 1,
         first_at=first or now,

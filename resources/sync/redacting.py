@@ -7,6 +7,7 @@ from django.db import connection
 
 from resources.models import CrdBody, Event, Kind, Pointer, Resource
 from resources.reading.pipeline import MAX_MESSAGE, Reader, Rules, clean
+from resources.sync.events import masks_by_uid
 from resources.sync.kinds import reader_of
 from resources.sync.rereading import redact_past, reread
 from resources.sync.store import batches
@@ -31,8 +32,11 @@ def redact_events(rules: Rules) -> int:
         with writing():
             rows = []
             events = Event.objects.select_for_update().filter(pk__in=ids)
-            for pk, *old in events.values_list("id", "reason", "message"):
-                new = [clean(rules.redactor.text(text), MAX_MESSAGE) for text in old]
+            stored = list(events.values_list("id", "about_uid", "about_kind", "reason", "message"))
+            kinds = Kind.objects.filter(title__in={event[2] for event in stored})
+            masks = masks_by_uid(kinds, (event[1] for event in stored))
+            for pk, uid, _, *old in stored:
+                new = [clean(rules.redactor.text(text, masks[uid]), MAX_MESSAGE) for text in old]
                 if new != old:
                     rows.append({"reason": new[0], "message": new[1], "id": pk})
             update(Event, rows)

@@ -1,14 +1,17 @@
 import itertools
 import random
 from collections import Counter
+from dataclasses import replace
 from datetime import timedelta
 
 import orjson
 import pytest
 from django.utils import timezone
 
-from resources.models import Resource, Revision, Tally
+from resources.models import Event, Resource, Revision, Tally
 from resources.reading.manifest import Unreadable
+from resources.reading.redaction import RedactionRules, Redactor, parse_redaction
+from resources.sync.redacting import redact_events, redact_kind
 from tests.support.manifests import column, crd, custom, ready
 from tests.support.mirror import ago, edited, stamp
 
@@ -45,6 +48,54 @@ def test_content_counts_even_if_the_resource_version_repeats(mirror, kind):
     mirror.put(kind, widget, widget | {"spec": {"size": 2}})
     assert changes() == ["added", "changed"]
     assert Resource.objects.get().cells == [2]
+
+
+def test_a_heartbeat_that_raises_the_generation_adds_no_revision(mirror):
+    plain = crd(versions=[{"name": "v1", "subresources": {}}])
+    widget = custom(plain, "a", status={"lastSeen": "2026-01-01T00:00:00Z"})
+    later = edited(widget, status={"lastSeen": "2026-02-02T00:00:00Z"})
+    later["metadata"]["generation"] += 1
+    mirror.put(mirror.install(plain), widget, later)
+    assert changes() == ["added"]
+
+
+def test_masks_under_a_new_key_are_no_edit_of_the_spec(mirror, kind):
+    widget = custom(WIDGETS, "a", spec={"password": "hunter2"})
+    mirror.put(kind, widget)
+    mirror.rules = replace(mirror.rules, redactor=Redactor(b"another", RedactionRules()))
+    mirror.put(kind, widget)
+    latest = Revision.objects.get(until=None)
+    assert (latest.origin, latest.spec_changed) == ("rules", False)
+
+
+def event_about(widget, message, namespace="default"):
+    about = {key: widget["metadata"][key] for key in ("name", "namespace", "uid")}
+    return {
+        "metadata": {"uid": message, "namespace": namespace},
+        "involvedObject": about | {"apiVersion": widget["apiVersion"], "kind": "Widget"},
+        "message": message,
+    }
+
+
+def test_an_event_from_another_namespace_is_left_out(mirror, kind):
+    widget = custom(WIDGETS, "a")
+    mirror.events(kind, event_about(widget, "own"), event_about(widget, "foreign", "elsewhere"))
+    assert Event.objects.get().message == "own"
+
+
+def test_an_event_does_not_repeat_what_is_masked_in_its_object(mirror, kind):
+    widget = custom(WIDGETS, "a", spec={"password": "hunter2", "pin": "482913"})
+    mirror.put(kind, widget)
+    mirror.events(kind, event_about(widget, "tried hunter2 and 482913"))
+    password = orjson.loads(Resource.objects.get().body.manifest)["spec"]["password"]
+    assert Event.objects.get().message == f"tried {password} and 482913"
+
+    redactor = Redactor(b"key", parse_redaction({"mask": [".spec.pin"]}, "c.yaml"))
+    rules = replace(mirror.rules, redactor=redactor, digest="new")
+    redact_kind(kind, timezone.now(), rules)
+    assert redact_events(rules) == 1
+    pin = orjson.loads(Resource.objects.get().body.manifest)["spec"]["pin"]
+    assert Event.objects.get().message == f"tried {password} and {pin}"
 
 
 def test_a_deleted_uid_can_come_back(mirror, kind):
