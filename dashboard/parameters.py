@@ -99,39 +99,48 @@ class ListParameters(FilterParameters):
     at: str = Field("", description="The mirror as it was at this RFC 3339 time.")
     deleted: str = Field("", description="`true` also lists deleted objects.")
     format: str = Field("", description="`csv` or `yaml`: all matching rows, as a download.")
+    where: list[str] = Field([], description="A column's id, one of = != < > ~, and a value.")
+    sort: str = Field("", description="A column's id, after `-` for descending.")
 
     def filters(self) -> Filters:
         if self.deleted.lower() not in ("", "true", "false"):
             raise BadQuery(f"deleted must be true or false, not {self.deleted!r}.")
         deleted = self.deleted.lower() == "true"
-        return replace(super().filters(), at=past_time("at", self.at), deleted=deleted)
+        at, where = past_time("at", self.at), tuple(map(parse_where, self.where))
+        return replace(super().filters(), at=at, deleted=deleted, where=where)
 
 
 class TableParameters(ListParameters):
-    where: list[str] = Field([], description="A column's id, one of = != < > ~, and a value.")
-    sort: str = Field("", description="A column's id, after `-` for descending.")
     column: list[str] = Field([], description="An added column: HEADING:PATH, PATH or label:KEY.")
     hide: list[str] = Field([], description="The id of a column that the page leaves out.")
 
     def table_request(self) -> TableRequest:
-        where = tuple(map(parse_where, self.where))
+        filters = self.filters()
         added = tuple(column for text in self.column for column in split_columns(text))
         if len(added) > MAX_COLUMN_REPEATS:
             raise BadQuery(f"Add at most {MAX_COLUMN_REPEATS} columns, not {len(added)}.")
-        return TableRequest(self.filters(), where, self.sort.lower(), added)
+        return TableRequest(replace(filters, where=()), filters.where, self.sort.lower(), added)
 
 
 class TimelineParameters(FilterParameters):
     start: str = Field("", alias="from", description="An RFC 3339 time.")
     end: str = Field("", alias="to", description="An RFC 3339 time.")
     only: str = Field("", description="`spec` or `verdict`: only changes of that.")
+    at: str = Field("", description="The same as `to`.")
 
     def window(self) -> Window:
-        return Window(parse_time("from", self.start), parse_time("to", self.end), self.only)
+        end = parse_time("to", self.end) or parse_time("at", self.at)
+        return Window(parse_time("from", self.start), end, self.only)
 
 
 class CompareParameters(FilterParameters):
     name: str = Field("", description="Objects of this name, whether or not they differ.")
+    at: str = Field("", description="Not supported here. Use /kinds/CRD/objects?at=.")
+
+    def filters(self) -> Filters:
+        if self.at:
+            raise BadQuery("A comparison is of the present. For the past, give the table at=.")
+        return super().filters()
 
 
 class ObjectParameters(Parameters):

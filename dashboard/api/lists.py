@@ -117,9 +117,9 @@ def objects(
 
 @router.get("/objects", response=Results)
 def search(request: HttpRequest, given: Query[ListParameters]) -> Results | HttpResponseBase:
-    """Objects of any kind, worst first."""
+    """Objects of any kind, worst first unless `sort` says otherwise."""
     scope, filters = viewer_of(request).scope, given.filters()
-    found = Search(scope, filters, timezone.now())
+    found = Search(scope, filters, timezone.now(), given.sort.lower())
     if given.format:
         return export_search(found, given.format)
     page = found.page(given.page_start(), given.page_size())

@@ -24,7 +24,7 @@ def search(request: HttpRequest) -> HttpResponseBase:
     scope, now = viewer_of(request).scope, timezone.now()
     given = ListParameters.of(request.GET)
     filters = given.filters()
-    found = Search(scope, filters, now)
+    found = Search(scope, filters, now, given.sort.lower())
     if given.format:
         return export_search(found, given.format)
     hits = found.page(given.page_start(), given.page_size())

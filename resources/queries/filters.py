@@ -11,6 +11,7 @@ from django.db.models.lookups import GreaterThan, LessThan, Regex
 
 from resources.models import Revision
 from resources.models.rows import RANK
+from resources.queries.columns import Where
 from resources.queries.kinds import KindState, kind_states
 from resources.queries.scope import Scope
 from resources.reading.selectors import Operator, Requirement
@@ -28,6 +29,7 @@ class Filters:
     text: str = ""
     at: datetime | None = None
     deleted: bool = False
+    where: tuple[Where, ...] = ()  # of a search; a table has columns of its own to resolve
 
     def kinds(self, scope: Scope, now: datetime) -> dict[int, KindState]:
         """The visible kinds that pass, by id."""
@@ -50,12 +52,12 @@ class Filters:
 
     @property
     def only_tallied(self) -> bool:
-        return not (self.labels or self.text or self.at or self.deleted)
+        return not (self.labels or self.text or self.at or self.deleted or self.where)
 
     def apply(
         self, rows: QuerySet[Any], kinds: Collection[int], called: Collection[int] = ()
     ) -> QuerySet[Any]:
-        """Narrow resources or revisions. `at` and `deleted` are for `visible_rows`.
+        """Narrow resources or revisions. `at`, `deleted` and `where` are the caller's.
 
         All objects of the kinds in `called` count as having the text.
         """

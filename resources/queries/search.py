@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import F, Q
 
+from resources.queries.columns import find_column, stored_passes
 from resources.queries.counts import tallied_total
 from resources.queries.filters import Filters
 from resources.queries.kinds import KindState, kind_states
@@ -17,6 +18,8 @@ from resources.queries.rows import Row, fetch_in_batches, manifests_of, narrow, 
 from resources.queries.scope import Scope
 from resources.reading.manifest import Manifest
 from resources.reading.search import find_match
+
+_SORT_FIELDS = {"cluster": "kind__cluster__slug", "verdict": "rank", "age": "created_at"}
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,15 @@ def kinds_called(scope: Scope, word: str, now: datetime) -> list[KindState]:
 
 
 class Search:
-    def __init__(self, scope: Scope, filters: Filters, now: datetime) -> None:
-        self._scope, self.filters = scope, filters
+    def __init__(self, scope: Scope, filters: Filters, now: datetime, sort: str = "") -> None:
+        self._scope, self.filters, self._sort = scope, filters, sort
+        for column in (sort.removeprefix("-") or "verdict", *(w.column for w in filters.where)):
+            find_column((), column)
         self.kinds = filters.kinds(scope, now)
         self._called = [k.id for k in kinds_called(scope, filters.text, now) if k.id in self.kinds]
         rows = visible_rows(scope, filters.at, filters.deleted)
+        for where in filters.where:
+            rows = rows.filter(stored_passes(where, None, self.kinds.values(), filters.at or now))
         filtered = filters != Filters() or not scope.is_everything
         self._matches = Matches(filters.apply(rows, self.kinds, self._called), filtered)
 
@@ -51,9 +58,9 @@ class Search:
         return list({kind.name: kind for kind in found}.values())
 
     def page(self, cursor: Cursor, limit: int) -> Page[Hit]:
-        run = self._run()
+        runs = self._runs()
         with time_limit():
-            page = fetch_page([run], cursor, limit)
+            page = fetch_page(runs, cursor, limit)
         return replace(page, items=self._hits(page.items))
 
     def count(self, at_most: int | None = None) -> int:
@@ -62,17 +69,24 @@ class Search:
         return self._matches.count(at_most)
 
     def all_rows(self, manifests: bool = False) -> Iterator[tuple[Row, Manifest | None]]:
-        run = self._run()
+        runs = self._runs()
         with time_limit():
-            ids = list(ordered(run).values_list("pk", flat=True))
+            ids = [pk for run in runs for pk in ordered(run).values_list("pk", flat=True)]
         for stored in fetch_in_batches(self._matches.model, ids):
             bodies = manifests_of(stored) if manifests else {}
             for one in stored:
                 if one.kind_id in self.kinds:
                     yield to_row(one, self.kinds[one.kind_id]), bodies.get(one.pk)
 
-    def _run(self) -> Run:
-        return Run(narrow(self._matches.rows), ("rank", "id"))
+    def _runs(self) -> list[Run]:
+        rows, column = narrow(self._matches.rows), self._sort.removeprefix("-")
+        if not column:
+            return [Run(rows, ("rank", "id"))]
+        rows = rows.annotate(key=F(_SORT_FIELDS.get(column, column)))
+        return [
+            Run(rows.filter(key__isnull=False), ("key", "id"), self._sort.startswith("-")),
+            Run(rows.filter(key__isnull=True), ("id",)),
+        ]
 
     def _hits(self, stored: Sequence[Any]) -> list[Hit]:
         text = self.filters.text

@@ -48,3 +48,37 @@ def test_kinds_answer_to_short_names_and_categories(admin):
 def test_a_dash_selects_cluster_scoped_objects(admin):
     assert admin.names("/objects", namespace="-") == ["probe"]
     assert admin.api("/objects/test/gadgets.example.test/-/probe")["verdict"] == "degraded"
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ({"sort": "name"}, ["edge", "other", "probe"]),
+        ({"sort": "-name"}, ["probe", "other", "edge"]),
+        ({"sort": "-verdict"}, ["other", "edge", "probe"]),
+        ({"sort": "namespace"}, ["probe", "edge", "other"]),
+        ({"sort": "cluster"}, ["edge", "other", "probe"]),
+        ({"sort": "age", "where": "name~d"}, ["edge"]),
+        ({"where": "verdict!=degraded"}, ["edge", "other"]),
+    ],
+)
+def test_search_sorts_and_filters_on_the_columns_of_every_kind(admin, query, found):
+    pages = [admin.api("/objects", limit=1, **query)]
+    while pages[-1]["next"]:
+        pages.append(admin.api(pages[-1]["next"]))
+
+    assert [page["items"][0]["name"] for page in pages] == found
+    assert pages[0]["count"] == len(found)
+
+
+@pytest.mark.parametrize("query", [{"sort": "ready"}, {"where": "ready=False"}])
+def test_search_refuses_a_column_of_one_kind(admin, query):
+    assert "no column 'ready'" in admin.api("/objects", 400, **query)["detail"]
+
+
+def test_a_list_never_answers_for_the_present_when_asked_for_the_past(admin):
+    then = "2020-01-01T00:00:00Z"
+    assert admin.names("/timeline")
+    assert admin.names("/timeline", at=then) == []
+    refusal = admin.api("/kinds/widgets.example.test/differences", 400, at=then)
+    assert "of the present" in refusal["detail"]
