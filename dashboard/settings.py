@@ -160,6 +160,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "dashboard.access.middleware.SignInMiddleware",
+    "dashboard.api.methods.explain_wrong_method",
 ]
 ROOT_URLCONF = "dashboard.urls"
 APPEND_SLASH = False

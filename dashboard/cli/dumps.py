@@ -35,7 +35,8 @@ def read(paths: Sequence[str], exclude: Sequence[str]) -> tuple[Dump, list[str]]
         notes.append(f"Skipped {_by_kind(+excluded, 'that --config excludes')}.")
     if dump.duplicates:
         notes.append(f"Skipped {counted(dump.duplicates, 'duplicate')}.")
-    return replace(dump, kinds=tuple(kept)), notes
+    left_out = Counter(dump.skipped_objects) + excluded
+    return replace(dump, kinds=tuple(kept), skipped_objects=left_out), notes
 
 
 def _by_kind(counts: Counter[str], which: str) -> str:

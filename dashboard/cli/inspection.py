@@ -35,8 +35,8 @@ class Inspection:
             return
         for note in notes:
             warn(note)
-        # A pipe from a kubectl that failed is empty too, and must not pass.
-        if not any(kind.objects for kind in dump.kinds):
+        # A kubectl that failed writes nothing, or an empty List, and that must not pass.
+        if not (dump.kinds or dump.events or any(dump.skipped_objects.values())):
             yield Unchecked(
                 None,
                 None,

@@ -129,8 +129,16 @@ def test_a_broken_file_is_named_and_the_others_are_checked(run, file, tmp_path, 
     assert "bad.yaml, line " in report(result)["unchecked"][0]["error"]
 
 
-def test_an_empty_pipe_does_not_pass(run):
-    result = run("check", "-", input="")
+@pytest.mark.parametrize("manifest", [WIDGETS, {"apiVersion": "v1", "kind": "ConfigMap"}])
+def test_manifests_with_nothing_to_judge_pass(run, file, manifest):
+    result = run("check", file(manifest), "-ojson")
+
+    assert (result.exit_code, report(result)) == (0, {"items": [], "unchecked": []})
+
+
+@pytest.mark.parametrize("text", ["", "apiVersion: v1\nitems: []\nkind: List\n"])
+def test_the_output_of_a_kubectl_that_failed_does_not_pass(run, text):
+    result = run("check", "-", input=text)
 
     assert result.exit_code == 2
     assert "no custom resources to check" in result.stderr

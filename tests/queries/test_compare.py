@@ -63,3 +63,10 @@ def test_a_field_is_not_shown_as_equal_where_its_parent_differs():
         "2",
         None,
     ]
+
+
+def test_an_unreadable_cluster_is_not_called_the_same(admin, mirror, west):
+    mirror.cluster("north", error="The connection was refused.", confirmed_at=None)
+    text = admin.text("/compare/widgets.example.test", cluster=["east", "north"])
+    assert "What the other clusters hold is unknown" in text
+    assert "the same names" not in text

@@ -1,0 +1,19 @@
+"""Ninja refuses a wrong method in plain text, outside its exception handlers."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
+
+Handler = Callable[[HttpRequest], HttpResponseBase]
+
+
+def explain_wrong_method(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        if response.status_code != 405 or not request.path.startswith("/api/"):
+            return response
+        allowed = response["Allow"]
+        detail = f"This route does not take {request.method}. Use {allowed}."
+        return JsonResponse({"detail": detail}, status=405, headers={"Allow": allowed})
+
+    return middleware
