@@ -50,7 +50,7 @@ class Resource(StoredRow):
             models.Index(fields=["deleted", "rank", "id"], name="resource_by_rank"),
             # Triage: problems, overdue objects, and what has recovered.
             models.Index(
-                fields=["cause", "kind", "rank", "since"],
+                fields=["cause", "since", "id", "kind", "rank"],
                 condition=Q(cause__isnull=False),
                 name="resource_problems",
             ),

@@ -39,6 +39,7 @@ from resources.reading.columns import DroppedColumn, cell, custom_column
 from resources.reading.keys import sort_key
 from resources.reading.manifest import Manifest
 
+_SMALL_PART = 10
 _BY_NAME = ("namespace", "name", "id")
 _ORDERS = {"namespace": _BY_NAME, "name": ("name", "id"), "verdict": ("rank", "id")}
 
@@ -155,7 +156,10 @@ class Table:
     def _filtered(self) -> tuple[QuerySet[Any], list[tuple[TableColumn, Where]]]:
         filters = self.request.filters
         rows = visible_rows(self._scope, filters.at, filters.deleted)
-        rows = rows.filter(kind__in=self.kinds) if filters.at else rows.filter(crd=self.crd_id)
+        # The indexes of a table begin with the CRD. In them one cluster's rows may all come last,
+        # as its hosts do, so those of a small part of a fleet are sooner sorted without them.
+        by_kind = filters.at or len(self.kinds) * _SMALL_PART <= len(self.everywhere)
+        rows = rows.filter(kind__in=self.kinds) if by_kind else rows.filter(crd=self.crd_id)
         rows = filters.apply(rows, self.kinds)
         left = []
         for where in self.request.where:

@@ -257,3 +257,11 @@ def test_the_columns_that_a_page_suggests_can_be_shown(admin, mirror):
     (link,) = re.findall(r'href="([^"]*)">Show fields', admin.html(page))
 
     assert "db.internal" in admin.text(page + html.unescape(link))
+
+
+def test_one_cluster_of_many_lists_its_own_objects_in_order(admin, mirror, monkeypatch):
+    monkeypatch.setattr(matches, "FEW", 1)
+    for n in range(10):
+        widgets = [custom(WIDGETS, f"{n}-{size}", spec={"size": size}) for size in (10, 9)]
+        mirror.put(mirror.install(WIDGETS, f"c{n}"), *widgets)
+    assert admin.names(OBJECTS, cluster="c7", sort="size") == ["7-9", "7-10"]
