@@ -72,6 +72,8 @@ SECRETS = [
     f"password: &shared {S}\nuser: a",
     f"kind: Secret\ndata: # for the app\n  a: {S}\n",
     f"env:\n- name: API_TOKEN # rotate\n  value: {S}\n",
+    f'password: "two\n  {S}"\nuser: a',
+    f'password: "two\\\n  {S}"\nuser: a',
     PEM,
     PEM[:-25],
 ]
@@ -139,6 +141,18 @@ def test_list_keys_in_managed_fields_are_masked_as_their_items_are():
     assert masked["metadata"]["managedFields"] == fields(
         masked["spec"]["dbs"][0]["url"], masked["spec"]["tokens"][0]
     )
+
+
+@pytest.mark.parametrize(
+    ("url", "secret"),
+    [
+        ("https://example.com/in?secret={}&a=b", "hunter2"),
+        ("https://chat.example.com/hooks/{}", "Zq8vN2-w7Lk4Tp"),
+        ("https://{}@git.example.com/a", "Zq8vN2-w7Lk4Tp"),
+    ],
+)
+def test_a_short_secret_in_a_url_is_masked(url, secret):
+    assert redact(url.format(secret)) == url.format(redact({"token": secret})["token"])
 
 
 def test_text_that_was_clean_under_one_key_is_masked_under_another():

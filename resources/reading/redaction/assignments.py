@@ -28,6 +28,7 @@ _WORD = re.compile(
     )""",
     re.VERBOSE,
 )
+_FOLDED = re.compile(r'"((?:[^"\\\n]|\\[^\n]|\\?\r?\n[ ])*+)"')
 _LINE = re.compile(r"[^\r\n]*+")
 _NEXT_LINE = re.compile(r"(?:\r?\n)++( *+)([^\r\n]*+)")
 _BLOCK_MARK = re.compile(r"[|>][+\d-]{0,2}+[ \t]*+(?=\r?\n)")
@@ -106,6 +107,9 @@ def _values(match: re.Match[str], role: Role) -> tuple[list[Span], int]:
     if match["sign"] == ":" and match["gap"] and (prelude := _PRELUDE.match(text, start)):
         start = prelude.end()
     if quoted := _QUOTED.match(text, start):
+        if quoted.end() == quoted.end(1) and _indent(match) is not None:
+            # YAML folds a long string over indented lines.
+            quoted = _FOLDED.match(text, start) or quoted
         return [quoted.span(quoted.lastindex or 0)], quoted.end()
     if masked := MASK.match(text, start):
         return [], masked.end()

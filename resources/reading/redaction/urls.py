@@ -9,8 +9,8 @@ _URL = re.compile(r"://((?:[^\s\"<>:\\]|:(?!//))++)")
 _AUTHORITY = re.compile(r"[^/?#]*+")
 _HOST_AND_PORT = re.compile(r"[^:]*+(?::\d++(?:[,;'].*+)?)?|\[.*+")
 _PARAMETER = re.compile(
-    r"([?&;](?:sig|signature|x-amz-signature|x-goog-signature|key|code|secret|auth)=)"
-    r"([^&#;',)]{12,}+)",
+    r"([?&;](?:sig|signature|x-amz-signature|x-goog-signature|key|code|auth)=(?=[^&#;',)]{12})"
+    r"|[?&;]secret=)([^&#;',)]++)",
     re.IGNORECASE,
 )
 _WEBHOOK = re.compile(
@@ -23,7 +23,7 @@ _WEBHOOK = re.compile(
     )([\w/@-]++)""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SEGMENT = re.compile(r"(?<=/)[\w-]{16,}+")
+_SEGMENT = re.compile(r"(?<=/)[\w-]{12,}+")
 # Go's MySQL driver and Oracle's thin driver have forms of their own.
 _MYSQL = re.compile(r"(?<![^\s\"'=])([\w.-]++:)(?!//)([^\s@=\"']{1,256}+)(?=@(?:tcp|unix)\()")
 _ORACLE = re.compile(r"(jdbc:oracle:\w++:\w++/)([^\s@]{1,256}+)(?=@)")
@@ -45,8 +45,13 @@ def _scrub_url(url: str, mask: Masker, webhook: bool) -> str:
     for pattern in (_WEBHOOK, _PARAMETER):
         address = pattern.sub(lambda match: match[1] + mask(match[2]), address)
     if webhook or "hook/" in address or "hooks/" in address or address.startswith("hooks."):
-        address = _SEGMENT.sub(lambda m: mask(m[0]) if looks_generated(m[0]) else m[0], address)
+        address = _SEGMENT.sub(lambda m: mask(m[0]) if _is_random(m[0]) else m[0], address)
     return address if login is None else f"{_scrub_login(login, mask)}@{address}"
+
+
+def _is_random(word: str) -> bool:
+    mixed = word.lower() != word != word.upper() and any(map(str.isdigit, word))
+    return (mixed and len(word) >= 12) or looks_generated(word)
 
 
 def _split_login(url: str) -> tuple[str | None, str]:
@@ -67,4 +72,4 @@ def _scrub_login(login: str, mask: Masker) -> str:
     if password not in ("", "x-oauth-basic"):
         return f"{user}:{mask(password)}"
     # A token in the user's place, as in a Sentry DSN.
-    return mask(user) + login[len(user) :] if looks_generated(user) else login
+    return mask(user) + login[len(user) :] if _is_random(user) else login
