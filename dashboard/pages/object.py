@@ -33,6 +33,7 @@ def object_page(
     context = {
         **object_context(found, surroundings(scope, found, now), events(row, found.at), now),
         **history_context(past.items, turns, [gap for _, gap in gaps], found.at or now),
+        "events_unread": found.events_unread,
         "page": past,
         "fresh": freshness([row.kind], []),
         "path": object_path(row),

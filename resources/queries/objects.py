@@ -44,6 +44,7 @@ class Found:
     at: datetime | None  # the time that it shows, if that is not now
     caveats: list[str]
     context: str  # of the kubeconfig
+    events_unread: bool = False
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,7 @@ def find_object(scope: Scope, address: Address, now: datetime) -> Found:
         at=at,
         caveats=caveats,
         context=kind.cluster.context,
+        events_unread=bool(kind.cluster.events_error),
     )
 
 
