@@ -15,7 +15,7 @@ from resources.models import Resource
 from resources.queries.rows import in_batches, visible_rows
 from resources.queries.scope import EVERYTHING
 from resources.reading.pipeline import Rules
-from resources.reading.redaction.masks import MASK
+from resources.reading.redaction import masks_in
 from resources.reading.sections import probe_of
 
 # An object by its cluster, CRD and uid.
@@ -52,7 +52,10 @@ def _would_change(link: Link, rules: Rules) -> bool:
         manifests = [one.object, *(revision.object for revision in one.history)]
         if any(redactor.manifest(manifest, one.crd) != manifest for manifest in manifests):
             return True
-        texts.update(text for event in one.events for text in (event.reason, event.message))
+        said = [text for event in one.events for text in (event.reason, event.message)]
+        masks = masks_in(orjson.dumps(one.object).decode()) if said else set()
+        if any(redactor.text(text, masks) != text for text in said):
+            return True
         quotes.add(other.row for other in (*one.related, *one.root))
         quotes.add(remote.row for remote in one.remotes)
         for probe in one.probes:
@@ -104,4 +107,4 @@ class _Quotes:
 
 
 def _masks(texts: Iterable[str]) -> set[str]:
-    return {mask for text in texts for mask in MASK.findall(text)}
+    return {mask for text in texts for mask in masks_in(text)}
