@@ -20,7 +20,7 @@ from resources.sources.cluster.collection import CRDS, Collection, Notice, Page
 from resources.sources.cluster.discovery import Discovery
 from resources.sync import gaps, timings
 from resources.sync.connections import borrowed
-from resources.sync.feed import Feed, digesting
+from resources.sync.feed import Feed
 from resources.sync.kinds import define_kind, remove_kind
 from resources.sync.link import Link
 from resources.sync.objects import KindMirror
@@ -61,8 +61,7 @@ class Catalog(Feed):
         names, cursor = set(), ""
         for page in pages:
             cursor = page.cursor
-            with digesting:
-                names |= {self._adopt(define(crd), crd) for crd in page.items()}
+            names |= {self._adopt(define(crd), crd) for crd in page.items()}
         self._keep_only(names)
         return cursor
 

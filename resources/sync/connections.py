@@ -5,7 +5,7 @@ Django opens a connection for each thread, and PostgreSQL allows 100 by default.
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 from django.db import DEFAULT_DB_ALIAS, Error, connection, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
@@ -26,7 +26,7 @@ def borrowed(*, urgent: bool = False) -> Iterator[None]:
         yield
         return
     own = connections[DEFAULT_DB_ALIAS]
-    with threading.Lock() if urgent else _room:
+    with nullcontext() if urgent else _room:
         connections[DEFAULT_DB_ALIAS] = lent = _take()
         try:
             # This makes Django check the connection, which a restart of the server has broken.

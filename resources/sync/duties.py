@@ -97,10 +97,9 @@ class Crew:
             self._followers[target.context] = follower = Follower(target, lease)
         logger.info('%s: reading the context "%s".', target.slug, target.context)
         try:
-            if not self.stopping.is_set():
-                follower.run()
-            with suppress(db.Error):
-                lease.release()
+            if self.stopping.is_set():
+                follower.stop()
+            follower.run()
         finally:
             del self._followers[target.context]
 

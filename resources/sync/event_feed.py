@@ -7,8 +7,9 @@ from django.utils import timezone
 from resources.reading.manifest import Manifest, as_text, dig
 from resources.sources.cluster.collection import Collection, Notice, Page
 from resources.sync.catalog import Catalog
+from resources.sync.digesting import digesting
 from resources.sync.events import store_events
-from resources.sync.feed import Feed, digesting
+from resources.sync.feed import Feed
 
 
 class EventFeed(Feed):
@@ -27,7 +28,7 @@ class EventFeed(Feed):
         cursor = ""
         for page in pages:
             cursor = page.cursor
-            with digesting:
+            with digesting():
                 self._store(page.items())
         return cursor
 

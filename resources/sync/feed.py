@@ -21,10 +21,6 @@ from resources.sync.failures import Failure, failure_of, pause
 from resources.sync.leases import Dismissed
 from resources.sync.link import Link
 
-# A parsed page takes ten times its bytes, and more threads would only share one core.
-# It is never held across a request, so a slow cluster delays no other.
-digesting = threading.Semaphore(2)
-
 
 class Feed(ABC):
     """Runs in a thread of its own. Subclasses say what to do with what it brings."""
@@ -39,6 +35,7 @@ class Feed(ABC):
 
         self._stopped = threading.Event()
         self._open: Watch | None = None
+        self._backlog: Backlog | None = None
         self._cursor: str | None = None  # none: ask `stored_cursor`
         self._list_at = 0.0
         self._missed = ""  # the reason for a gap that is still to be recorded
@@ -62,6 +59,13 @@ class Feed(ABC):
 
     @abstractmethod
     def take_notices(self, notices: list[Notice]) -> None: ...
+
+    def true_at(self, ready_at: datetime) -> datetime | None:
+        """When the mirror last equalled the cluster, given when that was last ready."""
+        if not self.watching:
+            return self.proven_at and min(self.proven_at, ready_at)
+        behind_since = self._backlog.behind_since if self._backlog else None
+        return min(behind_since or ready_at, ready_at)
 
     def start(self) -> None:
         try:
@@ -151,7 +155,7 @@ class Feed(ABC):
                 self.collection.watch(self.link.client, self._cursor or "", seconds) as watch,
                 Backlog(self._commit, watch.abort) as backlog,
             ):
-                self._open, self._polling = watch, False
+                self._open, self._backlog, self._polling = watch, backlog, False
                 self._check_running()
                 if steady:
                     self.watching, self.failure, self._opened_at = True, None, time.monotonic()
@@ -182,8 +186,8 @@ class Feed(ABC):
         # A commit that failed may have landed all the same, and must not be replayed.
         if not isinstance(error, ClusterError):
             self._cursor = None
-        # A watch that was merely cut resumes. After anything else the server may be another.
-        if not isinstance(error, Cut):
+        # A watch that was merely cut or put off resumes. Else the server may have been restored.
+        elif not isinstance(error, Cut) and error.status != HTTPStatus.TOO_MANY_REQUESTS:
             self._list_at = 0
         now = time.monotonic()
         if not self._failures or (self.watching and self._opened_at + timings.GRACE < now):

@@ -5,6 +5,7 @@ import threading
 import time
 from contextlib import closing, suppress
 
+from django import db
 from django.utils import timezone
 
 from resources.sources.cluster import ClusterError, Target
@@ -26,7 +27,7 @@ database_trouble = Complaint(logger, "Sync")
 
 class Follower:
     def __init__(self, target: Target, lease: Held) -> None:
-        self._target, self.lease = target, lease
+        self._target, self._lease = target, lease
         self._login = Login(target)
         self._stopped = threading.Event()
         self._session: Session | None = None
@@ -44,7 +45,7 @@ class Follower:
                     return
                 try:
                     if not 0 <= time.time() - renewed_at < timings.RENEW:
-                        with self.lease.writing():
+                        with self._lease.writing():
                             renewed_at = time.time()
                         database_trouble.note("")
                     if session := self._session:
@@ -57,11 +58,14 @@ class Follower:
                     self._stopped.wait(timings.RENEW / 2)
         finally:
             self.stop()
+            # First, since a thousand feeds that end together keep the process busy for a while.
+            with suppress(db.Error):
+                self._lease.release()
+            if session := self._session:
+                session.link.ended.set()
 
     def stop(self) -> None:
         self._stopped.set()
-        if session := self._session:
-            session.stop()
 
     def _publish(self, session: Session) -> None:
         try:
@@ -90,20 +94,20 @@ class Follower:
     def _report(self, message: str) -> None:
         self._trouble.note(message)
         # If this cannot be written, `confirmed_at` ages, and pages show the cluster as stale.
-        with suppress(Exception), self.lease.writing():
+        with suppress(Exception), self._lease.writing():
             clusters.record_outage(self._target, message)
 
     def _connect(self) -> None:
         target = self._target
         if not self._failures and not target.repeats:
-            with self.lease.writing():
+            with self._lease.writing():
                 clusters.introduce(target)
         self._login.notice_edits()
         with closing(Client(self._login)) as client:
             ready_at = timezone.now()
             client.check_ready()
             identity = client.identify()
-            with self.lease.writing():
+            with self._lease.writing():
                 cluster = clusters.cluster_for(target, identity)
                 if cluster.context != target.context:
                     clusters.step_aside(target, cluster)
@@ -114,7 +118,7 @@ class Follower:
                 return
             cluster.namespaces = list(target.namespaces)
             with borrowed():
-                link = Link(cluster, client, self.lease, current_rules())
+                link = Link(cluster, client, self._lease, current_rules())
             clusters.prepare(link, identity)
             self._trouble.note("")
             self._failures = 0

@@ -3,8 +3,10 @@
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
+from weakref import WeakValueDictionary
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -16,7 +18,8 @@ from resources.sources.cluster.collection import Collection, Notice, Page, colle
 from resources.sources.cluster.snapshots import unserved
 from resources.sync import gaps, timings
 from resources.sync.connections import borrowed
-from resources.sync.feed import Feed, digesting
+from resources.sync.digesting import digesting
+from resources.sync.feed import Feed
 from resources.sync.kinds import reader_of
 from resources.sync.link import Link
 from resources.sync.rereading import is_outdated, reread
@@ -24,12 +27,17 @@ from resources.sync.store import batches, live_uids, mark_deleted, store
 
 # Rereading holds a connection for long, and after an upgrade every kind wants to.
 _rereading = threading.Semaphore(2)
+# By kind, so that rereading under a new definition waits for that under the one before.
+_kind_locks: "WeakValueDictionary[int, threading.Lock]" = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
 class Standing:
     state: State
     error: str = ""
+
+
+_CURRENT = Standing(State.CURRENT)
 
 
 class KindMirror:
@@ -41,7 +49,7 @@ class KindMirror:
         self._unserved = "" if definition.served else str(unserved(definition))
         collections = collections_of(definition, link.cluster.namespaces)
         self.feeds = [] if self._unserved else [ObjectFeed(self, each) for each in collections]
-        self._lock = threading.Lock()
+        self._lock = _kind_locks.setdefault(kind.pk, threading.Lock())
         self._reader: Reader | None = None
 
     def start(self) -> None:
@@ -60,10 +68,11 @@ class KindMirror:
         with self._lock:
             if not self._reader:
                 with borrowed():
+                    self.kind.refresh_from_db(fields=["read_digest"])
                     reader = reader_of(self.kind, self.link.rules)
                     empty = not Resource.objects.filter(kind=self.kind).exists()
                 if is_outdated(self.kind, self.link.rules):
-                    with threading.Lock() if empty else _rereading, borrowed():
+                    with nullcontext() if empty else _rereading, borrowed():
                         reread(self.kind, reader, timezone.now())
                 self._reader = reader
             return self._reader
@@ -81,11 +90,10 @@ class KindMirror:
                 return Standing(State.FAILED if unlisted else failure.state, failure.message), None
         proven_at = ready_at
         for feed in self.feeds:
-            if not (feed.watching or feed.proven_at):
+            if not (true_at := feed.true_at(ready_at)):
                 return None, None
-            if not feed.watching and feed.proven_at:
-                proven_at = min(proven_at, feed.proven_at)
-        return Standing(State.CURRENT), proven_at
+            proven_at = min(proven_at, true_at)
+        return _CURRENT, proven_at
 
 
 class ObjectFeed(Feed):
@@ -110,22 +118,26 @@ class ObjectFeed(Feed):
         if self._kind.listed_at:
             with self.writing():
                 gaps.open_gaps(self._mirror.row(), reason)
+        elif any(feed.listed for feed in self._mirror.feeds):
+            with self.writing():
+                self._finish_list(timezone.now())
 
     def take_list(self, pages: Iterator[Page], exact: bool) -> str:
         with borrowed():
             missing = live_uids(self._kind, self.collection.namespace or None)
         cursor = ""
         for page in pages:
-            with digesting:
+            with digesting(page.remaining):
                 missing -= self._take_page(page, forget_cursor=not exact and not cursor)
             cursor = cursor or page.cursor
         # Only now: a partial list proves nothing about the objects that it did not reach.
         for uids in batches(list(missing)):
-            with digesting, self.writing():
+            with digesting(), self.writing():
                 gaps.open_gaps(self._mirror.row(), gaps.DIFFERED)
                 mark_deleted(self._kind, uids, timezone.now())
         with self.writing():
             self._save(cursor)
+            self.listed = True
             self._finish_list(timezone.now())
         return cursor
 
@@ -154,13 +166,12 @@ class ObjectFeed(Feed):
                 and self._kind.listed_at
             ):
                 gaps.open_gaps(self._mirror.row(), gaps.DIFFERED)
-            if not self._kind.listed_at and page.total and page.total != self.total:
+            if not self._kind.listed_at and page.total != self.total:
                 self.total = page.total
                 self._mirror.row().update(expected=sum(feed.total for feed in self._mirror.feeds))
         return {reading.uid for reading in readings}
 
     def _finish_list(self, now: datetime) -> None:
-        self.listed = True
         feeds, kind = self._mirror.feeds, self._kind
         # One forbidden namespace must not keep the others in their first list for ever.
         if all(feed.listed or feed.failure for feed in feeds):

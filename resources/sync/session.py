@@ -96,7 +96,7 @@ class Session:
 
     def _announce(self, mirrors: list[KindMirror]) -> None:
         """One line for the kinds that a start or an outage made current together."""
-        if all(mirror in self._confirmed or mirror.published.error for mirror in mirrors):
+        if all(mirror.standing(self.ready_at)[0] == mirror.published for mirror in mirrors):
             self._announced = True
             current = sum(mirror.published.state is State.CURRENT for mirror in mirrors)
             logger.info("%s: %d of %d kinds are current.", self.link.cluster, current, len(mirrors))

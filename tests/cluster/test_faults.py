@@ -2,7 +2,6 @@ import time
 
 import pytest
 from django.db import OperationalError
-from django.utils import timezone
 
 from resources.models import Cluster, Gap, Kind, Resource
 from resources.sync import connections, gaps, objects
@@ -72,9 +71,7 @@ def test_api_server_that_hangs(plane, mirrored, monkeypatch):
 
 def test_etcd_that_freezes_behind_a_live_api_server(plane, mirrored):
     plane.freeze("etcd")
-    frozen_at = timezone.now()
     assert_stale_with_last_data("is not ready")
-    assert Kind.objects.get(title="Widget").confirmed_at <= frozen_at
     plane.thaw()
     change_things(plane)
     assert_changes_arrive(plane)

@@ -80,6 +80,8 @@ def test_periodic_list_skips_no_change_and_repairs_the_mirror(
     size = 0
     while sum(map(is_list, faults.requests)) < 3:
         resize(plane, "a", size := size + 1)
+        # No faster than the mirror, which a busy machine would leave ever further behind.
+        eventually(lambda least=size - 5: len(history("a")) > least)
     settle(plane)
     assert (history("a"), gap_reasons()) == (list(range(size + 1)), [])
 

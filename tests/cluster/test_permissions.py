@@ -1,6 +1,6 @@
 import yaml
 
-from resources.models import Cluster, CrdBody, Kind, Resource
+from resources.models import Cluster, CrdBody, Kind, Resource, Revision
 from resources.sync import gaps
 from tests.cluster.mirrors import (
     READ_CRDS,
@@ -83,5 +83,6 @@ def test_one_forbidden_namespace_is_named_while_the_others_go_on(plane, sync):
     plane.grant(user, [READ_WIDGETS], "default")
     sync(plane.kubeconfig(user), namespaces=("default", "other"))
     assert "in the namespace other" in kind_in("forbidden").error
+    eventually(lambda: Kind.objects.get(title="Widget").listed_at)
     plane.create(widget("a"))
-    eventually(lambda: history("a") == [0])
+    assert eventually(Revision.objects.first).origin == "cluster"

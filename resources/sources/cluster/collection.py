@@ -30,8 +30,9 @@ class Page:
 
     body: bytes = field(repr=False)
     cursor: str
-    # How many objects the whole list has, if the server says so.
-    total: int | None
+    # How many objects follow this page, and the whole list has, as far as the server says.
+    remaining: int
+    total: int
 
     def items(self) -> list[Manifest]:
         return maps_in(decode(self.body).get("items"))
@@ -109,8 +110,8 @@ class Collection:
             metadata, count = _outline(body)
             seen += count
             token, remaining = metadata.get("continue"), metadata.get("remainingItemCount")
-            total = seen + remaining if isinstance(remaining, int) else None if token else seen
-            page = Page(body, as_text(metadata.get("resourceVersion")), total)
+            remaining = remaining if isinstance(remaining, int) else 0
+            page = Page(body, as_text(metadata.get("resourceVersion")), remaining, seen + remaining)
             if not token:
                 yield page
                 return

@@ -1,0 +1,43 @@
+"""Lets two pages of lists be parsed and stored at a time, in the whole process.
+
+A parsed page takes ten times its bytes, and more threads would only share one core.
+"""
+
+import heapq
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+
+AT_ONCE = 2
+
+_lock = threading.Lock()
+_busy = 0
+_arrivals = count()
+_waiting: list[tuple[int, int, threading.Event]] = []
+
+
+@contextmanager
+def digesting(remaining: int = 0) -> Iterator[None]:
+    """Never hold this across a request: a slow cluster would delay the others.
+
+    The list with the fewest objects to come goes first. If a fleet's long lists took turns, they
+    would all outlast their continue tokens, and none would ever end.
+    """
+    global _busy
+    admitted = threading.Event()
+    with _lock:
+        if _busy < AT_ONCE:
+            _busy += 1
+            admitted.set()
+        else:
+            heapq.heappush(_waiting, (remaining, next(_arrivals), admitted))
+    admitted.wait()
+    try:
+        yield
+    finally:
+        with _lock:
+            if _waiting:
+                heapq.heappop(_waiting)[2].set()
+            else:
+                _busy -= 1
