@@ -32,7 +32,13 @@ _CALENDAR = frozenset(
     | {"jul", "aug", "sep", "oct", "nov", "dec", "am", "pm"}
 )
 _ARTICLES = ("a", "an", "the", "The")
-_PREDICATES = frozenset({"is", "was", "not", "does", "has", "already"})
+_PREDICATES = frozenset({"is", "was", "not", "does", "has", "already", "could", "cannot"})
+# A word that ends a clause, as in "quota exceeded for project main: ...".
+_NAMED_LAST = re.compile(
+    rf"(?<=\w )({'|'.join(sorted(_NAMING))}) [a-z]+(?<!ed)(?<!ble)(?<!ing)(?<!ion)(?=[:,;]| \(|$)"
+)
+# A random id may happen to hold no digit.
+_LABELLED_ID = re.compile(r"(\b(?:id|uid|trace)|[a-z_]I[Dd])([ :=]{1,3})[A-Za-z]{6,}\b")
 
 
 def fingerprint(crd_name: str, judgement: Judgement, name: str, namespace: str) -> str:
@@ -55,6 +61,7 @@ def fingerprint(crd_name: str, judgement: Judgement, name: str, namespace: str) 
 
 def _gist(message: str, own: set[str]) -> list[str]:
     """The plain words of a message, each once: a complaint repeated per address is one cause."""
+    message = _LABELLED_ID.sub(_without_id, _NAMED_LAST.sub(r"\1 -", message))
     tokens = [
         token.strip(".:!?")
         for token in _TOKEN.findall(_LIST.sub(_unless_prose, _QUOTED.sub(_unless_prose, message)))
@@ -81,6 +88,12 @@ def _unless_prose(match: re.Match[str]) -> str:
     if is_key or is_error or (words > 2 and not is_list):
         return f" {inner} "
     return " - "
+
+
+def _without_id(match: re.Match[str]) -> str:
+    """In "the id expired" no id follows."""
+    word = match[0][len(match[1]) + len(match[2]) :]
+    return match[0] if word.islower() and match[2] == " " else f"{match[1]} -"
 
 
 def _is_name(before: str, token: str, after: str) -> bool:
