@@ -44,18 +44,18 @@ class Follower:
                 if time.time() > renewed_at + timings.AWAY:
                     return
                 try:
-                    if not 0 <= time.time() - renewed_at < timings.RENEW:
-                        with self._lease.writing():
-                            renewed_at = time.time()
-                        database_trouble.note("")
-                    if session := self._session:
-                        self._publish(session)
+                    if not self._publish():
+                        if 0 <= time.time() - renewed_at < timings.RENEW:
+                            continue
+                        self._lease.renew()
+                    renewed_at = time.time()
+                    database_trouble.note("")
                 except Dismissed:
                     logger.info("%s: another process reads it now.", self._target.slug)
                     return
                 except Exception as error:
                     database_trouble.note(failure_of(error).message)
-                    self._stopped.wait(timings.RENEW / 2)
+                    self._stopped.wait(timings.RECONNECT[0])
         finally:
             self.stop()
             # First, since a thousand feeds that end together keep the process busy for a while.
@@ -67,12 +67,14 @@ class Follower:
     def stop(self) -> None:
         self._stopped.set()
 
-    def _publish(self, session: Session) -> None:
-        try:
-            session.publish()
-        except Dismissed:
-            # Whether the lease is lost too shows when it is next renewed.
-            session.stop()
+    def _publish(self) -> bool:
+        if session := self._session:
+            try:
+                return session.publish()
+            except Dismissed:
+                # Whether the lease is lost too shows when it is next renewed.
+                session.stop()
+        return False
 
     def _attend(self) -> None:
         # Of two contexts for one server, the first one named gives the cluster its name.

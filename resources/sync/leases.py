@@ -32,6 +32,10 @@ class Held:
                 raise Dismissed
             yield
 
+    def renew(self) -> None:
+        with self.writing():
+            pass
+
     def release(self) -> None:
         with borrowed(urgent=True), writing():
             self._row().delete()

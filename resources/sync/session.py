@@ -44,8 +44,8 @@ class Session:
         for feed in (self._catalog, *self._events):
             feed.stop()
 
-    def publish(self) -> None:
-        """Write what has changed, and every few seconds confirm what has not."""
+    def publish(self) -> bool:
+        """Write what has changed, and every few seconds confirm what has not. True if it wrote."""
         due, ready_at = time.monotonic() >= self._confirm_at, self.ready_at
         mirrors = self._catalog.mirrors()
         changed: dict[KindMirror, Standing] = {}
@@ -58,7 +58,7 @@ class Session:
                 confirmed[proven_at].append(mirror)
         error, events_error, complete = summary = self._summary()
         if not (due or changed or confirmed or summary != self._published):
-            return
+            return False
         with self.link.writing():
             fields: dict[str, object] = {"error": error, "events_error": events_error}
             if complete and not error:
@@ -78,6 +78,7 @@ class Session:
             mirror.published = standing
         if complete and not self._announced:
             self._announce(self._catalog.mirrors())
+        return True
 
     def _summary(self) -> tuple[str, str, bool]:
         crds = self._catalog.failure

@@ -2,9 +2,10 @@
 
 # Free clusters are handed out this often.
 TICK = 2.0
-# A holder renews five times within its lease. A killed worker's clusters move in LEASE + TICK.
+# A killed worker's clusters move in LEASE + TICK. RENEW is longer than CONFIRM, whose transaction
+# renews too, so an idle cluster costs one transaction and not two.
 LEASE = 10.0
-RENEW = 2.0
+RENEW = 4.5
 # How often /readyz is asked, and how often the cluster's identity is checked again.
 PROBE = 2.0
 IDENTIFY = 30.0

@@ -58,10 +58,22 @@ def locate(explicit: str) -> tuple[Path, ...]:
 
 
 def read_kubeconfig(files: Sequence[Path]) -> Kubeconfig:
+    try:
+        return _merge(tuple((path, path.read_bytes()) for path in files))
+    except OSError as error:
+        raise ClusterError(
+            f"The kubeconfig {error.filename} cannot be read ({error.strerror}); "
+            "name a readable file."
+        ) from None
+
+
+# Each cluster looks for edits every few seconds.
+@lru_cache(maxsize=4)
+def _merge(files: tuple[tuple[Path, bytes], ...]) -> Kubeconfig:
     current = ""
     sections: dict[str, dict[str, Manifest]] = {"context": {}, "cluster": {}, "user": {}}
-    for path in files:
-        document = _document(path)
+    for path, content in files:
+        document = _document(path, content)
         current = current or as_text(document.get("current-context"))
         for section, named in sections.items():
             for item in maps_in(document.get(f"{section}s")):
@@ -71,13 +83,10 @@ def read_kubeconfig(files: Sequence[Path]) -> Kubeconfig:
     return Kubeconfig(current, sections["context"], sections["cluster"], sections["user"])
 
 
-def _document(path: Path) -> Manifest:
+def _document(path: Path, content: bytes) -> Manifest:
     try:
-        document = _parse(path.read_bytes())
-    except OSError as error:
-        raise ClusterError(
-            f"The kubeconfig {path} cannot be read ({error.strerror}); name a readable file."
-        ) from None
+        # This loader keeps every scalar as text, so that a context named 2024 or no keeps its name.
+        document = yaml.load(content, yaml.CBaseLoader)
     except yaml.YAMLError as error:
         # The parser's own message quotes the line, which may hold a token.
         mark = getattr(error, "problem_mark", None)
@@ -88,13 +97,6 @@ def _document(path: Path) -> Manifest:
     if document and not isinstance(document, dict):
         raise ClusterError(f"{path} is not a kubeconfig; name the file that kubectl uses.")
     return as_map(document)
-
-
-@lru_cache(maxsize=64)
-def _parse(content: bytes) -> object:
-    # Each cluster looks for edits every few seconds. The base loader keeps every scalar as text,
-    # so that a context named 2024 or no keeps its name.
-    return yaml.load(content, yaml.CBaseLoader)
 
 
 def _anchored(settings: Manifest, folder: Path) -> Manifest:
