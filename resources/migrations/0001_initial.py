@@ -1,7 +1,22 @@
 import django.db.models.deletion
 import resources.models.installation
 import resources.models.sql
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+
+
+def add_trigram_indexes(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+    """On PostgreSQL, index search text and labels for `LIKE '%...%'`. SQLite scans them."""
+    if schema_editor.connection.vendor == "postgresql":
+        schema_editor.execute("CREATE EXTENSION IF NOT EXISTS pg_trgm")
+        for name, table, column in (
+            ("search_trigrams", "resources_searchtext", "text"),
+            ("label_trigrams", "resources_resource", "labels"),
+        ):
+            schema_editor.execute(
+                f"CREATE INDEX IF NOT EXISTS {name} ON {table} USING gin ({column} gin_trgm_ops)"
+            )
 
 
 class Migration(migrations.Migration):
@@ -271,7 +286,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='resource',
-            index=models.Index(models.F('crd'), models.F('deleted'), models.F('rank'), models.F('id'), name='resource_by_verdict'),
+            index=models.Index(models.F('crd'), models.F('deleted'), models.F('rank'), models.F('namespace'), models.F('name'), models.F('id'), name='resource_by_verdict'),
         ),
         migrations.AddIndex(
             model_name='resource',
@@ -393,4 +408,5 @@ class Migration(migrations.Migration):
             model_name='tally',
             constraint=models.UniqueConstraint(fields=('kind', 'namespace', 'rank'), name='tally_once'),
         ),
+        migrations.RunPython(add_trigram_indexes, migrations.RunPython.noop),
     ]

@@ -43,7 +43,7 @@ class Resource(StoredRow):
         indexes = [
             _table_index("namespace", F("namespace"), F("name")),
             _table_index("name", F("name")),
-            _table_index("verdict", F("rank")),
+            _table_index("verdict", F("rank"), F("namespace"), F("name")),
             _table_index("age", F("created_at")),
             *(_table_index(f"key_{n}", Item("keys", n)) for n in range(INDEXED_POSITIONS)),
             # Search, worst first.

@@ -41,7 +41,7 @@ from resources.reading.manifest import Manifest
 
 _SMALL_PART = 10
 _BY_NAME = ("namespace", "name", "id")
-_ORDERS = {"namespace": _BY_NAME, "name": ("name", "id"), "verdict": ("rank", "id")}
+_ORDERS = {"namespace": _BY_NAME, "name": ("name", "id"), "verdict": ("rank", *_BY_NAME)}
 
 
 @dataclass(frozen=True)

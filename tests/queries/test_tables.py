@@ -48,7 +48,7 @@ def kind(mirror):
         ("-seen", "cbad"),
         ("colour", "cbad"),
         ("on", "badc"),
-        ("verdict", "bdca"),
+        ("verdict", "bacd"),
     ],
 )
 def test_columns_sort_by_type_with_blanks_last(admin, kind, sort, order):
