@@ -124,7 +124,7 @@ class _Search(Source):
         return Search(scope, self.given.filters(), now).count(MAX_OBJECTS + 1)
 
     def select(self, scope: Scope, now: datetime) -> Selection:
-        search = Search(scope, self.given.filters(), now)
+        search = Search(scope, self.given.filters(), now, self.given.sort.lower())
         rows, kinds = [row for row, _ in search.all_rows()], list(search.kinds.values())
         clusters, at = cluster_states(scope, now, self.given.cluster), search.filters.at
         caveats = caveats_at(scope, kinds, at) if at else []

@@ -126,6 +126,8 @@ def test_a_search_holds_objects_of_any_kind(share, mirror, widget, widgets):
     link = share("/search?q=192.0.2.4")
     assert sorted(link.names) == ["g", "w"]
     assert "g Gadget prod" in link.text()
+    assert share("/search?q=192.0.2.4&sort=name").names == ["g", "w"]
+    assert share("/search?q=192.0.2.4&sort=-name").names == ["w", "g"]
 
 
 def test_no_parameter_or_link_leads_out_of_it(share, admin, mirror, widget, widgets):
