@@ -39,7 +39,7 @@ def kubectl_list(cluster: ControlPlane) -> float:
 
 def wait_for_sync(server: Kindsight, kinds: int) -> None:
     def done() -> bool:
-        time.sleep(0.1 if kinds < 100 else 1)
+        time.sleep(0.25 if kinds < 100 else 1)
         states = [kind["state"] for kind in server.api("/kinds")["items"]]
         return states.count("current") == kinds
 

@@ -119,7 +119,9 @@ else:
     _kept_key = data_folder.prepare(DATA_DIR)
 if _database["ENGINE"] == env.SQLITE:
     _options = {
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+        # A page of a list writes some 4 MB, which the default cache and log would spill midway.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; "
+        "PRAGMA cache_size=-6000; PRAGMA wal_autocheckpoint=8000",
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
     }

@@ -1,5 +1,6 @@
 """Starts Django, and makes sure of its database."""
 
+import gc
 import os
 
 from dashboard.cli.failures import Failure
@@ -26,6 +27,10 @@ def load_django() -> None:
     os.umask(0o077)
     os.environ["DJANGO_SETTINGS_MODULE"] = "dashboard.settings"
     django.setup()
+    # A parsed page of a list is 100,000 containers. By default the collector would walk them, and
+    # all of Django, again and again while they are made.
+    gc.freeze()
+    gc.set_threshold(50_000, 5, 10)
 
 
 def pending_migrations() -> int:
