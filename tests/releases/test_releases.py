@@ -1,0 +1,32 @@
+import hashlib
+import json
+import lzma
+from pathlib import Path
+
+import pytest
+from django.core.management import call_command
+
+from tests.releases.record import FOR_EVER, contents
+
+
+@pytest.mark.parametrize("release", ["0.1.0"])
+def test_what_a_release_stored_opens_whole(release, kindsight, tmp_path):
+    folder = Path(__file__).parent / release
+    database = lzma.decompress((folder / "kindsight.sqlite3.xz").read_bytes())
+    (tmp_path / "kindsight.sqlite3").write_bytes(database)
+    expected = json.loads(lzma.decompress((folder / "expected.json.xz").read_bytes()))
+
+    flags = ("--no-cluster", "--config", folder / "config.yaml")
+    server = kindsight("serve", *flags, env=FOR_EVER, data_dir=tmp_path)
+
+    assert contents(server) == expected["objects"]
+    assert expected["note"].encode() in server.get("/triage").data
+    assert b"checkout" in server.get(expected["link"], token=None).data
+    bundle = server.get(f"{expected['link']}/bundle.json", token=None).data
+    assert hashlib.sha256(bundle).hexdigest() == expected["sha256"]
+    visible = server.api("/objects", token=expected["token"])["items"]
+    assert {row["namespace"] for row in visible} == {"payments"}
+
+
+def test_the_migrations_match_the_models(db):
+    call_command("makemigrations", "--check", "--dry-run")
