@@ -25,4 +25,4 @@ def next_url(request: HttpRequest, page: Page[Any]) -> str | None:
 def unchecked_json(scope: Scope, kinds: Iterable[KindState]) -> list[KindJson]:
     unread = {kind.id: kind for kind in unchecked(kinds)}
     counts = counts_by_kind(scope, Filters(), unread) if unread else {}
-    return [kind_json(kind, counts[pk].total()) for pk, kind in unread.items()]
+    return [kind_json(kind, counts[pk].total) for pk, kind in unread.items()]

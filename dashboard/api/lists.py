@@ -87,9 +87,7 @@ def kinds(request: HttpRequest, given: Query[FilterParameters]) -> Kinds:
     scope, filters = viewer_of(request).scope, given.filters()
     found = filters.kinds(scope, timezone.now())
     counts = counts_by_kind(scope, filters, found)
-    return Kinds(
-        items=[kind_json(k, counts[k.id].total()) for k in found.values() if not k.removed]
-    )
+    return Kinds(items=[kind_json(k, counts[k.id].total) for k in found.values() if not k.removed])
 
 
 @router.get("/kinds/{crd}/objects", response=Objects)

@@ -134,6 +134,7 @@ def _verdict_counts(scope: Scope, table: Table) -> list[tuple[Verdict, int, int]
     counts = counts_by_kind(scope, filters, table.kinds)
     current: Counter[Verdict] = Counter()
     last_known: Counter[Verdict] = Counter()
-    for one in table.kinds.values():
-        (last_known if one.last_known else current).update(counts[one.id])
+    for one in counts.values():
+        current.update(one.current)
+        last_known.update(one.last_known)
     return [(v, current[v], last_known[v]) for v in Verdict if current[v] or last_known[v]]

@@ -63,10 +63,10 @@ class _Mirror(Collector):
                 age.add_metric(labels, max((self.now - kind.confirmed_at).total_seconds(), 0))
             # A zero would claim to know, so a kind that cannot be read has none.
             for verdict in Verdict:
-                if (count := counts[kind.id][verdict]) or kind.trusted:
-                    (last_known if kind.last_known else objects).add_metric(
-                        [*labels, verdict], count
-                    )
+                if (count := counts[kind.id].current[verdict]) or kind.trusted:
+                    objects.add_metric([*labels, verdict], count)
+                if count := counts[kind.id].last_known[verdict]:
+                    last_known.add_metric([*labels, verdict], count)
             for gauge, count in (
                 (stuck, stuck_counts[kind.id]),
                 (overdue, overdue_counts[kind.id]),

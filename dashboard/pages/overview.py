@@ -21,7 +21,7 @@ from dashboard.paths import with_parameters
 from dashboard.triage.lists import worst_problems
 from resources.models import State
 from resources.models.rows import WAITING
-from resources.queries.counts import counts_by_kind, degraded_by_step
+from resources.queries.counts import Counts, counts_by_kind, degraded_by_step
 from resources.queries.coverage import Span, gaps_between, known_from
 from resources.queries.filters import Filters
 from resources.queries.kinds import KindState, cluster_states
@@ -41,9 +41,10 @@ class Tile:
     unread: str = ""  # the state of a kind among them that is not current
     overdue: int = 0
 
-    def add(self, kind: KindState, counts: Counter[Verdict], overdue: int = 0) -> None:
-        for verdict, count in counts.items():
-            self.counts[LAST_KNOWN if kind.last_known else verdict] += count
+    def add(self, kind: KindState, counts: Counts, overdue: int = 0) -> None:
+        for verdict, count in counts.current.items():
+            self.counts[verdict] += count
+        self.counts[LAST_KNOWN] += counts.last_known.total()
         self.overdue += overdue
         if not kind.trusted:
             self.unread = kind.state
@@ -95,7 +96,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "empty": empty,
         "kind_count": len(kinds),
         "kinds_done": len(kinds) - len(syncing),
-        "under_way": [(kind, counts[kind.id].total()) for kind in syncing if kind.expected],
+        "under_way": [(kind, counts[kind.id].total) for kind in syncing if kind.expected],
         "plot": _plot(scope, kinds, counts, now),
         "problems": worst_problems(scope, kinds, now),
     }
@@ -104,7 +105,7 @@ def overview(request: HttpRequest) -> HttpResponse:
 
 def _grid(
     kinds: list[KindState],
-    counts: Mapping[int, Counter[Verdict]],
+    counts: Mapping[int, Counts],
     overdue: Counter[int],
     clusters: list[str],
 ) -> tuple[list[GroupRow], list[tuple[str, str]]]:
@@ -147,11 +148,11 @@ def _cell(group: str, cluster: str, tile: Tile | None) -> str:
 def _plot(
     scope: Scope,
     kinds: Mapping[int, KindState],
-    counts: Mapping[int, Counter[Verdict]],
+    counts: Mapping[int, Counts],
     now: datetime,
 ) -> Plot:
     start = now - PLOTTED
-    degraded = sum(counts[kind][Verdict.DEGRADED] for kind in kinds)
+    degraded = sum((one.current + one.last_known)[Verdict.DEGRADED] for one in counts.values())
     blind = [gap for _, gap in gaps_between(scope, kinds.values(), start, now)]
     blind.append(Span(start, known_from(scope), "before the first sync"))
     return day_plot(degraded_by_step(scope, degraded, start, now), blind, start, now)

@@ -1,28 +1,46 @@
 """Counts by verdict, from the tallies."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 
-from django.db.models import Sum
+from django.db.models import F, Sum, Value
 
 from resources.models import DegradedDelta, Tally
 from resources.models.rows import VERDICTS
 from resources.models.tallies import step_of
 from resources.queries.filters import Filters
+from resources.queries.kinds import KindState
 from resources.queries.scope import Scope
 from resources.reading.verdicts import Verdict
 
 
+@dataclass
+class Counts:
+    """Live objects by verdict: those that are known to have it, and those that last were."""
+
+    current: Counter[Verdict] = field(default_factory=Counter)
+    last_known: Counter[Verdict] = field(default_factory=Counter)
+
+    @property
+    def total(self) -> int:
+        return self.current.total() + self.last_known.total()
+
+
 def counts_by_kind(
-    scope: Scope, filters: Filters, kinds: Collection[int]
-) -> defaultdict[int, Counter[Verdict]]:
-    """Live objects. Of the filters, only those that `Filters.tallied` knows apply."""
+    scope: Scope, filters: Filters, kinds: Mapping[int, KindState]
+) -> defaultdict[int, Counts]:
+    """Of the filters, only those that `Filters.tallied` knows apply."""
     tallies = Tally.objects.filter(scope.rows(), filters.tallied(kinds))
-    counts: defaultdict[int, Counter[Verdict]] = defaultdict(Counter)
-    for kind, rank, count in tallies.values_list("kind", "rank").annotate(Sum("count")):
-        if kind in kinds:
-            counts[kind][VERDICTS[rank]] = count
+    namespace = F("namespace") if any(kind.namespaces for kind in kinds.values()) else Value("")
+    counts: defaultdict[int, Counts] = defaultdict(Counts)
+    for pk, rank, within, count in tallies.values_list("kind", "rank", namespace).annotate(
+        Sum("count")
+    ):
+        if kind := kinds.get(pk):
+            own = counts[pk].last_known if kind.is_last_known_in(within) else counts[pk].current
+            own[VERDICTS[rank]] += count
     return counts
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import orjson
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
@@ -120,7 +121,7 @@ def events_of(rows: Sequence[Row], at: datetime | None = None) -> dict[int, list
     for row in rows:
         for word in {row.uid, row.name}:
             about[word].append(row)
-    stored = Event.objects.filter(
+    stored: QuerySet[Any] = Event.objects.filter(
         Q(about_uid__in={row.uid for row in rows})
         | Q(about_uid="", about_name__in={row.name for row in rows}),
         cluster__slug__in={row.kind.cluster for row in rows},

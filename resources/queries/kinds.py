@@ -48,6 +48,8 @@ class KindState:
     listed: bool  # whether a complete list has ever been stored
     expected: int | None
     removed: bool
+    # The only namespaces that are mirrored; empty for all. Objects of others are from earlier runs.
+    namespaces: tuple[str, ...] = ()
 
     @property
     def trusted(self) -> bool:
@@ -58,6 +60,10 @@ class KindState:
     def last_known(self) -> bool:
         """Whether its stored objects may be out of date. Those of a first list are fresh."""
         return not self.trusted and self.state is not State.SYNCING
+
+    def is_last_known_in(self, namespace: str) -> bool:
+        left_out = bool(namespace and self.namespaces) and namespace not in self.namespaces
+        return left_out or self.last_known
 
 
 def cluster_states(scope: Scope, now: datetime, names: Collection[str] = ()) -> list[ClusterState]:
@@ -72,14 +78,15 @@ def cluster_states(scope: Scope, now: datetime, names: Collection[str] = ()) -> 
 def kind_states(scope: Scope, now: datetime, which: Q | None = None) -> list[KindState]:
     """The visible kinds, by cluster and name. Removed ones are among them."""
     clusters = {
-        cluster.pk: _cluster_state(scope, cluster, now) for cluster in Cluster.objects.all()
+        cluster.pk: (cluster, _cluster_state(scope, cluster, now))
+        for cluster in Cluster.objects.all()
     }
     stored = Kind.objects.filter(scope.kinds(), which or Q(), cluster__in=clusters).values_list(
         *("id", "cluster", "crd__name", "crd__group", "title", "version", "namespaced"),
         *("state", "error", "confirmed_at", "first_listed_at", "expected", "removed_at"),
         named=True,
     )
-    kinds = [_kind_state(scope, clusters[kind.cluster], kind, now) for kind in stored]
+    kinds = [_kind_state(scope, *clusters[kind.cluster], kind, now) for kind in stored]
     return sorted(kinds, key=lambda kind: (kind.cluster, kind.name))
 
 
@@ -104,7 +111,9 @@ def _cluster_state(scope: Scope, cluster: Cluster, now: datetime) -> ClusterStat
     return ClusterState(cluster.slug, state, error, cluster.confirmed_at, namespaces, partial)
 
 
-def _kind_state(scope: Scope, cluster: ClusterState, kind: Any, now: datetime) -> KindState:
+def _kind_state(
+    scope: Scope, stored: Cluster, cluster: ClusterState, kind: Any, now: datetime
+) -> KindState:
     whole = scope.covers_all_of(cluster.name, kind.crd__group)
     state = State(kind.state)
     error = kind.error if whole or not kind.error else WITHHELD
@@ -130,4 +139,5 @@ def _kind_state(scope: Scope, cluster: ClusterState, kind: Any, now: datetime) -
         listed=kind.first_listed_at is not None,
         expected=kind.expected if whole else None,
         removed=kind.removed_at is not None,
+        namespaces=tuple(stored.namespaces),
     )

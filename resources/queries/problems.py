@@ -55,7 +55,9 @@ class Group:
 
     @property
     def last_known(self) -> bool:
-        return all(kind.last_known for kind in self.kinds)
+        return all(row.last_known for row in self.rows) and not any(
+            kind.trusted and not kind.namespaces for kind in self.kinds
+        )
 
     @property
     def summary(self) -> str:

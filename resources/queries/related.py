@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from typing import Any
 
-from django.db.models import F, OuterRef, Q
+from django.db.models import F, OuterRef, Q, QuerySet
 
-from resources.models import Cluster, Kind, Pointer, State
+from resources.models import Kind, Pointer, State
 from resources.queries.kinds import KindState, kind_states
 from resources.queries.rows import Row, in_batches, narrow, to_rows, visible_rows
 from resources.queries.scope import Scope
@@ -73,7 +74,8 @@ class Neighbours:
         for some in in_batches(targets):
             held |= self._pointers_at(some, only or Q())
         ids = list({pointer.resource_id for pointers in held.values() for pointer in pointers})
-        rows, by_id = visible_rows(self._scope, self._at), {}
+        rows = visible_rows(self._scope, self._at)
+        by_id: dict[int, Row] = {}
         for batch in in_batches(ids):
             stored = narrow(rows.filter(Q(resource__in=batch) if self._at else Q(pk__in=batch)))
             self._load_kinds(one.kind_id for one in stored)
@@ -99,10 +101,8 @@ class Neighbours:
             kind__in={kind.id for kind, _ in sought},
         )
         rows = {(r.kind.id, r.namespace, r.name): r for r in to_rows(narrow(stored), self._kinds)}
-        limited = Cluster.objects.filter(slug__in=self._clusters).values_list("slug", "namespaces")
-        mirrored = dict(limited) if sought else {}
         return [
-            self._resolve(holder.kind.cluster, reference, kind, rows, mirrored)
+            self._resolve(holder.kind.cluster, reference, kind, rows)
             for (holder, reference), kind in zip(held, targets, strict=True)
         ]
 
@@ -112,7 +112,7 @@ class Neighbours:
             by_kind[target.kind].append(target)
             named[target.kind.cluster, target.namespace, target.name].append(target)
         holders = visible_rows(self._scope, None, deleted=self._at is not None)
-        pointers = (
+        pointers: QuerySet[Any] = (
             Pointer.objects.filter(
                 Q(*(_points_at(kind, rows) for kind, rows in by_kind.items()), _connector=Q.OR),
                 only,
@@ -163,7 +163,6 @@ class Neighbours:
         reference: Reference,
         kind: _Known | None,
         rows: Mapping[tuple[int, str, str], Row],
-        mirrored: Mapping[str, list[str]],
     ) -> Related:
         relation = Relation.OWNER if reference.owner else Relation.REFERENCE
         namespace = "" if kind and not kind.namespaced else reference.namespace
@@ -177,9 +176,11 @@ class Neighbours:
         elif kind is None:
             presence = Presence.NOT_MIRRORED
         else:
-            state, only = self._kinds.get(kind.id), mirrored.get(cluster)
+            state = self._kinds.get(kind.id)
             # Absence from a dump, or from namespaces that are not mirrored, proves nothing.
-            proven = state and state.state is State.CURRENT and (not only or namespace in only)
+            proven = (
+                state and state.state is State.CURRENT and not state.is_last_known_in(namespace)
+            )
             presence = Presence.MISSING if proven else Presence.NOT_CHECKED
         name = f"{namespace}/{reference.name}" if namespace else reference.name
         return Related(relation, presence, reference.path, reference.kind, name)

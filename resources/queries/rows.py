@@ -59,7 +59,9 @@ def visible_rows(scope: Scope, at: datetime | None, deleted: bool = False) -> Qu
         rows = Resource.objects.filter(scope.rows())
     else:
         rows = Revision.objects.filter(scope.rows(), Q(until=None) | Q(until__gt=at), at__lte=at)
-    return rows if deleted else rows.live()
+    if not deleted:
+        rows = rows.live()
+    return rows
 
 
 def narrow(rows: QuerySet[Any], *more: str) -> QuerySet[Any]:
@@ -87,7 +89,7 @@ def to_row(stored: Stored, kind: KindState, positions: Iterable[int] = ()) -> Ro
         since=stored.since,
         since_exact=stored.since_exact,
         deadline=stored.deadline,
-        last_known=kind.last_known and not past and not stored.deleted_at,
+        last_known=kind.is_last_known_in(stored.namespace) and not past and not stored.deleted_at,
         cells=tuple(cells[position] if position < len(cells) else None for position in positions),
     )
 

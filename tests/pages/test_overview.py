@@ -94,3 +94,13 @@ def test_metrics_count_by_kind_and_name_no_object(admin, mirror):
 
 def test_probes_need_no_sign_in(client, db):
     assert client.get("/healthz").status_code == client.get("/readyz").status_code == 200
+
+
+def test_objects_of_a_namespace_that_is_no_longer_mirrored_are_last_known(admin, mirror):
+    widgets = [custom(WIDGETS, name, name, status=ready()) for name in ("dropped", "kept")]
+    mirror.put(mirror.install(WIDGETS), *widgets)
+    mirror.cluster(namespaces=["kept"])
+
+    assert [row["lastKnown"] for row in admin.api("/objects")["items"]] == [True, False]
+    assert "1Healthy" in admin.text("/")
+    assert "1Only last known" in admin.text("/")

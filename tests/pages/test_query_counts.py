@@ -10,7 +10,7 @@ from tests.support.mirror import edited
 KIND = "widgets.example.test"
 PINNED = {
     "/": 14,
-    "/triage": 24,
+    "/triage": 22,
     "/timeline": 10,
     "/metrics": 7,
     "/search?q=quota&limit=2": 10,
@@ -18,9 +18,9 @@ PINNED = {
     f"/kinds/{KIND}?where=size>0&column=X:.spec.size&limit=2": 12,
     f"/kinds/{KIND}/definition": 5,
     f"/compare/{KIND}": 9,
-    f"/objects/c0/{KIND}/default/w1": 30,
+    f"/objects/c0/{KIND}/default/w1": 27,
     f"/api/v1/kinds/{KIND}/objects": 6,
-    "/api/v1/triage": 23,
+    "/api/v1/triage": 21,
 }
 
 
