@@ -9,7 +9,6 @@ import orjson
 from django.db.models import Q, QuerySet
 
 from resources.models import Resource, Revision
-from resources.models.rows import Rows
 from resources.queries.kinds import KindState
 from resources.queries.scope import Scope
 from resources.reading.columns import Cell
@@ -54,14 +53,12 @@ class Row:
 
 def visible_rows(scope: Scope, at: datetime | None, deleted: bool = False) -> QuerySet[Any]:
     """The objects as they are, or as they were `at` a time. `deleted` adds the deleted ones."""
-    rows: Rows
     if at is None:
         rows = Resource.objects.filter(scope.rows())
     else:
         rows = Revision.objects.filter(scope.rows(), Q(until=None) | Q(until__gt=at), at__lte=at)
-    if not deleted:
-        rows = rows.live()
-    return rows
+    visible: QuerySet[Any] = rows if deleted else rows.live()
+    return visible
 
 
 def narrow(rows: QuerySet[Any], *more: str) -> QuerySet[Any]:
