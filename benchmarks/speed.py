@@ -10,19 +10,20 @@ from benchmarks.churn import PEOPLE, churn
 from benchmarks.fleet import fleet
 from benchmarks.measuring import report
 from benchmarks.records import RECORDS, create_kinds, create_records
+from benchmarks.workers import one_worker
 from tests.support.control_plane import ControlPlane
 from tests.support.kindsight import Kindsight
 
 OBJECTS = 10_000
 KINDS = 20
-PARTS = ("small", "large", "kinds", "fleet")
+PARTS = ("small", "large", "kinds", "worker", "fleet")
 
 
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("--fleet-objects", default=1_000_000, type=click.IntRange(1000), show_default=True)
 def main(parts: tuple[str, ...], fleet_objects: int) -> None:
-    parts = parts or ("small", "large", "kinds")
+    parts = parts or ("small", "large", "kinds", "worker")
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
     print("| Work | Result | Target | |\n| --- | --- | --- | --- |")
     if "small" in parts or "large" in parts:
@@ -40,6 +41,8 @@ def main(parts: tuple[str, ...], fleet_objects: int) -> None:
             create_kinds(cluster, range(1000), objects=1)
             with _serve(cluster) as server:
                 one_process.idle(cluster, server, 1000)
+    if "worker" in parts:
+        one_worker()
     if "fleet" in parts:
         fleet(fleet_objects)
 

@@ -25,6 +25,8 @@ def line(message, *args, exc_info=None):
         ('File "dashboard/audit/views.py"', 'File "dashboard/audit/views.py"'),
         ("name\nERROR forged\x1b[2J", "name\\nERROR forged\\x1b[2J"),
     ],
+    # One case holds a fresh token, and all test processes must agree on the names.
+    ids=lambda text: text[:8],
 )
 def test_a_record_is_one_line_without_tokens(text, logged):
     assert line("%s", text) == logged

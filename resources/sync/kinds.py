@@ -28,7 +28,7 @@ def define_kind(
         text = digest = ""
     aliases = (definition.kind, definition.plural, *definition.short_names, *definition.categories)
     with writing():
-        shared, _ = Crd.objects.select_for_update().get_or_create(
+        shared, _ = Crd.objects.get_or_create(
             name=definition.name, defaults={"group": definition.group}
         )
         fields = {
@@ -71,8 +71,11 @@ def reader_of(kind: Kind, rules: Rules) -> Reader:
 def _position(crd: Crd, column: Column) -> int:
     entry = [column.id, column.type]
     if entry not in crd.positions:
-        crd.positions.append(entry)
-        crd.save(update_fields=["positions"])
+        # Locked only now, since all the clusters that have this CRD would queue for it.
+        crd.refresh_from_db(from_queryset=Crd.objects.select_for_update(no_key=True))
+        if entry not in crd.positions:
+            crd.positions.append(entry)
+            crd.save(update_fields=["positions"])
     return int(crd.positions.index(entry))
 
 
