@@ -14,6 +14,7 @@ from benchmarks.measuring import ms, percentile, report
 from benchmarks.records import KIND, record
 from tests.support.control_plane import ControlPlane
 from tests.support.kindsight import Kindsight
+from tests.support.waiting import eventually
 
 RATE = 100
 SECONDS = 30
@@ -23,7 +24,7 @@ _FIRST_MARK = 10_000
 
 
 def churn(cluster: ControlPlane, server: Kindsight, objects: int, people: int) -> None:
-    """Each change gives another object a mark of its own, which a reader of the API waits for."""
+    """Each change gives another object a mark of its own, which the API or the pages then show."""
     top = server.api(f"/kinds/{KIND}/objects?sort=-writes&limit=1")["items"][0]["cells"][4]
     marks = range(first := max(top + 1, _FIRST_MARK), first + RATE * SECONDS)
     began = datetime.now(UTC).isoformat()
@@ -37,23 +38,23 @@ def churn(cluster: ControlPlane, server: Kindsight, objects: int, people: int) -
 
     with ThreadPoolExecutor(8) as writers, ThreadPoolExecutor(people + 1) as readers:
         visits = [readers.submit(_browse, server, objects, start, n, people) for n in range(people)]
-        watched = readers.submit(_watch, server, marks)
+        watched = None if people else readers.submit(_watch, server, marks)
         list(writers.map(change, marks))
         rate = len(marks) / (time.monotonic() - start)
-        delays = [at - sent[mark] for mark, at in watched.result().items()]
 
-    lost = len(marks) - _count_changes(server, began)
-    median, worst = statistics.median(delays), percentile(delays, 99)
-    work = f"A change reaches the API, at {rate:.0f} a second"
-    result = f"median {ms(median)}, 99th percentile {ms(worst)}, {lost} lost"
-    if not people:
+    if watched:
+        delays = [at - sent[mark] for mark, at in watched.result().items()]
+        lost = len(marks) - _count_changes(server, began)
+        median, worst = statistics.median(delays), percentile(delays, 99)
+        work = f"A change reaches the API, at {rate:.0f} a second"
+        result = f"median {ms(median)}, 99th percentile {ms(worst)}, {lost} lost"
         report(work, result, "300 ms, 5 s, none", median < 0.3 and worst < 5 and not lost)
         return
-    report(f"{work}, while {people} people read", result)
+    eventually(lambda: _count_changes(server, began) == len(marks), 60)
     answers = [answer for visit in visits for answer in visit.result()]
     errors, slow = sum(not fine for _, fine in answers), percentile([t for t, _ in answers], 95)
     result = f"95th percentile {ms(slow)}, {errors} errors in {len(answers)} pages"
-    work = f"{people} people, a page a second each, during that churn"
+    work = f"{people} people, a page a second each, at {rate:.0f} changes a second"
     report(work, result, "500 ms, no errors", slow < 0.5 and not errors)
 
 
