@@ -24,10 +24,6 @@ class Json(BaseModel):
     )
 
 
-class Problem(Json):
-    detail: str
-
-
 class ClusterJson(Json):
     name: str
     state: State

@@ -85,4 +85,3 @@ class Scope:
 
 
 EVERYTHING = Scope((Grant(),))
-NOTHING = Scope(())

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from dashboard.access.grants import parse_grants
 from dashboard.access.models import Person
 from dashboard.access.viewers import viewer_for
-from resources.queries.scope import EVERYTHING, NOTHING, Grant, Scope
+from resources.queries.scope import EVERYTHING, Grant, Scope
+
+NOTHING = Scope(())
 
 ISSUER = "https://id.example.com"
 
