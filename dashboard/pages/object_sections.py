@@ -20,7 +20,7 @@ from resources.queries.coverage import Span
 from resources.queries.history import Entry, EventRow, Spell, is_flapping
 from resources.queries.objects import Found, Surroundings, profile_of
 from resources.reading.conditions import Condition, find_conditions
-from resources.reading.manifest import Manifest, as_list, as_map, dig
+from resources.reading.manifest import NOT_SPEC, Manifest, as_list, as_map, dig
 from resources.reading.pipeline import UNREADABLE
 from resources.reading.sections import (
     Comparison,
@@ -38,7 +38,7 @@ from resources.reading.yaml_text import to_yaml
 # Pygments takes about a second for each 200 KB.
 MAX_HIGHLIGHTED = 60_000
 MAX_ROWS = 200
-_ENVELOPE = ("apiVersion", "kind", "metadata", "spec", "status", UNREADABLE)
+_ENVELOPE = (*NOT_SPEC, "spec", UNREADABLE)
 
 
 @dataclass(frozen=True)

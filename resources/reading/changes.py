@@ -4,14 +4,11 @@ import re
 from hashlib import blake2b
 from typing import Any
 
-import orjson
-
 from resources.reading.field_paths import dotted_keys
-from resources.reading.manifest import Manifest
+from resources.reading.manifest import Manifest, canonical_json, spec_of
 
 BOOKKEEPING = ("resourceVersion", "managedFields")
 
-_NOT_SPEC = ("apiVersion", "kind", "metadata", "status")
 # RFC 3339, and the form in which Go prints a time by default.
 _TIMESTAMP = re.compile(
     r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(?:\.\d++)?"
@@ -36,8 +33,7 @@ def meaning(manifest: Manifest, counters: tuple[str, ...]) -> str:
 
 
 def spec_digest(manifest: Manifest) -> str:
-    """Of what the object asks for, which some kinds keep beside `spec` or without one."""
-    return _digest({key: value for key, value in manifest.items() if key not in _NOT_SPEC}, 8)
+    return _digest(spec_of(manifest), 8)
 
 
 def is_timestamp(key: str, value: Any) -> bool:
@@ -48,7 +44,7 @@ def is_timestamp(key: str, value: Any) -> bool:
 
 
 def _digest(value: Any, size: int) -> str:
-    return blake2b(orjson.dumps(value, option=orjson.OPT_SORT_KEYS), digest_size=size).hexdigest()
+    return blake2b(canonical_json(value), digest_size=size).hexdigest()
 
 
 def _without_timestamps(value: Any) -> Any:

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
-import orjson
-
 from resources.reading.changes import BOOKKEEPING, is_timestamp
 from resources.reading.field_paths import key_path
 from resources.reading.list_keys import key_fields, key_of
 from resources.reading.managers import Item, Managers
-from resources.reading.manifest import Manifest
+from resources.reading.manifest import Manifest, canonical_json
 from resources.reading.yaml_text import display
 
 _ABSENT: Any = object()
@@ -54,7 +52,7 @@ def diff(old: Manifest, new: Manifest) -> list[FieldChange]:
 def _texts(old: Any, new: Any) -> tuple[str | None, str | None]:
     before, after = (None if value is _ABSENT else display(value) for value in (old, new))
     if before == after:  # "80" became 80
-        return _canonical(old).decode(), _canonical(new).decode()
+        return canonical_json(old).decode(), canonical_json(new).decode()
     return before, after
 
 
@@ -70,10 +68,6 @@ def _is_noise(found: _Difference) -> bool:
         or key == "observedGeneration"
         or all(is_timestamp(key, value) for value in values)
     )
-
-
-def _canonical(value: Any) -> bytes:
-    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
 
 
 def _compare(old: Any, new: Any, path: str, steps: Steps) -> Iterator[_Difference]:
@@ -93,7 +87,7 @@ def _compare(old: Any, new: Any, path: str, steps: Steps) -> Iterator[_Differenc
 
 def _same(old: Any, new: Any) -> bool:
     # To Python, true equals 1.
-    return bool(old == new) and (isinstance(old, str) or _canonical(old) == _canonical(new))
+    return bool(old == new) and (isinstance(old, str) or canonical_json(old) == canonical_json(new))
 
 
 def _compare_maps(old: Manifest, new: Manifest, path: str, steps: Steps) -> Iterator[_Difference]:
@@ -144,10 +138,10 @@ def _compare_by_content(
 
 def _split(items: list[Any], others: list[Any]) -> tuple[list[Item], list[bytes]]:
     """The items that `others` lacks, and the content of the rest."""
-    available = Counter(map(_canonical, others))
+    available = Counter(map(canonical_json, others))
     own, shared = [], []
     for index, item in enumerate(items):
-        content = _canonical(item)
+        content = canonical_json(item)
         if available[content] > 0:
             available[content] -= 1
             shared.append(content)

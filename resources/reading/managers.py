@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from resources.reading.manifest import Manifest, as_map, as_text, dig, maps_in
+from resources.reading.manifest import Manifest, as_map, as_text, canonical_json, dig, maps_in
 
 # The API server's name for whoever wrote fields before it began to track them.
 _UNKNOWN = "before-first-apply"
@@ -58,7 +58,7 @@ class Managers:
             return fields.get(f"f:{step}")
         for names, children in self._index(fields).items():
             value = {name: dig(step.value, name) for name in names} if names else step.value
-            if (child := children.get(_canonical(value))) is not None:
+            if (child := children.get(canonical_json(value))) is not None:
                 return child
         return fields.get(f"i:{step.index}")
 
@@ -69,14 +69,10 @@ class Managers:
             for name, child in fields.items():
                 try:
                     value = orjson.loads(name[2:])
-                    key = _canonical(value)
+                    key = canonical_json(value)
                 except (orjson.JSONDecodeError, orjson.JSONEncodeError):
                     continue
                 if name.startswith(("k:", "v:")):
                     names = tuple(sorted(as_map(value))) if name[0] == "k" else ()
                     index.setdefault(names, {})[key] = child
         return self._indexes[id(fields)]
-
-
-def _canonical(value: Any) -> bytes:
-    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+import orjson
+
 Manifest = dict[str, Any]
 
 # Real objects nest some 20 levels. The JSON writer stops near 250, and Python's stack near 1,000.
 MAX_DEPTH = 100
+NOT_SPEC = ("apiVersion", "kind", "metadata", "status")
 
 
 @dataclass(frozen=True)
@@ -56,3 +59,27 @@ def maps_in(value: Any) -> list[Manifest]:
 def group_of(api_version: Any) -> str:
     """The API group of an `apiVersion`; empty for the core group."""
     return as_text(api_version).rpartition("/")[0]
+
+
+def spec_of(manifest: Manifest) -> Manifest:
+    """What the object asks for, which some kinds keep beside `spec` or without one."""
+    return {key: value for key, value in manifest.items() if key not in NOT_SPEC}
+
+
+def canonical_json(value: Any) -> bytes:
+    """The same bytes whatever the order of the keys."""
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+
+
+def too_deep(value: Manifest | list[Any], levels: int = MAX_DEPTH) -> bool:
+    level: list[Any] = [value]
+    for _ in range(levels):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) is dict or type(child) is list
+        ]
+        if not level:
+            return False
+    return True

@@ -12,7 +12,15 @@ from resources.reading.changes import meaning, spec_digest
 from resources.reading.columns import Cell, Column, cell
 from resources.reading.definition import Definition
 from resources.reading.keys import sort_key
-from resources.reading.manifest import MAX_DEPTH, Manifest, Unreadable, as_map, as_text, as_time
+from resources.reading.manifest import (
+    MAX_DEPTH,
+    Manifest,
+    Unreadable,
+    as_map,
+    as_text,
+    as_time,
+    too_deep,
+)
 from resources.reading.profiles import Profile, Profiles
 from resources.reading.redaction import Redactor
 from resources.reading.references import Reference, find_references
@@ -161,20 +169,6 @@ def clean(text: str, limit: int) -> str:
     """Fit for a text column: PostgreSQL refuses NUL."""
     text = text.replace("\0", "\ufffd")
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
-
-
-def too_deep(manifest: Manifest) -> bool:
-    level: list[object] = [manifest]
-    for _ in range(MAX_DEPTH):
-        level = [
-            child
-            for value in level
-            for child in (value.values() if type(value) is dict else value)  # type: ignore[attr-defined]
-            if type(child) is dict or type(child) is list
-        ]
-        if not level:
-            return False
-    return True
 
 
 def label_text(labels: Mapping[str, str]) -> str:

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from resources.reading.diffs import diff
-from resources.reading.manifest import Manifest
+from resources.reading.manifest import Manifest, spec_of
 
 MAX_FIELDS = 100
 # Stands for a value that another row shows, because it differs as a whole or only in a part.
 ELSEWHERE = "…"
-_NOT_SPEC = ("apiVersion", "kind", "metadata", "status")
 
 
 @dataclass(frozen=True)
@@ -19,10 +18,7 @@ class Differing:
 
 
 def compare_specs(manifests: Sequence[Manifest | None]) -> list[Differing]:
-    specs = [
-        None if one is None else {key: one[key] for key in one if key not in _NOT_SPEC}
-        for one in manifests
-    ]
+    specs = [None if one is None else spec_of(one) for one in manifests]
     first = next((spec for spec in specs if spec is not None), {})
     changes = [{} if spec is None else {c.path: c for c in diff(first, spec)} for spec in specs]
     olds = {path: change.old for own in changes for path, change in own.items()}

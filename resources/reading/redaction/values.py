@@ -4,7 +4,7 @@ from typing import Any
 
 import orjson
 
-from resources.reading.manifest import MAX_DEPTH, Manifest
+from resources.reading.manifest import MAX_DEPTH, Manifest, too_deep
 from resources.reading.redaction.forms import AWS_KEY_ID
 from resources.reading.redaction.masks import Masker, could_name_a_secret
 from resources.reading.redaction.names import SECRET_ROLES, Role, role_of
@@ -65,7 +65,7 @@ class Walker:
         except orjson.JSONDecodeError:
             return None
         # The limit on a manifest's depth does not reach into its strings.
-        if depth > MAX_DEPTH // 2 or _deep(parsed):
+        if depth > MAX_DEPTH // 2 or too_deep(parsed, MAX_DEPTH // 2):
             return None
         redacted = self.value(parsed, _PLAIN, depth + 1)
         if redacted is parsed:
@@ -151,17 +151,3 @@ def _is_secret(fields: Manifest) -> bool:
     kind = fields.get("kind")
     type_ = str(fields.get("type")) if kind is None else ""
     return kind == "Secret" or type_ == "Opaque" or type_.startswith("kubernetes.io/")
-
-
-def _deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(MAX_DEPTH // 2):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, dict | list)
-        ]
-        if not level:
-            return False
-    return True

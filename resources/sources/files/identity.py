@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import orjson
 
-from resources.reading.manifest import Manifest, as_map, as_text, dig, group_of
+from resources.reading.manifest import Manifest, as_map, as_text, canonical_json, dig, group_of
 
 # Imports recognise their objects by uids derived from this, so it can never change.
 _UID_NAMESPACE = uuid.UUID("6d1c0f0e-52b7-4c5e-9a43-7b0e3f8a21d4")
@@ -36,7 +36,7 @@ class Distinct:
             if isinstance(metadata.get(name), int | float):  # typed without quotes
                 metadata[name] = str(metadata[name]).lower()
         if not as_text(metadata.get("name")):
-            digest = hashlib.sha256(orjson.dumps(manifest, option=orjson.OPT_SORT_KEYS))
+            digest = hashlib.sha256(canonical_json(manifest))
             prefix = as_text(metadata.get("generateName")) or "unnamed-"
             metadata["name"] = prefix + digest.hexdigest()[:10]
         uid = as_text(metadata.get("uid"))

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from resources.reading.pipeline import too_deep
+from resources.reading.manifest import too_deep
 from resources.sources.cluster import ClusterError
 from resources.sources.cluster.collection import Collection, Watch
 from resources.sources.cluster.decoding import decode
