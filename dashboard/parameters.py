@@ -18,7 +18,7 @@ from resources.queries.paging import Cursor
 from resources.queries.tables import TableRequest
 from resources.queries.timeline import Window
 from resources.reading.columns import split_columns
-from resources.reading.manifest import as_time
+from resources.reading.manifest import as_time, without_nul
 from resources.reading.selectors import SelectorError, parse_selector
 
 DEFAULT_LIMIT = 50
@@ -161,11 +161,6 @@ class ObjectParameters(Parameters):
             at=past_time("at", self.at),
             revision=int(self.revision) if self.revision else None,
         )
-
-
-def without_nul(text: str) -> str:
-    """PostgreSQL refuses NUL, so stored text has this character in its place."""
-    return text.replace("\0", "\ufffd")
 
 
 def parse_time(name: str, text: str) -> datetime | None:

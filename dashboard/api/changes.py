@@ -9,9 +9,10 @@ from ninja import Query, Router
 from dashboard.access.viewers import viewer_of
 from dashboard.api.common import next_url
 from dashboard.api.schemas import ChangeJson, Json, RowJson, change_json, row_fields
-from dashboard.parameters import CompareParameters, TimelineParameters, without_nul
+from dashboard.parameters import CompareParameters, TimelineParameters
 from resources.queries.compare import Difference, Standing, compare
 from resources.queries.timeline import timeline
+from resources.reading.manifest import without_nul
 
 router = Router(by_alias=True)
 

@@ -20,12 +20,13 @@ from dashboard.api.schemas import (
     row_fields,
 )
 from dashboard.exports import export_search, export_table
-from dashboard.parameters import FilterParameters, ListParameters, TableParameters, without_nul
+from dashboard.parameters import FilterParameters, ListParameters, TableParameters
 from resources.queries.counts import counts_by_kind
 from resources.queries.coverage import caveats_at
 from resources.queries.kinds import cluster_states
 from resources.queries.search import Search
 from resources.queries.tables import Table
+from resources.reading.manifest import without_nul
 
 router = Router(by_alias=True)
 

@@ -19,12 +19,12 @@ from dashboard.api.schemas import (
     row_fields,
     row_json,
 )
-from dashboard.parameters import without_nul
 from dashboard.triage.board import TriageParameters, board
 from dashboard.triage.claims import claim
 from dashboard.triage.lists import Item
 from dashboard.triage.models import Action
 from resources.queries.kinds import ClusterState, KindState
+from resources.reading.manifest import without_nul
 from resources.reading.verdicts import Verdict
 
 router = Router(by_alias=True)

@@ -18,9 +18,9 @@ from dashboard.audit.models import Link
 from dashboard.audit.rights import grants_digest
 from dashboard.audit.selection import MAX_OBJECTS, Selection, Source, source_at
 from dashboard.audit.snapshot import snapshot
-from dashboard.parameters import without_nul
 from resources.queries.errors import BadQuery, NotFound
 from resources.queries.rows import Row
+from resources.reading.manifest import without_nul
 from resources.sync.writes import writing
 
 DEFAULT_DAYS = 7

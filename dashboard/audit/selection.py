@@ -16,7 +16,6 @@ from dashboard.parameters import (
     ObjectParameters,
     Parameters,
     TableParameters,
-    without_nul,
 )
 from dashboard.paths import with_parameters
 from dashboard.triage.board import RECOVERIES_SHOWN, TriageParameters
@@ -31,6 +30,7 @@ from resources.queries.rows import Row
 from resources.queries.scope import Scope
 from resources.queries.search import Search
 from resources.queries.tables import Table
+from resources.reading.manifest import without_nul
 
 MAX_OBJECTS = 10_000
 MAX_PATH = 8_000

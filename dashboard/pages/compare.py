@@ -9,8 +9,9 @@ from dashboard.access.viewers import viewer_of
 from dashboard.pages.base import page
 from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
-from dashboard.parameters import CompareParameters, without_nul
+from dashboard.parameters import CompareParameters
 from resources.queries.compare import compare
+from resources.reading.manifest import without_nul
 
 
 @require_safe

@@ -9,11 +9,10 @@ from dashboard.access.viewers import viewer_of
 from dashboard.pages.base import page
 from dashboard.pages.freshness import freshness
 from dashboard.pages.trees import flatten
-from dashboard.parameters import without_nul
 from resources.queries.definitions import find_definition
 from resources.reading.columns import printer_table
 from resources.reading.conditions import find_conditions
-from resources.reading.manifest import dig, maps_in
+from resources.reading.manifest import dig, maps_in, without_nul
 from resources.reading.profiles import Profile
 from resources.reading.sections import installed_by, schema_tree
 

@@ -16,7 +16,7 @@ from dashboard.pages.base import is_refresh, page
 from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
 from dashboard.pages.grid import Heading, cells_html, headings, shown_columns
-from dashboard.parameters import TableParameters, with_query, without_nul
+from dashboard.parameters import TableParameters, with_query
 from dashboard.paths import kind_path, with_parameters
 from resources.queries.counts import counts_by_kind
 from resources.queries.coverage import caveats_at
@@ -26,6 +26,7 @@ from resources.queries.matches import FEW
 from resources.queries.scope import Scope
 from resources.queries.search import kinds_called
 from resources.queries.tables import Table, TableRequest
+from resources.reading.manifest import without_nul
 from resources.reading.sections import leaf_paths
 from resources.reading.verdicts import Verdict
 

@@ -20,7 +20,7 @@ from resources.queries.coverage import Span
 from resources.queries.history import Entry, EventRow, Spell, is_flapping
 from resources.queries.objects import Found, Surroundings, profile_of
 from resources.reading.conditions import Condition, find_conditions
-from resources.reading.manifest import NOT_SPEC, Manifest, as_list, as_map, dig
+from resources.reading.manifest import NOT_SPEC, Manifest, as_list, as_map, dig, without_nul
 from resources.reading.pipeline import UNREADABLE
 from resources.reading.sections import (
     Comparison,
@@ -115,7 +115,7 @@ def history_context(
 
 
 def highlighted(text: str) -> SafeString:
-    text = text.replace("\0", "\ufffd")
+    text = without_nul(text)
     if len(text) > MAX_HIGHLIGHTED:
         return escape(text)
     return mark_safe(highlight(text, YamlLexer(), HtmlFormatter(nowrap=True)))

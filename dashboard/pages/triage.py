@@ -11,13 +11,14 @@ from dashboard.access.viewers import viewer_of
 from dashboard.pages.base import page
 from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
-from dashboard.parameters import with_query, without_nul
+from dashboard.parameters import with_query
 from dashboard.triage.board import TriageParameters, board
 from dashboard.triage.claims import claim
 from dashboard.triage.lists import awake, snoozed
 from dashboard.triage.models import Action
 from resources.queries.errors import BadQuery
 from resources.reading.keys import parse_duration
+from resources.reading.manifest import without_nul
 
 
 @require_safe

@@ -83,3 +83,8 @@ def too_deep(value: Manifest | list[Any], levels: int = MAX_DEPTH) -> bool:
         if not level:
             return False
     return True
+
+
+def without_nul(text: str) -> str:
+    """PostgreSQL refuses NUL, so stored text has U+FFFD in its place."""
+    return text.replace("\0", "\ufffd")

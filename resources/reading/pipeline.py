@@ -20,6 +20,7 @@ from resources.reading.manifest import (
     as_text,
     as_time,
     too_deep,
+    without_nul,
 )
 from resources.reading.profiles import Profile, Profiles
 from resources.reading.redaction import Redactor
@@ -166,14 +167,14 @@ class Reader:
 
 
 def clean(text: str, limit: int) -> str:
-    """Fit for a text column: PostgreSQL refuses NUL."""
-    text = text.replace("\0", "\ufffd")
+    """Fit for a text column."""
+    text = without_nul(text)
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
 def label_text(labels: Mapping[str, str]) -> str:
     lines = (f"{key}={value}".replace("\n", " ") for key, value in sorted(labels.items()))
-    return "\n".join(("", *lines, "")).replace("\0", "\ufffd")
+    return without_nul("\n".join(("", *lines, "")))
 
 
 def _labels(metadata: Manifest) -> dict[str, str]:

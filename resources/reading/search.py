@@ -5,7 +5,7 @@ from typing import Any
 
 from resources.reading.changes import BOOKKEEPING
 from resources.reading.field_paths import key_path
-from resources.reading.manifest import Manifest, as_map
+from resources.reading.manifest import Manifest, as_map, without_nul
 from resources.reading.yaml_text import display
 
 _TAGS = ("labels", "annotations")
@@ -26,16 +26,16 @@ def search_text(manifest: Manifest, cells: Sequence[object]) -> str:
             pending += value
         elif value is not None:
             texts.append(str(value))
-    return "\n".join(dict.fromkeys(map(str.lower, texts))).replace("\0", "\ufffd")
+    return without_nul("\n".join(dict.fromkeys(map(str.lower, texts))))
 
 
 def find_match(manifest: Manifest, query: str) -> tuple[str, str] | None:
     """The path of the first field that contains `query`, and its value around the match."""
-    needle = query.lower().replace("\0", "\ufffd")
+    needle = without_nul(query.lower())
     if not needle:
         return None
     for path, value in _leaves(_searched(manifest), ""):
-        text = display(value).replace("\0", "\ufffd")
+        text = without_nul(display(value))
         lowered = text.lower()
         if (start := lowered.find(needle)) >= 0:
             if len(lowered) != len(text):
