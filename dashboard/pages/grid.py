@@ -9,7 +9,8 @@ from django.utils.safestring import SafeString, mark_safe
 from dashboard.pages.tags import cut_long, time_element
 from resources.queries.columns import TableColumn
 from resources.queries.rows import Row
-from resources.reading.columns import Cell, age, printed
+from resources.reading.ages import age
+from resources.reading.columns import Cell, printed
 from resources.reading.manifest import as_time
 
 

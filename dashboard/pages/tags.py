@@ -13,7 +13,7 @@ from dashboard.parameters import with_query
 from dashboard.paths import iso, kind_path, object_path, with_parameters
 from resources.queries.paging import Cursor
 from resources.queries.rows import Row
-from resources.reading.columns import age
+from resources.reading.ages import age
 from resources.reading.verdicts import Verdict
 
 register = template.Library()

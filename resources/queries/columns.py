@@ -14,12 +14,10 @@ from resources.models.rows import RANK
 from resources.models.sql import Holds, Item
 from resources.queries.errors import BadQuery
 from resources.queries.kinds import KindState
-from resources.reading.columns import Cell, Column, column_id
+from resources.reading.columns import RESERVED_IDS, Cell, Column, column_id
 from resources.reading.keys import parse_cell, parse_duration, sort_key
 from resources.reading.manifest import as_time
 from resources.reading.verdicts import Verdict
-
-BUILT_IN = ("name", "namespace", "cluster", "verdict", "age")
 
 _WHERE = re.compile(r"([^=!<>~]+)(!=|==|=|<|>|~)(.*)", re.DOTALL)
 _LOOKUPS = {"=": Exact, "<": LessThan, ">": GreaterThan}
@@ -54,19 +52,19 @@ def merge_columns(stored: Iterable[list[dict[str, Any]]]) -> list[TableColumn]:
                 column = TableColumn(**fields)
                 taken = [other.id for other in merged.values()]
                 if column.id in taken:
-                    column = replace(column, id=column_id(column.name, [*BUILT_IN, *taken]))
+                    column = replace(column, id=column_id(column.name, taken))
                 merged[fields["position"]] = column
     return list(merged.values())
 
 
 def find_column(columns: Sequence[TableColumn], wanted: str) -> TableColumn | None:
     """None for a built-in one."""
-    if wanted in BUILT_IN:
+    if wanted in RESERVED_IDS:
         return None
     for column in columns:
         if column.id == wanted:
             return column
-    known = dict.fromkeys([*BUILT_IN, *(column.id for column in columns)])
+    known = dict.fromkeys([*RESERVED_IDS, *(column.id for column in columns)])
     raise BadQuery(f"There is no column {wanted!r}. Use one of {', '.join(known)}.")
 
 

@@ -11,7 +11,6 @@ from django.db.models import F, QuerySet
 from resources.models import Kind
 from resources.models.sql import Item
 from resources.queries.columns import (
-    BUILT_IN,
     TableColumn,
     Where,
     cell_passes,
@@ -146,7 +145,7 @@ class Table:
     def _parse_added(self, texts: Sequence[str]) -> list[TableColumn]:
         added: list[TableColumn] = []
         for text in texts:
-            taken = [*BUILT_IN, *(column.id for column in (*self._stored, *added))]
+            taken = [column.id for column in (*self._stored, *added)]
             try:
                 added.append(TableColumn(**asdict(custom_column(text, taken))))
             except ValueError as error:

@@ -6,32 +6,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from resources.reading.ages import age, age_at
+from resources.reading.ages import age_at
 from resources.reading.definition import Definition
 from resources.reading.golang import INT64, as_printed
 from resources.reading.jsonpath import PathError, compile_path
 from resources.reading.manifest import Manifest, as_text
 from resources.reading.selectors import check_label_key
 
-__all__ = [
-    "AGE",
-    "RESERVED_IDS",
-    "Cell",
-    "Column",
-    "DroppedColumn",
-    "PrinterTable",
-    "age",
-    "cell",
-    "column_id",
-    "custom_column",
-    "printed",
-    "printer_table",
-    "split_columns",
-]
-
 Cell = str | int | float | bool | None
 
-RESERVED_IDS = frozenset({"name", "namespace", "cluster", "verdict", "age"})
+# Of the columns that every table has.
+RESERVED_IDS = ("name", "namespace", "cluster", "verdict", "age")
 _MAX_HEADING = 200
 # Within these a comma or a dot is part of the path's step.
 _ENCLOSED = re.compile(r"""\\.|"[^"]*"|'[^']*'|\[[^\[\]]*\]""")

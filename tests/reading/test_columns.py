@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from resources.reading.ages import age
 from resources.reading.columns import (
     RESERVED_IDS,
     Column,
-    age,
     cell,
     column_id,
     custom_column,
