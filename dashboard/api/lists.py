@@ -105,7 +105,7 @@ def objects(
         count=table.count(),
         next=next_url(request, page),
         unchecked=unchecked_json(scope, table.kinds.values()),
-        warnings=caveats_at(scope, table.kinds.values(), at) if at else [],
+        warnings=caveats_at(scope, table.kinds.values(), at),
         columns=[column_json(column) for column in table.columns],
         items=[
             TableRow(**row_fields(row), cells=cells_json(table.columns, row, at or now))
@@ -126,7 +126,7 @@ def search(request: HttpRequest, given: Query[ListParameters]) -> Results | Http
         count=len(page.items) if page.is_whole else found.count(),
         next=next_url(request, page),
         unchecked=unchecked_json(scope, found.kinds.values()),
-        warnings=caveats_at(scope, found.kinds.values(), filters.at) if filters.at else [],
+        warnings=caveats_at(scope, found.kinds.values(), filters.at),
         kinds=[kind.name for kind in found.matching_kinds()],
         items=[
             SearchRow(

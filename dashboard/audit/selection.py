@@ -103,15 +103,9 @@ class _Table(Source):
         table = self._table(scope, now)
         rows, columns = _shown([row for row, _ in table.all_rows()], table.columns, self.given.hide)
         kinds, at = list(table.kinds.values()), table.request.filters.at
-        # A cluster that has never answered may have this kind too.
-        clusters = [
-            cluster
-            for cluster in cluster_states(scope, now, self.given.cluster)
-            if cluster.confirmed_at is None or any(cluster.name == one.cluster for one in kinds)
-        ]
-        caveats = caveats_at(scope, kinds, at) if at else []
+        caveats = caveats_at(scope, kinds, at)
         title = table.everywhere[0].title
-        return Selection("table", title, rows, kinds, clusters, at, caveats, columns)
+        return Selection("table", title, rows, kinds, table.clusters(), at, caveats, columns)
 
     def _table(self, scope: Scope, now: datetime) -> Table:
         return Table(scope, self.parts["crd"], self.given.table_request(), now)
@@ -127,7 +121,7 @@ class _Search(Source):
         search = Search(scope, self.given.filters(), now, self.given.sort.lower())
         rows, kinds = [row for row, _ in search.all_rows()], list(search.kinds.values())
         clusters, at = cluster_states(scope, now, self.given.cluster), search.filters.at
-        caveats = caveats_at(scope, kinds, at) if at else []
+        caveats = caveats_at(scope, kinds, at)
         title = "Search" if self.given.q else "Objects of all kinds"
         return Selection("search", title, rows, kinds, clusters, at, caveats)
 

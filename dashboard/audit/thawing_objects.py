@@ -8,7 +8,7 @@ from dashboard.audit.thawing import columns, related, row
 from dashboard.pages.object_sections import Findings, history_context, object_context
 from resources.models import Change, Origin
 from resources.queries.coverage import Span
-from resources.queries.history import MAX_SPELLS, Entry, EventRow, Spell
+from resources.queries.history import MAX_SPELLS, Entry, EventRow, Spell, newest_first
 from resources.queries.objects import Found, RemoteCluster, Surroundings
 from resources.reading.conditions import Condition, Tone
 from resources.reading.definition import Definition, define
@@ -69,8 +69,7 @@ def history_sections(statement: bundle.Statement, one: bundle.Object) -> dict[st
         Spell(entry.at, None if entry.change is Change.DELETED else entry.verdict)
         for entry in reversed(turns[:MAX_SPELLS])
     ]
-    merged: list[Entry | Span] = [*entries, *gaps]
-    merged.sort(key=lambda part: part.at if isinstance(part, Entry) else part.start, reverse=True)
+    merged = newest_first([*entries, *gaps])
     return history_context(merged, spells, gaps, statement.at or statement.made_at)
 
 

@@ -21,7 +21,6 @@ from dashboard.paths import kind_path, with_parameters
 from resources.queries.counts import counts_by_kind
 from resources.queries.coverage import caveats_at
 from resources.queries.errors import BadQuery, NotFound
-from resources.queries.kinds import cluster_states
 from resources.queries.matches import FEW
 from resources.queries.scope import Scope
 from resources.queries.search import kinds_called
@@ -56,18 +55,12 @@ def kind(request: HttpRequest, crd: str) -> HttpResponseBase:
     except BadQuery as error:
         # The form stays, with what was typed, beside the sentence that says what is wrong.
         table, context = Table(scope, crd, TableRequest(), now), {"error": str(error)}
-    # A cluster that has never answered may have this kind too.
-    clusters = [
-        cluster
-        for cluster in cluster_states(scope, now, table.request.filters.clusters)
-        if cluster.confirmed_at is None or cluster.name in {k.cluster for k in table.everywhere}
-    ]
     context |= {
         "now": now,
         "kind": table.everywhere[0],
         "table": table,
         "given": given,
-        "fresh": freshness(table.kinds.values(), clusters),
+        "fresh": freshness(table.kinds.values(), table.clusters()),
     }
     if not is_refresh(request):
         schema = table.schema()
@@ -102,7 +95,7 @@ def _rows(
     clustered = len(table.everywhere) > 1
     return {
         "at": filters.at,
-        "caveats": caveats_at(scope, table.kinds.values(), filters.at) if filters.at else [],
+        "caveats": caveats_at(scope, table.kinds.values(), filters.at),
         "page": found,
         "count": count,
         "more_than": FEW if count == FEW + 1 and not tallied else None,

@@ -35,7 +35,7 @@ def search(request: HttpRequest) -> HttpResponseBase:
         "given": given,
         "form": filter_form(request, given, found.kinds.values()),
         "fresh": freshness(found.kinds.values(), cluster_states(scope, now, given.cluster)),
-        "caveats": caveats_at(scope, found.kinds.values(), filters.at) if filters.at else [],
+        "caveats": caveats_at(scope, found.kinds.values(), filters.at),
         "kinds": found.matching_kinds(),
         "verdicts": list(Verdict),
         "page": hits,

@@ -51,8 +51,10 @@ def known_from(scope: Scope) -> datetime | None:
     return max((time for time in marks.values() if time), default=None)
 
 
-def caveats_at(scope: Scope, kinds: Iterable[KindState], at: datetime) -> list[str]:
+def caveats_at(scope: Scope, kinds: Iterable[KindState], at: datetime | None) -> list[str]:
     """Why a view of these kinds `at` a time may be wrong or incomplete, a sentence each."""
+    if at is None:
+        return []
     by_id = {kind.id: kind for kind in kinds}
     found: defaultdict[str, set[str]] = defaultdict(set)
     marks = Kind.objects.filter(pk__in=by_id).values_list("id", "first_listed_at", "pruned_before")

@@ -92,9 +92,13 @@ def history(
         for _, gap in gaps_between(scope, [row.kind], oldest.at, end)
         if gap.start < end and (gap.start >= oldest.at or not page.next)
     ]
-    merged: list[Entry | Span] = [*entries, *gaps]
-    merged.sort(key=lambda item: item.at if isinstance(item, Entry) else item.start, reverse=True)
-    return replace(page, items=merged)
+    return replace(page, items=newest_first([*entries, *gaps]))
+
+
+def newest_first(items: Sequence[Entry | Span]) -> list[Entry | Span]:
+    return sorted(
+        items, key=lambda one: one.at if isinstance(one, Entry) else one.start, reverse=True
+    )
 
 
 def spells(scope: Scope, row: Row, at: datetime | None = None) -> list[Spell]:

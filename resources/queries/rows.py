@@ -104,9 +104,9 @@ def manifests_of(stored: Sequence[Stored]) -> dict[int, Manifest]:
     return {pk: orjson.loads(text) for pk, text in rows.values_list("pk", "body__manifest")}
 
 
-def in_batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+def in_batches(items: Sequence[T], size: int = BATCH) -> Iterator[Sequence[T]]:
     """Few enough for one statement: SQLite limits its variables and the depth of its terms."""
-    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
+    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def fetch_in_batches(model: type[Stored], ids: Sequence[int]) -> Iterator[list[Any]]:

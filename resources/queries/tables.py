@@ -21,6 +21,7 @@ from resources.queries.columns import (
 from resources.queries.counts import tallied_total
 from resources.queries.errors import BadQuery, NotFound
 from resources.queries.filters import Filters
+from resources.queries.kinds import ClusterState, cluster_states
 from resources.queries.limits import time_limit
 from resources.queries.matches import Matches
 from resources.queries.paging import Cursor, Page, Run, fetch_page, ordered, slice_page
@@ -77,7 +78,7 @@ class Table:
             .order_by("cluster__slug")
             .values_list("crd", "columns", "dropped", named=True)
         )
-        self.crd_id = defined[0].crd if defined else None
+        self._crd_id = defined[0].crd if defined else None
         self._stored = merge_columns(kind.columns for kind in defined)
         self.dropped = list({DroppedColumn(**c): 0 for kind in defined for c in kind.dropped})
         self._added = self._parse_added(request.added)
@@ -94,7 +95,7 @@ class Table:
             with time_limit():
                 page = fetch_page(runs, cursor, limit)
             return replace(page, items=self._to_rows(page.items))
-        ids = slice_page(self.ids(), cursor, limit)
+        ids = slice_page(self._ids(), cursor, limit)
         stored = [
             one for batch in fetch_in_batches(self._matches.model, ids.items) for one in batch
         ]
@@ -104,7 +105,7 @@ class Table:
         """None where nothing could be read. A count that needs a scan may stop at `at_most`."""
         filters = self.request.filters
         if self._needs_scan:
-            count = len(self.ids())
+            count = len(self._ids())
         elif filters.only_tallied and not self.request.where:
             count = tallied_total(self._scope, replace(filters, crds=(self.name,)), self.kinds)
         else:
@@ -115,12 +116,21 @@ class Table:
     def has_been_read(self) -> bool:
         return not self.kinds or any(kind.listed for kind in self.kinds.values())
 
+    def clusters(self) -> list[ClusterState]:
+        """Those that have this kind, and those that have never answered and so may have it."""
+        having = {kind.cluster for kind in self.kinds.values()}
+        return [
+            cluster
+            for cluster in cluster_states(self._scope, self._now, self.request.filters.clusters)
+            if cluster.confirmed_at is None or cluster.name in having
+        ]
+
     def schema(self) -> Manifest | None:
         """Of the first cluster that has this kind."""
         kind = Kind.objects.select_related("crd").get(pk=self.everywhere[0].id)
         return kind.definition(kind.crd_manifest()).schema
 
-    def ids(self) -> list[int]:
+    def _ids(self) -> list[int]:
         """Of all matching stored rows, in order."""
         if self._scanned is None:
             if self._needs_scan:
@@ -132,7 +142,7 @@ class Table:
 
     def all_rows(self, manifests: bool = False) -> Iterator[tuple[Row, Manifest | None]]:
         """Every matching row in order, read in batches."""
-        for stored in fetch_in_batches(self._matches.model, self.ids()):
+        for stored in fetch_in_batches(self._matches.model, self._ids()):
             stored = [one for one in stored if one.kind_id in self.kinds]
             bodies = manifests_of(stored) if manifests else {}
             for one, row in zip(stored, self._to_rows(stored), strict=True):
@@ -158,7 +168,7 @@ class Table:
         # The indexes of a table begin with the CRD. In them one cluster's rows may all come last,
         # as its hosts do, so those of a small part of a fleet are sooner sorted without them.
         by_kind = filters.at or len(self.kinds) * _SMALL_PART <= len(self.everywhere)
-        rows = rows.filter(kind__in=self.kinds) if by_kind else rows.filter(crd=self.crd_id)
+        rows = rows.filter(kind__in=self.kinds) if by_kind else rows.filter(crd=self._crd_id)
         rows = filters.apply(rows, self.kinds)
         left = []
         for where in self.request.where:
