@@ -122,3 +122,8 @@ def all_or_none(*names: str) -> None:
     for name in names:
         if given and name not in given:
             refuse(name, f"set together with {PREFIX}{given[0]}", secret=True)
+
+
+def stuck_after() -> timedelta:
+    """For the settings, and for `kindsight check`, which runs without them."""
+    return duration("STUCK_MINUTES", 15, zero=True)

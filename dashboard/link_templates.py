@@ -1,4 +1,4 @@
-"""Links from an object's page to runbooks, logs and graphs: `links` in --config."""
+"""Links from objects and problems to runbooks, logs and graphs: `links` in --config."""
 
 import re
 from dataclasses import dataclass

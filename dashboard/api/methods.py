@@ -1,10 +1,8 @@
 """Ninja refuses a wrong method in plain text, outside its exception handlers."""
 
-from collections.abc import Callable
-
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 
-Handler = Callable[[HttpRequest], HttpResponseBase]
+from dashboard.access.edge import Handler
 
 
 def explain_wrong_method(get_response: Handler) -> Handler:

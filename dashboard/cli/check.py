@@ -1,7 +1,6 @@
 """`kindsight check`."""
 
 import json
-import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -44,13 +43,14 @@ def check(paths: tuple[str, ...], output: str) -> None:
     """
     from django.core.exceptions import ImproperlyConfigured
 
+    from dashboard import environment
     from dashboard.cli.findings import Finding, Unchecked, rules_from
     from dashboard.cli.inspection import Inspection
     from dashboard.config import load_config
     from resources.reading.verdicts import Verdict
 
     try:
-        config = load_config(os.environ.get("KINDSIGHT_CONFIG", "").strip())
+        config = load_config(environment.text("CONFIG"))
         inspection = Inspection(rules_from(config), config.exclude, datetime.now(UTC))
     except (ValueError, ImproperlyConfigured) as error:
         raise Failure(str(error), INCOMPLETE) from error

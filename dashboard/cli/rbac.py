@@ -1,6 +1,5 @@
 """`kindsight rbac`."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -46,13 +45,14 @@ def rbac(only_groups: bool) -> None:
 
 
 def _plurals_by_group() -> dict[str, set[str]]:
+    from dashboard import environment
     from dashboard.cli.dumps import is_excluded
     from dashboard.cli.targets import targets_to_read
     from dashboard.config import load_config
     from resources.sources.cluster import ClusterError, snapshot
 
     try:
-        exclude = load_config(os.environ.get("KINDSIGHT_CONFIG", "").strip()).exclude
+        exclude = load_config(environment.text("CONFIG")).exclude
     except ValueError as error:
         raise Failure(str(error)) from error
     plurals = defaultdict(set)

@@ -3,6 +3,8 @@
 import math
 import re
 
+from resources.reading.golang import INT64
+
 _WORDS = {
     spelling: value
     for words, value in (("true yes on", True), ("false no off", False), ("null ~", None))
@@ -33,7 +35,7 @@ def integer(text: str, base: int = 10) -> str | int | float:
     if len(text) > _LONGEST_NUMBER:
         return text
     value = int(text, base)
-    return value if -(2**63) <= value < 2**63 else finite(str(value))
+    return value if value in INT64 else finite(str(value))
 
 
 def finite(text: str) -> str | float:
