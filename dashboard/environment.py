@@ -12,6 +12,8 @@ from django.core.exceptions import ImproperlyConfigured
 PREFIX = "KINDSIGHT_"
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 SQLITE = "django.db.backends.sqlite3"
+# For the settings, and for `kindsight check`, which runs without them.
+DEFAULT_STUCK_MINUTES = 15
 
 # The words that Click takes, so that a flag's variable means the same to both.
 _TRUE = ("1", "true", "t", "yes", "y", "on")
@@ -122,8 +124,3 @@ def all_or_none(*names: str) -> None:
     for name in names:
         if given and name not in given:
             refuse(name, f"set together with {PREFIX}{given[0]}", secret=True)
-
-
-def stuck_after() -> timedelta:
-    """For the settings, and for `kindsight check`, which runs without them."""
-    return duration("STUCK_MINUTES", 15, zero=True)

@@ -29,7 +29,7 @@ EXCLUDED_KINDS = CONFIG.exclude
 GRANTS = CONFIG.grants
 LINKS = CONFIG.links
 REDACTION_KEY = env.text("REDACTION_KEY")
-STUCK_AFTER = env.stuck_after()
+STUCK_AFTER = env.duration("STUCK_MINUTES", env.DEFAULT_STUCK_MINUTES, zero=True)
 LINK_MAX_DAYS = env.count("LINK_MAX_DAYS", 90, least=1, most=36_500)
 
 # Sync and retention

@@ -44,8 +44,10 @@ class Unchecked:
 def rules_from(config: Config) -> Rules:
     # With a known key, a short secret could be guessed from its mask in a build's log.
     key = environment.text("REDACTION_KEY") or secrets.token_hex(32)
-    redactor = Redactor(key.encode(), config.redaction)
-    return Rules(config.profiles, redactor, environment.stuck_after(), digest="")
+    stuck_after = environment.duration(
+        "STUCK_MINUTES", environment.DEFAULT_STUCK_MINUTES, zero=True
+    )
+    return Rules(config.profiles, Redactor(key.encode(), config.redaction), stuck_after, digest="")
 
 
 def find(
