@@ -53,16 +53,16 @@ def listen(host: str, port: int) -> socket.socket:
 def serving(listener: socket.socket, host: str) -> Iterator[str]:
     """Serves pages from other threads, and gives their URL."""
     from django.conf import settings
-    from django.core.handlers.wsgi import WSGIHandler
     from waitress.server import create_server  # type: ignore[import-untyped]
 
     from dashboard.signals import started_serving
+    from dashboard.wsgi import application
 
     host = host.strip("[]")
     name = f"[{host}]" if ":" in host else host
     settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, name]
     server = create_server(
-        WSGIHandler(),
+        application,
         sockets=[listener],
         threads=THREADS,
         ident="Kindsight",

@@ -159,9 +159,8 @@ def _compare(where: Where, stored: F | Item, value: object) -> Q:
         if where.operator != "=":
             raise BadQuery(f"The filter {where.column}{where.operator} needs a value after it.")
         return Q(IsNull(stored, not where.negated))
-    if where.negated:  # as ranges, which an index can serve
-        return Q(LessThan(stored, value)) | Q(GreaterThan(stored, value)) | Q(IsNull(stored, True))
-    return Q(_LOOKUPS[where.operator](stored, value))
+    found = Q(_LOOKUPS[where.operator](stored, value))
+    return ~found | Q(IsNull(stored, True)) if where.negated else found
 
 
 def _contains(stored: F | Item, text: str) -> Q:

@@ -9,7 +9,7 @@ from django.db.models import BigIntegerField, Case, Q, QuerySet, Value, When
 from django.db.models.functions import Cast, StrIndex, Substr
 from django.db.models.lookups import GreaterThan, LessThan, Regex
 
-from resources.models import Revision
+from resources.models import Revision, SearchText
 from resources.models.rows import RANK
 from resources.queries.columns import Where
 from resources.queries.kinds import KindState, kind_states
@@ -64,8 +64,11 @@ class Filters:
         rows = rows.filter(self.tallied(kinds), *map(_meets, self.labels))
         if not self.text:
             return rows
-        column = "body__search" if rows.model is Revision else "search__text"
-        has_text = Q(**{f"{column}__holds": self.text.lower()})
+        if rows.model is Revision:
+            has_text = Q(body__search__holds=self.text.lower())
+        else:
+            # One pass over the texts takes half the time of a look-up for each row.
+            has_text = Q(pk__in=SearchText.objects.filter(text__holds=self.text.lower()))
         return rows.filter(has_text | Q(kind__in=called) if called else has_text)
 
 

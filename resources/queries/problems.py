@@ -22,6 +22,8 @@ from resources.reading.verdicts import Verdict
 NEW = timedelta(hours=1)
 RECENTLY = timedelta(hours=12)
 OVERDUE = "overdue-"
+# Grouped by the plain column, SQLite would prefer that column's index, and read every row.
+_KIND = F("kind") + 0
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ class Problems:
         """Those that began in the last hour come first, then the largest. They have no rows yet."""
         parts = defaultdict(list)
         for rows in (self.troubled, self.overdue):
-            counted = rows.values_list("problem", "kind").annotate(Count("id"), Min("began"))
+            counted = rows.values_list("problem", _KIND).annotate(Count("id"), Min("began"))
             for cause, kind, count, began in counted:
                 if kind in self.kinds:
                     parts[cause].append((self.kinds[kind], count, began))
@@ -186,5 +188,4 @@ def _lasted(now: datetime) -> Q:
 
 
 def _by_kind(rows: QuerySet[Any]) -> Counter[int]:
-    # Grouped by the plain column, SQLite would prefer its index, and read every row.
-    return Counter(dict(rows.values_list(F("kind") + 0).annotate(Count("id"))))
+    return Counter(dict(rows.values_list(_KIND).annotate(Count("id"))))

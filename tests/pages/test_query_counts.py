@@ -46,3 +46,30 @@ def test_query_counts(admin, mirror, clusters, objects):
             admin.html(path)
         counts[path] = sum(query["sql"].startswith("SELECT") for query in queries)
     assert counts == PINNED
+
+
+@pytest.mark.django_db
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize(
+    "path",
+    ["/", "/triage", "/metrics", f"/kinds/{KIND}?sort=size", f"/objects/c0/{KIND}/default/w1"],
+)
+def test_no_indexed_page_reads_every_object(admin, mirror, path):
+    fill(mirror, 2, 3)
+    plans = []
+
+    def explain(execute, sql, parameters, many, context):
+        if sql.startswith("SELECT"):
+            steps = context["cursor"].cursor.execute(f"EXPLAIN QUERY PLAN {sql}", parameters)
+            plans.extend(step[-1] for step in steps.fetchall())
+        return execute(sql, parameters, many, context)
+
+    with connection.execute_wrapper(explain):
+        admin.html(path)
+    assert any("resources_resource" in step for step in plans)
+    scans = [
+        step
+        for step in plans
+        if step.startswith(("SCAN resources_resource", "SCAN resources_revision"))
+    ]
+    assert [step for step in scans if "resource_problems" not in step] == []
