@@ -19,12 +19,13 @@ from dashboard.audit.rights import Need
 from dashboard.audit.selection import Selection
 from dashboard.pages.grid import shown_columns
 from resources.models import CrdBody, Kind, Revision
+from resources.models.batches import batches
 from resources.queries.columns import TableColumn, merge_columns
 from resources.queries.coverage import Span, gaps_between
 from resources.queries.history import ENTRY_FIELDS, events_of, with_diffs
 from resources.queries.kinds import ClusterState, KindState, unchecked
 from resources.queries.objects import Found, surroundings_of
-from resources.queries.rows import Row, in_batches, manifests_of, visible_rows
+from resources.queries.rows import Row, manifests_of, visible_rows
 from resources.queries.scope import Scope
 from resources.reading.columns import Cell
 from resources.reading.definition import Definition
@@ -57,7 +58,7 @@ class Gathering:
                 self._gaps[kind.id].append(gap)
         for item, snoozed in selection.groups:
             self.draft.add("groups", self.freezer.group(item, snoozed).to_bytes())
-        for rows in in_batches(selection.rows):
+        for rows in batches(selection.rows):
             self._add_objects(rows)
 
     def statement(self, **told: Any) -> bundle.Statement:
@@ -83,7 +84,7 @@ class Gathering:
     def _refuse_if_too_large(self) -> None:
         """The database adds up the manifests in a fraction of the time that copying takes."""
         size = 0
-        for rows in in_batches(self._selection.rows):
+        for rows in batches(self._selection.rows):
             for stored in (self._stored(rows), *([self._revisions(rows)] if self._history else [])):
                 size += stored.aggregate(size=Sum(Length("body__manifest")))["size"] or 0
                 check_size(size)
@@ -152,7 +153,7 @@ class Gathering:
         stored = self._revisions(rows).only(*ENTRY_FIELDS).order_by("-at", "-id")
         revisions = sorted(stored if self._history else (), key=lambda r: places[r.resource_id])
         counts = Counter(revision.resource_id for revision in revisions)
-        frozen = chain.from_iterable(map(_frozen_revisions, in_batches(revisions)))
+        frozen = chain.from_iterable(map(_frozen_revisions, batches(revisions)))
         return (list(islice(frozen, counts[row.id])) for row in rows)
 
     def _cluster(self, cluster: ClusterState) -> bundle.Cluster:

@@ -10,8 +10,8 @@ import orjson
 
 from dashboard.audit import bundle
 from dashboard.audit.models import Link, Piece
+from resources.models.batches import batches
 from resources.queries.errors import BadQuery
-from resources.queries.rows import in_batches
 from resources.sources.files.manifests import BUNDLE_FORMAT, BUNDLE_VERSION
 from resources.sync.writes import insert, writing
 
@@ -98,7 +98,7 @@ class Copy:
 
     def values(self, section: str, numbers: Sequence[int]) -> Iterator[Any]:
         stored = Piece.objects.filter(link=self.link, section=section)
-        for some in in_batches(numbers, _READ_AT_ONCE):
+        for some in batches(numbers, _READ_AT_ONCE):
             found = dict(stored.filter(number__in=some).values_list("number", "value"))
             if len(found) < len(some):
                 raise Erased
@@ -108,7 +108,7 @@ class Copy:
         """The bundle's bytes, with no query left open between chunks."""
         stored = Piece.objects.filter(link=self.link).order_by("id")
         ids = list(stored.values_list("id", flat=True))
-        for some in in_batches(ids, _READ_AT_ONCE):
+        for some in batches(ids, _READ_AT_ONCE):
             found = Piece.objects.filter(pk__in=some).order_by("id").values_list("before", "value")
             if len(found) < len(some):
                 raise Erased

@@ -12,7 +12,8 @@ from dashboard.audit.endings import end
 from dashboard.audit.models import Ending, Link
 from dashboard.audit.pieces import Copy, Erased
 from resources.models import Resource
-from resources.queries.rows import in_batches, visible_rows
+from resources.models.batches import batches
+from resources.queries.rows import visible_rows
 from resources.queries.scope import EVERYTHING
 from resources.reading.pipeline import Rules
 from resources.reading.redaction import masks_in
@@ -90,7 +91,7 @@ class _Quotes:
         )
 
     def _in_the_mirror(self, at: datetime, rules: Rules) -> Iterator[tuple[_Key, set[str]]]:
-        for keys in in_batches(list(self._texts)):
+        for keys in batches(list(self._texts)):
             clusters, crds, uids = map(set, zip(*keys, strict=True))
             owners = Resource.objects.filter(
                 kind__cluster__slug__in=clusters, kind__crd__name__in=crds, uid__in=uids

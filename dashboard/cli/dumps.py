@@ -3,17 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
 from dashboard.cli.meter import meter
 from dashboard.cli.terminal import counted
+from resources.reading.definition import is_excluded
 from resources.sources.files import Dump, read_dumps
 
 _NAMED_KINDS = 12
-
-
-def is_excluded(crd_name: str, patterns: Sequence[str]) -> bool:
-    return any(fnmatchcase(crd_name, pattern) for pattern in patterns)
 
 
 def read(paths: Sequence[str], exclude: Sequence[str]) -> tuple[Dump, list[str]]:

@@ -10,9 +10,7 @@ from resources.reading.definition import Definition
 from resources.reading.manifest import Manifest, Unreadable, as_map, as_time, dig, maps_in
 from resources.reading.pipeline import Reader, Rules
 from resources.reading.redaction import Redactor
-from resources.reading.verdicts import Judgement, Verdict
-
-_WAITING = (Verdict.PROGRESSING, Verdict.TERMINATING, Verdict.UNKNOWN)
+from resources.reading.verdicts import WAITING, Judgement, Verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +54,7 @@ def find(
     reading = reader.read(item)
     judgement = reading.judgement
     since = None
-    if judgement.verdict in _WAITING and isinstance(item, dict):
+    if judgement.verdict in WAITING and isinstance(item, dict):
         since = _waiting_since(judgement, item, reader.definition)
     return Finding(
         cluster=cluster,

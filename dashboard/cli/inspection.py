@@ -9,7 +9,7 @@ from dashboard.cli.failures import Failure
 from dashboard.cli.findings import Finding, Unchecked, find
 from dashboard.cli.meter import meter
 from dashboard.cli.terminal import warn
-from resources.reading.definition import Definition
+from resources.reading.definition import Definition, is_excluded
 from resources.reading.manifest import Manifest, Unreadable, dig
 from resources.reading.pipeline import Reader, Rules
 from resources.sources.files import DumpError, read_dumps
@@ -61,7 +61,7 @@ class Inspection:
                 try:
                     for kind in snapshot(target):
                         name = kind.definition.name
-                        if dumps.is_excluded(name, self.exclude):
+                        if is_excluded(name, self.exclude):
                             continue
                         tell(f"Checking {name} in {target.slug}")
                         objects = _noted(kind.objects, seen, skip_seen=target.repeats)

@@ -20,14 +20,13 @@ from dashboard.pages.tags import LABELS
 from dashboard.paths import with_parameters
 from dashboard.triage.lists import worst_problems
 from resources.models import State
-from resources.models.rows import WAITING
 from resources.queries.counts import Counts, counts_by_kind, degraded_by_step
 from resources.queries.coverage import Span, gaps_between, known_from
 from resources.queries.filters import Filters
 from resources.queries.kinds import KindState, cluster_states
 from resources.queries.problems import overdue_by_kind
 from resources.queries.scope import Scope
-from resources.reading.verdicts import Verdict
+from resources.reading.verdicts import WAITING, Verdict
 
 PLOTTED = timedelta(days=1)
 

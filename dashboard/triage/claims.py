@@ -4,9 +4,9 @@ from datetime import timedelta
 
 from dashboard.access.viewers import Viewer
 from dashboard.triage.models import Action, Claim
+from resources.models.batches import batches
 from resources.queries.errors import BadQuery, NotFound
 from resources.queries.problems import Problems
-from resources.queries.rows import in_batches
 from resources.sync.writes import writing
 
 MAX_NOTE = 500
@@ -38,7 +38,7 @@ def claim(
         )
     word = {"cause": cause, "person": viewer.person, "name": viewer.name, "note": note}
     word |= {"at": problems.now, "until": until}
-    for batch in in_batches(ids):
+    for batch in batches(ids):
         with writing():
             if action is Action.RELEASE:
                 Claim.objects.filter(resource__in=batch).delete()

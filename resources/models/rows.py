@@ -19,8 +19,6 @@ VERDICTS = (
     Verdict.NONE,
 )
 RANK = {verdict: rank for rank, verdict in enumerate(VERDICTS)}
-# Verdicts that become a problem only when they last.
-WAITING = (Verdict.PROGRESSING, Verdict.TERMINATING, Verdict.UNKNOWN)
 
 
 class Rows(models.QuerySet[Any]):

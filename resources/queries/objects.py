@@ -9,13 +9,14 @@ from django.conf import settings
 from django.db.models import Q
 
 from resources.models import Cluster, Kind, Resource, Revision
+from resources.models.batches import batches
 from resources.queries.columns import TableColumn, merge_columns
 from resources.queries.coverage import caveats_at
 from resources.queries.errors import NotFound
 from resources.queries.filters import Filters
 from resources.queries.related import Neighbours, Related, Relation
 from resources.queries.roots import trace_roots
-from resources.queries.rows import Row, in_batches, narrow, to_row, to_rows, visible_rows
+from resources.queries.rows import Row, narrow, to_row, to_rows, visible_rows
 from resources.queries.scope import Scope
 from resources.reading.definition import Definition
 from resources.reading.manifest import Manifest
@@ -157,7 +158,7 @@ def _probes(
         if (profile := settings.PROFILES.of(row.kind.group, row.kind.title)).probe
     }
     owner, probes = "resource" if at else "id", {}
-    for ids in in_batches(list(profiles)):
+    for ids in batches(list(profiles)):
         stored = visible_rows(scope, at).filter(**{f"{owner}__in": ids})
         for pk, text in stored.values_list(owner, "body__manifest"):
             if probe := probe_of(orjson.loads(text), profiles[pk]):

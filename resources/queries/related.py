@@ -10,8 +10,9 @@ from typing import Any
 from django.db.models import F, OuterRef, Q, QuerySet
 
 from resources.models import Kind, Pointer, State
+from resources.models.batches import batches
 from resources.queries.kinds import KindState, kind_states
-from resources.queries.rows import Row, in_batches, narrow, to_rows, visible_rows
+from resources.queries.rows import Row, narrow, to_rows, visible_rows
 from resources.queries.scope import Scope
 from resources.reading.references import Reference
 
@@ -66,17 +67,17 @@ class Neighbours:
 
     def outgoing(self, held: Sequence[tuple[Row, Reference]]) -> list[Related]:
         """What each reference leads to, in the order given."""
-        return [related for some in in_batches(held) for related in self._outgoing(some)]
+        return [related for some in batches(held) for related in self._outgoing(some)]
 
     def incoming(self, targets: Sequence[Row], only: Q | None = None) -> dict[int, list[Related]]:
         """What points at each target, by the target's id. `only` narrows the Pointers."""
         held: defaultdict[int, list[Pointer]] = defaultdict(list)
-        for some in in_batches(targets):
+        for some in batches(targets):
             held |= self._pointers_at(some, only or Q())
         ids = list({pointer.resource_id for pointers in held.values() for pointer in pointers})
         rows = visible_rows(self._scope, self._at)
         by_id: dict[int, Row] = {}
-        for batch in in_batches(ids):
+        for batch in batches(ids):
             stored = narrow(rows.filter(Q(resource__in=batch) if self._at else Q(pk__in=batch)))
             self._load_kinds(one.kind_id for one in stored)
             by_id |= {row.id: row for row in to_rows(stored, self._kinds)}

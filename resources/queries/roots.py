@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from django.db.models import Q
 
 from resources.models import Pointer
-from resources.models.rows import RANK, WAITING
+from resources.models.rows import RANK
 from resources.queries.related import Neighbours, Presence, Related, Relation
 from resources.queries.rows import Row
 from resources.reading.references import Reference
-from resources.reading.verdicts import Verdict
+from resources.reading.verdicts import WAITING, Verdict
 
 MAX_STEPS = 6
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 from django.db.models import Q, QuerySet
 
 from resources.models import Resource, Revision
+from resources.models.batches import batches
 from resources.queries.kinds import KindState
 from resources.queries.scope import Scope
 from resources.reading.columns import Cell
@@ -16,9 +17,7 @@ from resources.reading.manifest import Manifest
 from resources.reading.verdicts import Verdict
 
 Stored = Resource | Revision
-T = TypeVar("T")
 
-BATCH = 500
 # All that `to_row` reads.
 ROW_FIELDS = (
     *("kind", "uid", "namespace", "name", "resource_version", "created_at", "deleted_at"),
@@ -104,13 +103,8 @@ def manifests_of(stored: Sequence[Stored]) -> dict[int, Manifest]:
     return {pk: orjson.loads(text) for pk, text in rows.values_list("pk", "body__manifest")}
 
 
-def in_batches(items: Sequence[T], size: int = BATCH) -> Iterator[Sequence[T]]:
-    """Few enough for one statement: SQLite limits its variables and the depth of its terms."""
-    return (items[start : start + size] for start in range(0, len(items), size))
-
-
 def fetch_in_batches(model: type[Stored], ids: Sequence[int]) -> Iterator[list[Any]]:
     """Narrow rows in the order of `ids`, with no query left open between batches."""
-    for batch in in_batches(ids):
+    for batch in batches(ids):
         stored = narrow(model.objects.all()).in_bulk(batch)
         yield [stored[pk] for pk in batch if pk in stored]

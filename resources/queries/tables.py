@@ -9,6 +9,7 @@ import orjson
 from django.db.models import F, QuerySet
 
 from resources.models import Kind
+from resources.models.batches import BATCH
 from resources.models.sql import Item
 from resources.queries.columns import (
     TableColumn,
@@ -25,15 +26,7 @@ from resources.queries.kinds import ClusterState, cluster_states
 from resources.queries.limits import time_limit
 from resources.queries.matches import Matches
 from resources.queries.paging import Cursor, Page, Run, fetch_page, ordered, slice_page
-from resources.queries.rows import (
-    BATCH,
-    Row,
-    fetch_in_batches,
-    manifests_of,
-    narrow,
-    to_row,
-    visible_rows,
-)
+from resources.queries.rows import Row, fetch_in_batches, manifests_of, narrow, to_row, visible_rows
 from resources.queries.scope import Scope
 from resources.reading.columns import DroppedColumn, cell, custom_column
 from resources.reading.keys import sort_key

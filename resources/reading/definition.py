@@ -1,7 +1,9 @@
 """What a CRD says about one version of its kind."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 from resources.reading.manifest import Manifest, as_list, as_map, as_text, dig, maps_in
 
@@ -28,6 +30,10 @@ class Definition:
     @property
     def name(self) -> str:
         return f"{self.plural}.{self.group}"
+
+
+def is_excluded(crd_name: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatchcase(crd_name, pattern) for pattern in patterns)
 
 
 def version_priority(version: str) -> tuple[int, int, int, str]:

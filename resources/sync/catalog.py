@@ -3,7 +3,6 @@
 import logging
 import threading
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from hashlib import blake2b
 from http import HTTPStatus
 
@@ -13,7 +12,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from resources.models import Cursor, Kind, State
-from resources.reading.definition import Definition, define
+from resources.models.batches import batches
+from resources.reading.definition import Definition, define, is_excluded
 from resources.reading.manifest import Manifest, as_text, dig
 from resources.sources.cluster import ClusterError
 from resources.sources.cluster.collection import CRDS, Collection, Notice, Page
@@ -24,7 +24,7 @@ from resources.sync.feed import Feed
 from resources.sync.kinds import define_kind, remove_kind
 from resources.sync.link import Link
 from resources.sync.objects import KindMirror
-from resources.sync.store import batches, live_uids, mark_deleted
+from resources.sync.store import live_uids, mark_deleted
 
 logger = logging.getLogger(__name__)
 
@@ -90,7 +90,7 @@ class Catalog(Feed):
 
     def _adopt(self, definition: Definition, crd: Manifest | None) -> str:
         name = definition.name
-        if any(fnmatchcase(name, pattern) for pattern in settings.EXCLUDED_KINDS):
+        if is_excluded(name, settings.EXCLUDED_KINDS):
             with self.writing():
                 self._kinds().filter(crd__name=name).update(state=State.STALE.value, error=LEFT_OUT)
             return name

@@ -7,10 +7,10 @@ from datetime import datetime
 from django.db.models import QuerySet
 
 from resources.models import Body, Cluster, Event, Kind
+from resources.models.batches import BATCH, batches
 from resources.reading.manifest import Manifest, as_map, as_text, as_time, dig, group_of
 from resources.reading.pipeline import MAX_MESSAGE, MAX_NAME, Rules, clean
 from resources.reading.redaction import masks_in
-from resources.sync.store import BATCH, batches
 
 _CHANGING = ["type", "reason", "message", "source", "count", "first_at", "last_at"]
 

@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from resources.models import Cluster, Crd, Event, Kind, Resource, Revision, Tally
+from resources.models.batches import BATCH
 from resources.sync.leases import held_names, lease_of
-from resources.sync.store import BATCH
 from resources.sync.writes import writing
 
 # A sync confirms its cluster every few seconds.

@@ -8,6 +8,7 @@ from typing import Any
 from django.db import transaction
 
 from resources.models import Cluster, Crd, Event, Kind, Resource, Revision, State
+from resources.models.batches import batches
 from resources.reading.definition import Definition, define
 from resources.reading.manifest import Manifest
 from resources.reading.pipeline import Rules
@@ -16,7 +17,7 @@ from resources.sources.files import Dump, DumpedKind
 from resources.sync.events import store_events
 from resources.sync.kinds import define_kind, reader_of
 from resources.sync.rereading import is_outdated, reread
-from resources.sync.store import batches, mark_deleted, store
+from resources.sync.store import mark_deleted, store
 from resources.sync.writes import writing
 
 

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from resources.models import Cursor, Gap, Kind, Resource, State
+from resources.models.batches import batches
 from resources.reading.definition import Definition
 from resources.reading.pipeline import Reader
 from resources.sources.cluster.collection import Collection, Notice, Page, collections_of
@@ -23,7 +24,7 @@ from resources.sync.feed import Feed
 from resources.sync.kinds import reader_of
 from resources.sync.link import Link
 from resources.sync.rereading import is_outdated, reread
-from resources.sync.store import batches, live_uids, mark_deleted, store
+from resources.sync.store import live_uids, mark_deleted, store
 
 # Rereading holds a connection for long, and after an upgrade every kind wants to.
 _rereading = threading.Semaphore(2)

@@ -7,10 +7,10 @@ from typing import Any
 import orjson
 
 from resources.models import Change, Kind, Origin, Resource
-from resources.models.rows import RANK, WAITING, StoredRow
+from resources.models.rows import RANK, StoredRow
 from resources.reading.causes import fingerprint
 from resources.reading.pipeline import Reading, Rules
-from resources.reading.verdicts import Verdict
+from resources.reading.verdicts import WAITING, Verdict
 from resources.sync import spells
 
 Values = dict[str, Any]

@@ -6,11 +6,11 @@ import orjson
 from django.db import connection
 
 from resources.models import CrdBody, Event, Kind, Pointer, Resource
+from resources.models.batches import batches
 from resources.reading.pipeline import MAX_MESSAGE, Reader, Rules, clean
 from resources.sync.events import masks_by_uid
 from resources.sync.kinds import reader_of
 from resources.sync.rereading import redact_past, reread
-from resources.sync.store import batches
 from resources.sync.writes import update, writing
 
 

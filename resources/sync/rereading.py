@@ -8,9 +8,10 @@ import orjson
 from django.db.models import QuerySet
 
 from resources.models import Body, Kind, Resource, Revision, RevisionBody, SearchText
+from resources.models.batches import batches
 from resources.reading.pipeline import Reader, Rules
 from resources.reading.search import search_text
-from resources.sync.store import batches, store
+from resources.sync.store import store
 from resources.sync.writes import update, writing
 
 

@@ -10,11 +10,11 @@ from django.db.models import Count, Max, QuerySet, Value
 from django.dispatch import Signal
 
 from resources.models import DegradedDelta, Event, Gap, Kind, Resource, Revision
+from resources.models.batches import batches
 from resources.models.tallies import step_of
 from resources.sync.kinds import reader_of
 from resources.sync.rereading import is_outdated, reread
 from resources.sync.rules import current_rules
-from resources.sync.store import batches
 from resources.sync.writes import update, writing
 
 # Sent with `now` after each round, for apps that have records of their own to expire.

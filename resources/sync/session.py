@@ -6,6 +6,7 @@ from collections import defaultdict
 from datetime import datetime
 
 from resources.models import Cluster, Kind, State
+from resources.models.batches import batches
 from resources.sources.cluster.collection import EVENTS
 from resources.sync import timings
 from resources.sync.catalog import Catalog
@@ -14,7 +15,6 @@ from resources.sync.failures import Complaint
 from resources.sync.leases import Dismissed
 from resources.sync.link import Link
 from resources.sync.objects import KindMirror, Standing
-from resources.sync.store import batches
 
 logger = logging.getLogger(__name__)
 

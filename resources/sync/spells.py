@@ -4,8 +4,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from resources.models import Resource
-from resources.models.rows import WAITING
-from resources.reading.verdicts import Judgement, Verdict
+from resources.reading.verdicts import WAITING, Judgement, Verdict
 
 
 def since(

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
-from typing import TypeVar
 
 from resources.models import (
     Body,
@@ -16,6 +15,7 @@ from resources.models import (
     SearchText,
     Tally,
 )
+from resources.models.batches import batches
 from resources.models.rows import RANK
 from resources.models.tallies import step_of
 from resources.reading.pipeline import Reading, Rules
@@ -23,10 +23,6 @@ from resources.reading.verdicts import Verdict
 from resources.sync.plans import ROW_COLUMNS, Write, plan_change, plan_deletion
 from resources.sync.writes import add_counts, insert, update
 
-T = TypeVar("T")
-
-# Objects in one statement, and in one transaction of a list.
-BATCH = 500
 _POINTER = ("owner", "path", "group", "kind", "namespace", "name", "uid")
 
 
@@ -78,10 +74,6 @@ def live_uids(kind: Kind, namespace: str | None = None) -> set[str]:
     if namespace is not None:
         rows = rows.filter(namespace=namespace)
     return set(rows.values_list("uid", flat=True).iterator())
-
-
-def batches(items: Sequence[T], size: int = BATCH) -> Iterator[Sequence[T]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def _distinct_batches(readings: Sequence[Reading]) -> Iterator[dict[str, Reading]]:

@@ -7,7 +7,7 @@ import trustme
 import yaml
 from kubernetes.config import incluster_config
 
-from resources.sources.cluster import ClusterError, Selection, api_groups, find_targets
+from resources.sources.cluster import ClusterError, Selection, find_targets, snapshot
 from tests.cluster.mirrors import (
     READ_CRDS,
     READ_WIDGETS,
@@ -35,6 +35,10 @@ print(json.dumps({"status": {"token": token, "expirationTimestamp": expiry.isofo
 
 def plugin(folder, life):
     return {"exec": {"command": sys.executable, "args": ["-ISc", PLUGIN, str(folder), str(life)]}}
+
+
+def api_groups(target):
+    return sorted({kind.definition.group for kind in snapshot(target)})
 
 
 def groups_as(plane, tmp_path, user):

@@ -17,6 +17,10 @@ class Verdict(StrEnum):
     NONE = "none"
 
 
+# Verdicts that become a problem only when they last.
+WAITING = (Verdict.PROGRESSING, Verdict.TERMINATING, Verdict.UNKNOWN)
+
+
 @dataclass(frozen=True, slots=True)
 class Judgement:
     verdict: Verdict

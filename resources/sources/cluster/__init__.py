@@ -1,7 +1,7 @@
 """Reads a cluster, with GET alone. Nothing here knows of Django or of the database."""
 
 from resources.sources.cluster.errors import ClusterError
-from resources.sources.cluster.snapshots import KindSnapshot, api_groups, snapshot
+from resources.sources.cluster.snapshots import KindSnapshot, snapshot
 from resources.sources.cluster.targets import Selection, Target, find_targets
 
 __all__ = [
@@ -9,7 +9,6 @@ __all__ = [
     "KindSnapshot",
     "Selection",
     "Target",
-    "api_groups",
     "find_targets",
     "snapshot",
 ]

@@ -31,10 +31,6 @@ def snapshot(target: Target) -> Iterator[KindSnapshot]:
         yield KindSnapshot(definition, _objects(client, definition, target))
 
 
-def api_groups(target: Target) -> list[str]:
-    return sorted({definition.group for definition in _definitions(Client(Login(target)))})
-
-
 def unserved(definition: Definition) -> ClusterError:
     return ClusterError(
         f"The CRD {definition.name} serves no version; set `served: true` on one of its versions."
