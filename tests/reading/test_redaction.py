@@ -76,6 +76,29 @@ SECRETS = [
     f'password: "two\\\n  {S}"\nuser: a',
     PEM,
     PEM[:-25],
+    [{"items": []}, {"kind": "SecretList", "items": [{"data": {"a": S}}]}],
+    json.dumps({"items": [{"data": {"a": S}}], "kind": "SecretList"}),
+    f'got {{"kind":"SecretList","items":[{{"data":{{"a":"{S}"}}}}]}}',
+    f"items:\n- data:\n    a: {S}\nkind: SecretList\n",
+    {"type": "helm.sh/release.v1", "data": {"release": S}},
+    rf'refused: {{"url":"postgres:\/\/app:{S}@db\/x"}}',
+    rf'refused: "{{\"url\":\"postgres:\\/\\/app:{S}@db\"}}"',
+    rf'refused: {{"url":"https:\/\/hooks.slack.com\/services\/T0\/B0\/{S}"}}',
+    rf'refused: {{"url":"https://example.com/?a=b\u0026sig={S}"}}',
+    rf'refused: {{"sent":"Bearer a1b2c3d4e5\/{S}"}}',
+    f"see https://example.com or hooks.slack.com/services/T0/B0/{S}",
+    f'{{"password":"{S}","password":""}}',
+    f'[{{"a": 1, "a": {{"passwords": {{"alice": "{S}"}}}}, "a": 2}}]',
+    {"args": ["-v", "--password", f"-{S}"]},
+    {"args": ["--password", "--oauth2Token", S]},
+    f"run -v --password -{S} -x",
+    f"run --token --{S}",
+    f"args:\n- --password\n- -{S}\n",
+    f'sh -c "run --password {S}"',
+    f"session-eyJhbGciOiJub25lIn0.e30.{S}",
+    f"session_eyJhbGciOiJub25lIn0.e30.{S}",
+    f"ci-ghp_{S}{S}",
+    f"ci-glpat-{S}",
 ]
 
 
@@ -88,9 +111,24 @@ def test_a_secret_is_masked_once_and_the_input_is_left_alone(spec):
     assert spec == before
 
 
-@pytest.mark.parametrize("value", [encoded(PEM), encoded(f'{{"a":{{"password":"{S}"}}}}')])
-def test_base64_that_holds_a_secret_is_masked(value):
-    assert redact({"blob": value})["blob"].startswith("[redacted:")
+@pytest.mark.parametrize(
+    "text", [PEM, f'{{"a":{{"password":"{S}"}}}}', rf'{{"a":"redis:\/\/u:{S}@db"}}']
+)
+def test_base64_that_holds_a_secret_is_masked(text):
+    assert redact({"blob": encoded(text)})["blob"].startswith("[redacted:")
+
+
+@pytest.mark.parametrize("secret", ["-482913", "-p@ss!", "-Hunter2", "-" + "ab12" * 8])
+def test_a_secret_that_begins_with_a_hyphen_is_told_from_a_flag(secret):
+    mask = redact({"password": secret})["password"]
+    assert redact(["--password", secret, "-v"]) == ["--password", mask, "-v"]
+    assert redact(f"run --password {secret} -v") == f"run --password {mask} -v"
+
+
+def test_escapes_stay_unless_they_hide_a_secret():
+    mask = redact({"password": S})["password"]
+    assert redact(rf"sed 's/\/a/b/' --token {S}") == rf"sed 's/\/a/b/' --token {mask}"
+    assert redact(rf"at redis:\/\/u:{S}@db") == f"at redis://u:{mask}@db"
 
 
 @pytest.mark.parametrize(
@@ -110,6 +148,13 @@ def test_base64_that_holds_a_secret_is_masked(value):
         "cannot get token: invalid_grant",
         'the token "ci-deploy" has expired, password authentication failed',
         "authorization: Access denied",
+        {"kind": "ConfigMapList", "items": [{"data": {"a": "b"}}]},
+        {"kind": "SecretList", "items": [{"metadata": {"name": "db"}, "type": "Opaque"}]},
+        ["--password", "-v", "--token", "--insecureSkipVerify", "--token", "--http2=Only1"],
+        "mysqldump --password -4 --token --log-level debug --password - x",
+        r'got {"url":"https:\/\/example.com\/?a=b\u0026c=d"}',
+        '{ "at": "12:00", "a": {"at": "13:00"} }',
+        "Pod my-glpat-rotation-controller-0 not found",
         'cannot read password: secrets "db" not found',
         "arn:aws:secretsmanager:eu-west-1:1:secret:prod/db-AbC123",
         "ssh://git@example.com:22/a.git oci://example.com:5000/a@sha256:" + "ab12" * 16,
@@ -199,6 +244,7 @@ def test_json_nested_past_the_limit_within_a_string_is_still_masked():
 
 
 PIECES = ["password", "token", "secret", "name", "value", "Bearer ", "a://", "x1", S, "- ", "--"]
+PIECES += ["-", "--password ", r"a:\/\/", r"\u0026"]
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)

@@ -7,10 +7,8 @@ forward past what it has read, which keeps the time linear.
 import re
 from collections.abc import Iterator
 
-from resources.reading.redaction.masks import MASK, Masker, could_name_a_secret
+from resources.reading.redaction.masks import MASK, Masker, Span, could_name_a_secret
 from resources.reading.redaction.names import SECRET_ROLES, Role, role_of
-
-Span = tuple[int, int]
 
 _NAME = re.compile(
     r"(?<![\w.-])(?P<name>[\w.-]++)(?P<quote>\\*+[\"'])?[ \t]*+"
@@ -36,7 +34,7 @@ _ENTRY = re.compile(r"""(?:- ++)?(?:["']?[\w./-]++["']?:(?: ++|$))?""")
 _FLOW_ITEM = re.compile(r"[\s,]*+")
 _FLOW_WORD = re.compile(rf"{MASK.pattern}|\{{\{{[^{{}}\n]*+\}}\}}|[^\s,:\[\]{{}}]++")
 _FLOW_COLON = re.compile(r"[ ]*+:")
-_SECRET_KIND = re.compile(r"""kind\\*+["']?: *+\\*+["']?Secret(?!\w)""")
+_SECRET_KIND = re.compile(r"""kind\\*+["']?: *+\\*+["']?Secret(?:List)?(?!\w)""")
 _DOCUMENT_START = re.compile(r"(?m)^(?=---)")
 _BETWEEN_FIELDS = re.compile(r"""(?:[\s,"']|\\n?|\#[^\n]{0,200}+)*+""")
 _BARE = re.compile(r"""(?:[A-Za-z]++ (?!name))?(?:[^\s,"'\\]++|\\(?![nr"'\\])){0,8}+""")
@@ -59,15 +57,7 @@ _ERROR_WORDS = re.compile(
 
 
 def scrub_assignments(text: str, mask: Masker) -> str:
-    return "".join(_scrub(document, mask) for document in _DOCUMENT_START.split(text))
-
-
-def _scrub(text: str, mask: Masker) -> str:
-    pieces, done = [], 0
-    for start, end in _secrets(text):
-        pieces += [text[done:start], mask(text[start:end])]
-        done = end
-    return "".join((*pieces, text[done:]))
+    return "".join(mask.within(part, _secrets(part)) for part in _DOCUMENT_START.split(text))
 
 
 def _secrets(text: str) -> Iterator[Span]:

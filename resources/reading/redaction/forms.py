@@ -12,20 +12,22 @@ _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:[^-]++|-(?!----END ))*+(?:-----END [A-Z0-9 ]{0,50}+-----)?"
 )
+# A JWT's header stops at the next possible start, or a run of starts would take quadratic time.
 _TOKEN = re.compile(
-    r"""(?:(?<![\w-])|(?<=\\n)|(?<=%[23][0-9A-D]))(?:
-      eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*+(?:\.[\w-]++\.[\w-]++)?
-    | gh[pousr]_[A-Za-z0-9]{20,}+ | github_pat_\w{20,}+ | gl(?:pat|rt|dt|ptt)-[\w-]{16,}+
-    | xox[abeprs]-[\w-]{10,}+ | xapp-\d-[\w-]{10,}+
-    | (?:AKIA|ASIA)[A-Z0-9]{16}(?!\w) | AIza[\w-]{35,}+ | ya29\.[\w-]{20,}+ | GOCSPX-[\w-]{20,}+
-    | [sr]k_(?:live|test)_\w{16,}+ | whsec_\w{20,}+
-    | sk-(?=[a-z0-9_-]{0,40}+[A-Z]|[a-z0-9]{32}|ant-api|proj-)[\w-]{20,}+
-    | hv[sbr]\.[\w-]{20,}+ | SG\.[\w-]{16,}+\.[\w-]{16,}+
+    r"""(?:(?<![A-Za-z0-9])|(?<=\\n)|(?<=%[23][0-9A-D]))(?:
+      eyJ(?:(?![_-]eyJ)[\w-]){8,}+\.[\w-]{2,}+\.[\w-]*+(?:\.[\w-]++\.[\w-]++)?
+    | gh[pousr]_[A-Za-z0-9]{20,}+ | github_pat_\w{20,}+
+    | (?:AKIA|ASIA)[A-Z0-9]{16}(?!\w) | AIza[\w-]{35,}+ | GOCSPX-[\w-]{20,}+
+    | [sr]k_(?:live|test)_\w{16,}+ | whsec_\w{20,}+ | SG\.[\w-]{16,}+\.[\w-]{16,}+
     | (?:npm|hf)_[A-Za-z0-9]{30,}+ | pypi-AgE[\w-]{30,}+ | dckr_pat_[\w-]{20,}+
     | do[por]_v1_[0-9a-f]{40,}+ | gl(?:sa|c)_[\w+/=]{30,}+ | shp(?:at|ss|ca)_[0-9a-f]{32}
-    | AGE-SECRET-KEY-1[A-Z0-9]{40,}+ | tskey-[a-z]++-[\w-]{16,}+
-    | (?:bot)?\d{8,12}+:AA[\w-]{30,}+
-    )""",
+    | AGE-SECRET-KEY-1[A-Z0-9]{40,}+ | (?:bot)?\d{8,12}+:AA[\w-]{30,}+
+    # After a hyphen, these could be the middle of a name, unless a capital follows.
+    | (?=[ghstxy])(?:(?<![_-])|(?=[a-z0-9_.-]{0,60}+[A-Z]))(?:
+        gl(?:pat|rt|dt|ptt)-[\w-]{16,}+ | xox[abeprs]-[\w-]{10,}+ | xapp-\d-[\w-]{10,}+
+      | sk-(?=[a-z0-9_-]{0,40}+[A-Z]|[a-z0-9]{32}|ant-api|proj-)[\w-]{20,}+
+      | ya29\.[\w-]{20,}+ | hv[sbr]\.[\w-]{20,}+ | tskey-[a-z]++-[\w-]{16,}+
+    ))""",
     re.VERBOSE | re.ASCII,
 )
 _SCHEME = re.compile(r"\b((?:[Bb]earer|Basic) ++)([\w.~+/-]{8,}+=*+)")
@@ -47,12 +49,14 @@ _QUOTATION = re.compile(
 _QUOTED_AFTER = re.compile(
     r"""(?:password|passphrase|token|key|tsecret|value:)(?: is)? (?:\\?["']|[\w-]{10})"""
 )
-_ARGUMENT = r"""(?:"(?P<double>[^"\n]*+)"|'(?P<single>[^'\n]*+)'|(?P<bare>[^\s"'-][^\s"']*+))"""
+_ARGUMENT = r"""(?:"(?P<double>[^"\n]*+)"|'(?P<single>[^'\n]*+)'|(?P<bare>[^\s"']++))"""
+# The argument is not consumed: it may be the next flag, or a quoted command with flags of its own.
 _FLAG = re.compile(
     rf"""(?<![\w-])--?(?P<name>[A-Za-z][\w.-]*+)
-    (?:[ \t]++|["']?,[ ]*+(?=["'])|["']?\r?\n[ ]*+-[ ]++){_ARGUMENT}""",
+    (?:[ \t]++|["']?,[ ]*+(?=["'])|["']?\r?\n[ ]*+-[ ]++)(?={_ARGUMENT})""",
     re.VERBOSE,
 )
+_FLAG_NAME = re.compile(r"(?:--?[A-Za-z][\w.-]*+|-.?)(?=[=\s]|$)")
 # Each has the secret as its last group, beside a word that must be there for it to be tried.
 _PHRASES = (
     ("curl", re.compile(r"(?<!\S)(?:-u|--user)[ =]++[\"']?[^\s:\"']++:([^\s\"']++)")),
@@ -82,8 +86,18 @@ def scrub_forms(text: str, lowered: str, mask: Masker) -> str:
             text = pattern.sub(lambda match: _last_group(match, mask), text)
     for sign, pattern in (("-", _FLAG), ("</", _ELEMENT), ("\n", _DIRECTIVE)):
         if sign in text:
-            text = pattern.sub(lambda match: _if_named_secret(match, mask), text)
+            named = filter(_is_named_secret, pattern.finditer(text))
+            text = mask.within(text, (match.span(match.lastindex or 0) for match in named))
     return text
+
+
+def is_flag(word: str) -> bool:
+    """Whether a word after `--password` is the next flag, and not a secret with a hyphen."""
+    if not (found := _FLAG_NAME.match(word)):
+        return False
+    name = found[0]
+    mixed = name.lower() != name != name.upper()
+    return not (any(map(str.isdigit, name)) and (mixed or looks_generated(name)))
 
 
 def _credentials(match: re.Match[str], mask: Masker) -> str:
@@ -108,12 +122,13 @@ def _after_scheme(match: re.Match[str], mask: Masker) -> str:
     return match[1] + mask(match[2])
 
 
-def _if_named_secret(match: re.Match[str], mask: Masker) -> str:
+def _is_named_secret(match: re.Match[str]) -> bool:
     if role_of(match["name"]) not in (Role.PASSWORD, Role.TOKEN):
-        return match[0]
-    if match["bare"] in ("is", "flag", "or", "and", "must", "{", "{{", "expired"):
-        return match[0]
-    return _last_group(match, mask)
+        return False
+    bare = match["bare"] or ""
+    if bare in ("is", "flag", "or", "and", "must", "{", "{{", "expired"):
+        return False
+    return match.re is _ELEMENT or not is_flag(bare)
 
 
 def _last_group(match: re.Match[str], mask: Masker) -> str:

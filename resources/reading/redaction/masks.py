@@ -2,9 +2,12 @@
 
 import hmac
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 MASK = re.compile(r"\[redacted:[0-9a-f]{8}\]")
+
+Span = tuple[int, int]
 
 _SETTINGS = frozenset(
     {"", "true", "false", "yes", "no", "on", "off", "null", "nil", "<nil>", "none", "~", "auto"}
@@ -37,6 +40,15 @@ class Masker:
 
     def __call__(self, value: str) -> str:
         return value if is_harmless(value) else self.always(value)
+
+    def within(self, text: str, spans: Iterable[Span]) -> str:
+        """`spans` come in order. One that begins inside the one before it is passed over."""
+        pieces, done = [], 0
+        for start, end in spans:
+            if start >= done:
+                pieces += [text[done:start], self(text[start:end])]
+                done = end
+        return "".join((*pieces, text[done:]))
 
 
 def is_harmless(value: str) -> bool:

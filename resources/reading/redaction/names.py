@@ -15,6 +15,7 @@ class Role(Enum):
     IDENTIFIER = auto()
     WEBHOOK = auto()
     SECRET_DATA = auto()
+    LISTED_SECRET = auto()  # an item of a SecretList, which does not state its kind
     SCHEMA = auto()
     COPY = auto()
 

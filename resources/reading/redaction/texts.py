@@ -20,6 +20,8 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/]{24,}+(?:\r?\n[A-Za-z0-9+/]++)*+={0,2}+\s*+"
 _BASE64_WITHIN = re.compile(
     r"(?<![A-Za-z0-9+/])(?:LS0tLS1|eyJ|ewo|YXBpVmVyc2lvbj)[A-Za-z0-9+/]{16,}+={0,2}+"
 )
+# What JSON writers escape without need: PHP the slash, Go & < >, Gson = and .NET +.
+_ESCAPE = re.compile(r"(?<!\\)\\++(?:/|u00(2[6bfBF]|3[acdeACDE]|40))")
 _MAX_PASSES = 4
 
 
@@ -27,12 +29,26 @@ def is_inert(text: str) -> bool:
     return bool(_INERT.fullmatch(text))
 
 
-def scrub(text: str, mask: Masker, *, decode: bool = True) -> str:
-    if decode and _BASE64.fullmatch(text) and _encodes_a_secret(text, mask):
+def scrub(text: str, mask: Masker) -> str:
+    scrubbed = _scrub_literally(text, mask)
+    if "\\" in text and (plain := _unescaped(text)) != text:
+        # The text keeps its escapes unless they hide something.
+        opened = _scrub_literally(plain, mask)
+        if opened not in (plain, _unescaped(scrubbed)):
+            return opened
+    return scrubbed
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda match: chr(int(match[1], 16)) if match[1] else "/", text)
+
+
+def _scrub_literally(text: str, mask: Masker) -> str:
+    if _BASE64.fullmatch(text) and _encodes_a_secret(text, mask):
         return mask.always(text)
     # A mask moves the bounds of words. Going on until nothing changes makes this idempotent.
     for _ in range(_MAX_PASSES):
-        scrubbed = _scrub_once(text, mask, decode)
+        scrubbed = _scrub_once(text, mask, decode=True)
         if scrubbed == text:
             return text
         text = scrubbed
@@ -58,4 +74,4 @@ def _encodes_a_secret(encoded: str, mask: Masker) -> bool:
     except ValueError:
         return False
     # A kubeconfig in base64 holds its key in base64 again, but under a name that gives it away.
-    return _scrub_once(text, mask, decode=False) != text
+    return any(_scrub_once(one, mask, decode=False) != one for one in {text, _unescaped(text)})

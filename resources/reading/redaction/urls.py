@@ -32,7 +32,7 @@ _ORACLE = re.compile(r"(jdbc:oracle:\w++:\w++/)([^\s@]{1,256}+)(?=@)")
 def scrub_urls(text: str, mask: Masker, *, webhook: bool = False) -> str:
     if "://" in text:
         text = _URL.sub(lambda match: "://" + _scrub_url(match[1], mask, webhook), text)
-    elif "hooks." in text or "/webhook" in text:
+    if "hooks." in text or "/webhook" in text:
         text = _WEBHOOK.sub(lambda match: match[1] + mask(match[2]), text)
     if "@" in text:
         for pattern in (_MYSQL, _ORACLE):

@@ -5,7 +5,7 @@ from typing import Any
 import orjson
 
 from resources.reading.manifest import MAX_DEPTH, Manifest, too_deep
-from resources.reading.redaction.forms import AWS_KEY_ID
+from resources.reading.redaction.forms import AWS_KEY_ID, is_flag
 from resources.reading.redaction.masks import Masker, could_name_a_secret
 from resources.reading.redaction.names import SECRET_ROLES, Role, role_of
 from resources.reading.redaction.texts import is_inert, scrub
@@ -19,6 +19,9 @@ _VALUES = frozenset(
 )
 _LABEL_ROLES = (*SECRET_ROLES, Role.WEBHOOK, Role.IDENTIFIER)
 _CONTENTS = _VALUES | {"data", "plain", "plaintext", "plainText", "inline", "raw", "literal"}
+# What these hold depends on the fields beside them, so they are never remembered as plain.
+_DEPENDENT = _CONTENTS | {"items"}
+_SECRET_TYPES = ("kubernetes.io/", "bootstrap.kubernetes.io/", "helm.sh/release")
 # Under `passwords`, any key but these is taken for the name of a user.
 _DESCRIPTIVE = ("name", "key", "namespace", "kind", "type", "path", "id", "from", "description")
 
@@ -68,7 +71,8 @@ class Walker:
         if depth > MAX_DEPTH // 2 or too_deep(parsed, MAX_DEPTH // 2):
             return None
         redacted = self.value(parsed, _PLAIN, depth + 1)
-        if redacted is parsed:
+        # Of a repeated key the parser keeps the last value, and a lost colon shows that it did.
+        if redacted is parsed and orjson.dumps(parsed).count(b":") == text.count(":"):
             return text
         return orjson.dumps(redacted, option=orjson.OPT_INDENT_2 if "\n" in text else 0).decode()
 
@@ -83,7 +87,7 @@ class Walker:
                     continue
             else:
                 role = role_of(key)
-                if role is _PLAIN and key not in _CONTENTS:
+                if role is _PLAIN and key not in _DEPENDENT:
                     _remember(plain_keys, key)
                 role = _role_within(fields, key, role, outer)
                 if role is Role.COPY:
@@ -101,10 +105,13 @@ class Walker:
         flag = _PLAIN
         for index, item in enumerate(items):
             role = outer
-            if type(item) is str and item[:1] == "-":
-                flag = role_of(item) if "=" not in item and " " not in item else _PLAIN
-            elif flag is not _PLAIN:
-                role, flag = flag if flag in SECRET_ROLES else outer, _PLAIN
+            hyphened = type(item) is str and item[:1] == "-"
+            if flag is not _PLAIN:
+                if flag in SECRET_ROLES and not (hyphened and is_flag(item)):
+                    role = flag
+                flag = _PLAIN
+            if hyphened and "=" not in item and " " not in item:
+                flag = role_of(item)
             redacted = self.value(item, role, depth)
             if redacted is not item and (type(item) is not str or redacted != item):
                 result = list(items) if result is items else result
@@ -123,8 +130,10 @@ def _role_within(fields: Manifest, key: str, role: Role, outer: Role) -> Role:
     """The role of a key, given the fields beside it and the role of the map that holds it."""
     if outer is Role.SECRET_DATA:
         return outer
-    if key == "data" and _is_secret(fields):
+    if key == "data" and (outer is Role.LISTED_SECRET or _is_secret(fields)):
         return Role.SECRET_DATA
+    if key == "items" and fields.get("kind") == "SecretList":
+        return Role.LISTED_SECRET
     if key in _VALUES:
         for label in _LABELS:
             name = fields.get(label)
@@ -150,4 +159,4 @@ def _role_within(fields: Manifest, key: str, role: Role, outer: Role) -> Role:
 def _is_secret(fields: Manifest) -> bool:
     kind = fields.get("kind")
     type_ = str(fields.get("type")) if kind is None else ""
-    return kind == "Secret" or type_ == "Opaque" or type_.startswith("kubernetes.io/")
+    return kind == "Secret" or type_ == "Opaque" or type_.startswith(_SECRET_TYPES)
