@@ -1,12 +1,17 @@
 """What can go wrong with a cluster, as one sentence that holds no credentials."""
 
+import secrets
 from http import HTTPStatus
 
 from resources.reading.manifest import Manifest, as_text, dig
+from resources.reading.redaction import RedactionRules, Redactor
 
 MAX_DETAIL = 400
 # A server that asks for more patience than this is asked again anyway.
 MAX_RETRY_AFTER = 300
+
+# The installation's key is in the database. One for the process keeps a repeated error the same.
+_MASK_KEY = secrets.token_bytes(32)
 
 
 class ClusterError(Exception):
@@ -28,7 +33,9 @@ class Hung(ClusterError):
 
 def refusal(code: int, status: Manifest, retry_after: str = "") -> ClusterError:
     """The error for a Status, which comes as a response or as an event in a watch."""
-    detail = " ".join(as_text(status.get("message")).replace("\0", " ").split())
+    # Masked while it is whole: a cut, or joining its lines, can remove what gives a secret away.
+    masked = Redactor(_MASK_KEY, RedactionRules()).text(as_text(status.get("message")))
+    detail = " ".join(masked.replace("\0", " ").split())
     said = f"{code} ({detail[:MAX_DETAIL].rstrip('.')})" if detail else str(code)
     if code == HTTPStatus.UNAUTHORIZED:
         message = "The API server rejected the credentials (401); sign in again or renew them."
