@@ -10,10 +10,11 @@ from resources.reading.definition import is_excluded
 from resources.sources.files import Dump, read_dumps
 
 _NAMED_KINDS = 12
+_NAMED_OBJECTS = 5
 
 
 def read(paths: Sequence[str], exclude: Sequence[str]) -> tuple[Dump, list[str]]:
-    """The dump without its excluded kinds, and a sentence for each sort of thing left out."""
+    """The dump without its excluded kinds, and a sentence for what was left out or renamed."""
     with meter() as tell:
         dump = read_dumps(paths, lambda file, n: tell(f"Reading {file}: {counted(n, 'object')}"))
     kept, excluded = [], Counter[str]()
@@ -31,6 +32,12 @@ def read(paths: Sequence[str], exclude: Sequence[str]) -> tuple[Dump, list[str]]
         notes.append(f"Skipped {_by_kind(+excluded, 'that --config excludes')}.")
     if dump.duplicates:
         notes.append(f"Skipped {counted(dump.duplicates, 'duplicate')}.")
+    if dump.renamed:
+        rest = ", and others" if len(dump.renamed) > _NAMED_OBJECTS else ""
+        notes.append(
+            f"Renamed {counted(len(dump.renamed), 'object')} whose name or namespace Kubernetes "
+            f"does not allow, to: {', '.join(dump.renamed[:_NAMED_OBJECTS])}{rest}."
+        )
     left_out = Counter(dump.skipped_objects) + excluded
     return replace(dump, kinds=tuple(kept), skipped_objects=left_out), notes
 

@@ -1,5 +1,6 @@
 """`import`, `forget` and `redact`, as they speak to the user."""
 
+import re
 from datetime import timedelta
 from pathlib import Path
 
@@ -51,6 +52,35 @@ def test_a_useless_dump_stores_nothing(run, tmp_path, text, cause):
     assert result.exit_code == 1
     assert cause in result.stderr
     assert not Cluster.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("namespace", "name", "shown"),
+    [
+        ("shop", "a/b", "shop/a%2Fb"),
+        ("x/y", "a", "x%2Fy/a"),
+        ("shop", "..", "shop/%2E%2E"),
+        ("-", "a", "%2D/a"),
+    ],
+)
+def test_an_object_whose_name_fits_no_url_is_renamed_and_gets_a_page(
+    run, file, admin, namespace, name, shown
+):
+    where = {"name": name, "namespace": namespace}
+    odd = custom(WIDGETS, "odd", status=ready("False", "Failed", "No disk"))
+    odd["metadata"] |= where
+    event = {"apiVersion": "v1", "kind": "Event", "metadata": where, "message": "Disk lost"}
+    event["involvedObject"] = where | {"apiVersion": odd["apiVersion"], "kind": "Widget"}
+    dump = file(WIDGETS, odd, event, custom(WIDGETS, "plain"))
+    note = "Renamed 1 object whose name or namespace Kubernetes does not allow, to: "
+
+    imported, checked = run("import", dump, "--name", "case"), run("check", dump)
+
+    assert f"{note}Widget {shown}." in imported.stdout
+    assert (checked.exit_code, f"{note}Widget {shown}." in checked.stderr) == (1, True)
+    links = set(re.findall(r'href="(/objects/[^"]+)"', admin.html("/kinds/widgets.example.test")))
+    pages = sorted((admin.text(link) for link in links), key=lambda page: "No disk" in page)
+    assert ["Disk lost" in page for page in pages] == [False, True]
 
 
 def test_forget_names_the_clusters_that_there_are(run, file):

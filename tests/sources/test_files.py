@@ -40,6 +40,17 @@ def test_a_crd_without_objects_is_a_kind(read):
     assert (kind.definition.name, kind.objects) == ("widgets.example.test", ())
 
 
+def test_a_crd_whose_name_fits_no_url_is_skipped_and_its_objects_kept(read):
+    odd = crd()
+    odd["spec"]["names"]["plural"] = "wid/gets"
+    dump = read(odd, bare(name="a"))
+    assert (dump.kinds[0].definition.name, metadata(dump, "name")) == (
+        "widgets.example.test",
+        ["a"],
+    )
+    assert dump.skipped_objects == {"CustomResourceDefinition": 1}
+
+
 def test_kinds_without_a_crd_get_distinct_guessed_names(read):
     titles = ["Gateway", "Ingress", "Policy", "Setting", "Settings"]
     kinds = read(*(bare(title, name="a") for title in titles)).kinds

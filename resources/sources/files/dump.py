@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from resources.reading.definition import Definition, define, version_priority
-from resources.reading.manifest import Manifest, as_text, dig, group_of
+from resources.reading.manifest import Manifest, as_map, as_text, dig, group_of
 from resources.sources.files.documents import documents
 from resources.sources.files.groups import guess_plural, is_custom
-from resources.sources.files.identity import Distinct, is_older
+from resources.sources.files.identity import Distinct, is_older, make_addressable
 from resources.sources.files.inputs import File, files_at
 from resources.sources.files.limits import DumpError, Usage
 from resources.sources.files.manifests import Refusal, describe, plain_copy, unwrap
@@ -45,6 +45,7 @@ class Dump:
     skipped_files: int
     skipped_objects: Mapping[str, int]
     duplicates: int
+    renamed: tuple[str, ...]  # each as KIND NAMESPACE/NAME, by its new name
 
 
 def read_dumps(paths: Sequence[str], progress: Callable[[str, int], None] | None = None) -> Dump:
@@ -110,7 +111,9 @@ class _Reader:
             self.add_crd(plain_copy(manifest))
         elif kind == "Event" and group in ("", "events.k8s.io"):
             event = {_CORE_EVENT_FIELDS.get(key, key): value for key, value in manifest.items()}
-            self.events.add(plain_copy({**event, "apiVersion": "v1"}), cluster)
+            event = plain_copy({**event, "apiVersion": "v1"})
+            make_addressable(as_map(event.get("involvedObject")))
+            self.events.add(event, cluster)
         elif "." in group:  # Whether it is custom may depend on a CRD that is still to come.
             self.objects[group, kind.lower()].add(plain_copy(manifest), cluster)
         else:
@@ -120,7 +123,8 @@ class _Reader:
     def add_crd(self, crd: Manifest) -> None:
         definition = define(crd)
         key = definition.group, definition.kind.lower()
-        if not (all(key) and definition.plural):  # such as a Kustomize patch
+        # A Kustomize patch defines nothing, and a name with a slash could have no page.
+        if not (all(key) and definition.plural) or "/" in definition.name:
             self.skipped[crd["kind"]] += 1
             return
         self.duplicates += key in self.crds
@@ -128,7 +132,7 @@ class _Reader:
             self.crds[key] = crd
 
     def finish(self) -> Dump:
-        kinds, uids = [], set[str]()
+        kinds, renamed, uids = [], list[str](), set[str]()
         names = {define(crd).name for crd in self.crds.values()}
         for key in sorted({*self.crds, *self.objects}):
             crd, distinct = self.crds.get(key), self.objects[key]
@@ -142,12 +146,20 @@ class _Reader:
             names.add(definition.name)
             self.duplicates += distinct.added - len(objects)
             kinds.append(DumpedKind(definition, crd, objects))
+            renamed += [f"{definition.kind} {name}" for name in sorted(distinct.renamed)]
         all_events = self.events.settle(uids)
         self.duplicates += self.events.added - len(all_events)
         groups = {kind.definition.kind: kind.definition.group for kind in kinds}
         events = tuple(event for event in all_events if self.is_about_custom(event, groups))
         self.skipped += Counter(Event=len(all_events) - len(events))
-        return Dump(tuple(kinds), events, self.skipped_files, dict(self.skipped), self.duplicates)
+        return Dump(
+            kinds=tuple(kinds),
+            events=events,
+            skipped_files=self.skipped_files,
+            skipped_objects=dict(self.skipped),
+            duplicates=self.duplicates,
+            renamed=tuple(renamed),
+        )
 
     def is_about_custom(self, event: Manifest, groups: Mapping[str, str]) -> bool:
         kind = as_text(dig(event, "involvedObject", "kind"))

@@ -12,6 +12,22 @@ from resources.reading.manifest import Manifest, as_map, as_text, canonical_json
 _UID_NAMESPACE = uuid.UUID("6d1c0f0e-52b7-4c5e-9a43-7b0e3f8a21d4")
 
 
+def make_addressable(holder: Manifest) -> bool:
+    """Percent-encodes a `name` or `namespace` that no URL could lead to. True if it changed one.
+
+    Kubernetes allows none of these, nor a "%", so the new name is no real object's.
+    """
+    changed = False
+    # Browsers resolve the dots, and the namespace "-" stands for none.
+    for key, reserved in (("name", (".", "..")), ("namespace", (".", "..", "-"))):
+        text = as_text(holder.get(key))
+        if text in reserved:
+            holder[key], changed = "".join(f"%{ord(sign):02X}" for sign in text), True
+        elif "/" in text:
+            holder[key], changed = text.replace("/", "%2F"), True
+    return changed
+
+
 def is_older(one: Manifest, other: Manifest) -> bool:
     return _newness(one) < _newness(other)
 
@@ -27,6 +43,7 @@ class Distinct:
     """The objects of one kind. A name that was used again under a new uid is two objects."""
 
     added: int = 0
+    renamed: set[str] = field(default_factory=set)  # each as NAMESPACE/NAME, or NAME
     _copies: dict[tuple[str, str, str, str], Manifest] = field(default_factory=dict)
 
     def add(self, manifest: Manifest, cluster: str) -> None:
@@ -39,8 +56,11 @@ class Distinct:
             digest = hashlib.sha256(canonical_json(manifest))
             prefix = as_text(metadata.get("generateName")) or "unnamed-"
             metadata["name"] = prefix + digest.hexdigest()[:10]
-        uid = as_text(metadata.get("uid"))
-        key = as_text(metadata.get("namespace")), metadata["name"], uid, "" if uid else cluster
+        renamed = make_addressable(metadata)
+        namespace, uid = as_text(metadata.get("namespace")), as_text(metadata.get("uid"))
+        if renamed:
+            self.renamed.add(f"{namespace}/{metadata['name']}".lstrip("/"))
+        key = namespace, metadata["name"], uid, "" if uid else cluster
         if key not in self._copies or not is_older(manifest, self._copies[key]):
             self._copies[key] = manifest
 
