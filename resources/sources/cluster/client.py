@@ -14,9 +14,10 @@ from kubernetes.client.rest import RESTClientObject
 from urllib3 import BaseHTTPResponse, exceptions
 
 from resources.reading.manifest import Manifest, as_text, dig
+from resources.sources.cluster.access import Access
 from resources.sources.cluster.decoding import decode
 from resources.sources.cluster.errors import ClusterError, Cut, Hung, refusal
-from resources.sources.cluster.login import Access, Login
+from resources.sources.cluster.login import Login
 
 CONNECT_TIMEOUT = 10
 # The API server gives up on a request after 60 s, and then says why.
