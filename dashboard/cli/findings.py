@@ -7,7 +7,7 @@ from datetime import datetime
 from dashboard import environment
 from dashboard.config import Config
 from resources.reading.definition import Definition
-from resources.reading.manifest import Manifest, Unreadable, as_map, as_time, dig, maps_in
+from resources.reading.manifest import Manifest, as_map, as_time, dig, maps_in
 from resources.reading.pipeline import Reader, Rules
 from resources.reading.redaction import Redactor
 from resources.reading.verdicts import WAITING, Judgement, Verdict
@@ -48,13 +48,11 @@ def rules_from(config: Config) -> Rules:
     return Rules(config.profiles, Redactor(key.encode(), config.redaction), stuck_after, digest="")
 
 
-def find(
-    cluster: str | None, reader: Reader, item: Manifest | Unreadable, now: datetime
-) -> Finding:
+def find(cluster: str | None, reader: Reader, item: Manifest, now: datetime) -> Finding:
     reading = reader.read(item)
     judgement = reading.judgement
     since = None
-    if judgement.verdict in WAITING and isinstance(item, dict):
+    if judgement.verdict in WAITING:
         since = _waiting_since(judgement, item, reader.definition)
     return Finding(
         cluster=cluster,

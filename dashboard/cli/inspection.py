@@ -10,7 +10,7 @@ from dashboard.cli.findings import Finding, Unchecked, find
 from dashboard.cli.meter import meter
 from dashboard.cli.terminal import warn
 from resources.reading.definition import Definition, is_excluded
-from resources.reading.manifest import Manifest, Unreadable, dig
+from resources.reading.manifest import Manifest, dig
 from resources.reading.pipeline import Reader, Rules
 from resources.sources.files import DumpError, read_dumps
 
@@ -73,7 +73,7 @@ class Inspection:
                     yield Unchecked(target.slug, None, self.rules.redactor.text(str(error)))
 
     def _of_kind(
-        self, cluster: str | None, definition: Definition, objects: Iterable[Manifest | Unreadable]
+        self, cluster: str | None, definition: Definition, objects: Iterable[Manifest]
     ) -> Results:
         reader = Reader(definition, {}, self.rules)
         for item in objects:
@@ -93,12 +93,10 @@ def _errors_by_path(paths: Sequence[str]) -> dict[str, DumpError]:
     return errors
 
 
-def _noted(
-    objects: Iterable[Manifest | Unreadable], seen: set[str], skip_seen: bool
-) -> Iterator[Manifest | Unreadable]:
+def _noted(objects: Iterable[Manifest], seen: set[str], skip_seen: bool) -> Iterator[Manifest]:
     """A second context for one cluster adds only what the first could not see."""
     for item in objects:
-        uid = str(dig(item.metadata if isinstance(item, Unreadable) else item["metadata"], "uid"))
+        uid = str(dig(item, "metadata", "uid"))
         if not (skip_seen and uid in seen):
             seen.add(uid)
             yield item

@@ -1,8 +1,8 @@
 """The clusters that the flags name."""
 
-import os
 from dataclasses import replace
 
+from dashboard import environment
 from dashboard.cli.failures import Failure
 from resources.sources.cluster import ClusterError, Selection, Target, find_targets
 
@@ -31,18 +31,14 @@ def check_worker_flags() -> None:
 
 
 def targets_to_read() -> list[Target]:
-    """For commands that run without Django. `cluster_options` has tidied the variables."""
-
-    def variable(name: str) -> str:
-        return os.environ.get(f"KINDSIGHT_{name}", "")
-
+    """For commands that run without Django's settings."""
     return _find(
         Selection(
-            kubeconfig=variable("KUBECONFIG"),
-            in_cluster=variable("IN_CLUSTER") == "true",
-            contexts=tuple(filter(None, variable("CONTEXT").split(","))),
-            all_contexts=variable("ALL_CONTEXTS") == "true",
-            namespaces=tuple(filter(None, variable("NAMESPACE").split(","))),
+            kubeconfig=environment.text("KUBECONFIG"),
+            in_cluster=environment.flag("IN_CLUSTER"),
+            contexts=tuple(environment.items("CONTEXT")),
+            all_contexts=environment.flag("ALL_CONTEXTS"),
+            namespaces=tuple(environment.items("NAMESPACE")),
         )
     )
 

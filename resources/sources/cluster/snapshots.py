@@ -7,7 +7,7 @@ from itertools import count
 from time import sleep
 
 from resources.reading.definition import Definition, define
-from resources.reading.manifest import Manifest, Unreadable, dig
+from resources.reading.manifest import Manifest, dig
 from resources.sources.cluster.client import Client
 from resources.sources.cluster.collection import CRDS, Collection, collections_of
 from resources.sources.cluster.discovery import Discovery
@@ -21,7 +21,7 @@ ATTEMPTS = 4
 @dataclass(frozen=True)
 class KindSnapshot:
     definition: Definition
-    objects: Iterator[Manifest | Unreadable]
+    objects: Iterator[Manifest]
 
 
 def snapshot(target: Target) -> Iterator[KindSnapshot]:
