@@ -61,6 +61,8 @@ def _read(path: str) -> dict[str, Any]:
             content = file.read(MOST_BYTES + 1)
     except OSError as error:
         raise ValueError(f"Cannot read {path}: {error.strerror}. Check --config.") from error
+    except RuntimeError as error:  # from expanduser
+        raise ValueError(f"Cannot read {path}: no user has that name. Put a / after ~.") from error
     if len(content) > MOST_BYTES:
         raise ValueError(f"{path} is over {MOST_BYTES:,} bytes. Check --config.")
     try:

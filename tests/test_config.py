@@ -59,6 +59,8 @@ def test_a_bad_file_is_refused_in_one_line_with_its_name(load, content, message)
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(ValueError, match=r"Cannot read .*absent\.yaml: No such file"):
         load_config(str(tmp_path / "absent.yaml"))
+    with pytest.raises(ValueError, match=r"Cannot read ~absent\.yaml: no user"):
+        load_config("~absent.yaml")
 
 
 def test_links_are_filled_for_the_kinds_that_they_name(load, settings):

@@ -48,7 +48,9 @@ class Kubeconfig:
 def locate(explicit: str) -> tuple[Path, ...]:
     """The files of --kubeconfig, else of KUBECONFIG, else ~/.kube/config."""
     named = explicit or os.environ.get("KUBECONFIG") or "~/.kube/config"
-    paths = [Path(part).expanduser().absolute() for part in named.split(os.pathsep) if part]
+    # Path.expanduser raises for an unknown user, as in the slip "~.kube/config".
+    parts = map(os.path.expanduser, named.split(os.pathsep))
+    paths = [Path(part).absolute() for part in parts if part]
     if found := tuple(path for path in paths if os.access(path, os.F_OK)):
         return found
     raise ClusterError(

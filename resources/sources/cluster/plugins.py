@@ -57,6 +57,8 @@ def run_plugin(entry: Entry, context: str) -> tuple[Manifest, datetime | None]:
         raise failure(f"failed with exit code {error.returncode}") from None
     except orjson.JSONDecodeError:
         raise failure("printed something other than an ExecCredential") from None
+    except ValueError:
+        raise failure('has a "=" in the name of a variable, or a NUL in its settings') from None
     user = {
         "token": as_text(status.get("token")),
         "client-certificate-data": _encode(status.get("clientCertificateData")),

@@ -88,6 +88,8 @@ def test_bad_selection_gets_one_sentence(save, text, flags, message):
 def test_missing_kubeconfig_folder_and_pod_are_named(tmp_path):
     with pytest.raises(ClusterError, match="no kubeconfig at /missing"):
         contexts(kubeconfig="/missing")
+    with pytest.raises(ClusterError, match=r"no kubeconfig at ~\.kube/config"):
+        contexts(kubeconfig="~.kube/config")
     with pytest.raises(ClusterError, match="Is a directory"):
         contexts(kubeconfig=str(tmp_path))
     with pytest.raises(ClusterError, match="works only in a pod"):
@@ -105,6 +107,7 @@ def test_missing_kubeconfig_folder_and_pod_are_named(tmp_path):
         ("{exec: {command: ./missing}}", "cannot be run"),
         ("{exec: {command: echo, args: [hunter2]}}", "other than an ExecCredential"),
         ("{exec: {command: echo, args: ['{}']}}", "neither a token nor a certificate"),
+        ("{exec: {command: echo, env: [{name: 'KEY=hunter2'}]}}", "in the name of a variable"),
         ("{exec: {command: sleep, args: [5]}}", "gave no answer"),
     ],
 )
