@@ -35,12 +35,14 @@ def demo(host: str, port: int) -> None:
         start_django()
         from django.utils import timezone
 
-        from dashboard.demo import load
+        from dashboard.demo import add_teamwork, load
 
         fleet = load(timezone.now())
+        shared = add_teamwork(timezone.now())
         with serving(listener, host) as url:
             print_sign_in_link(url)
-            click.echo("These three clusters are made up. Ctrl-C stops the demo, and erases it.")
+            click.echo(f"This audit link opens with no account:\n\n  {url}{shared}\n")
+            click.echo("These clusters are made up. Ctrl-C stops the demo, and erases it.")
             for tick in count(1):
                 time.sleep(CONFIRM_SECONDS)
                 fleet.confirm(timezone.now())

@@ -3,8 +3,9 @@
 from datetime import datetime
 
 from dashboard.demo.fleet import Fleet
+from dashboard.demo.team import add_teamwork
 
-__all__ = ["Fleet", "load"]
+__all__ = ["Fleet", "add_teamwork", "load"]
 
 
 def load(now: datetime) -> Fleet:

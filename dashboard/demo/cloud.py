@@ -30,6 +30,7 @@ def tell_cloud(story: Story) -> None:
             }
             _settled(story, site, "SQLInstance", path, database)
     _network_over_quota(story)
+    _network_never_made(story)
     _connection_rejected(story)
 
 
@@ -104,6 +105,13 @@ def _network_over_quota(story: Story) -> None:
         rule = _made(story, EU, RULE, f"network/{service}", spec, born=110)
         waiting = "reference ComputeNetwork network/analytics is not ready"
         _not_ready(rule, 109, "DependencyNotReady", waiting, count=31)
+
+
+def _network_never_made(story: Story) -> None:
+    spec = _internal(US, "reporting", "reports", "8080")
+    rule = _made(story, US, RULE, "network/reports", spec, born=28 * HOUR)
+    absent = "reference ComputeNetwork network/reporting is not found"
+    _not_ready(rule, rule.born - 1, "DependencyNotFound", absent, count=140)
 
 
 def _connection_rejected(story: Story) -> None:

@@ -118,6 +118,10 @@ crds:
                     queuedAt: {type: string, format: date-time, description: When the last good pass began.}
                     validFor: {type: string, description: The delay until the next pass.}
                     writeCounter: {type: integer, description: Rewrites of the zone within this generation.}
+                    healthCheck:
+                      type: object
+                      description: The checks that were made at the provider.
+                      x-kubernetes-preserve-unknown-fields: true
                     remoteRecordStatuses:
                       type: object
                       description: What each primary reports, by the uid of its kube-system namespace.
@@ -402,3 +406,20 @@ crds:
                       type: array
                       items: {type: object, properties: {ip: *string, hostnames: *strings}}
                 status: {type: object}
+
+  - <<: *crd
+    metadata: {name: challenges.acme.cert-manager.io}
+    spec:
+      group: acme.cert-manager.io
+      scope: Namespaced
+      names: {kind: Challenge, plural: challenges, singular: challenge, categories: [cert-manager]}
+      versions:
+        - <<: *version
+          name: v1
+          schema:
+            openAPIV3Schema:
+              type: object
+              description: A proof of control over a host, which exists only while a certificate is issued.
+              properties:
+                spec: {type: object, properties: {dnsName: *string}}
+                status: {type: object, properties: {state: *string}}

@@ -62,6 +62,10 @@ def tell_dns(story: Story) -> Record:
     records[US, "platform/docs"].publish(15.7 * HOUR)
     _stuck_deletion(story)
     _standby(story)
+    _deleted(story)
+    _checked_by_the_provider(records[EU, "platform/status"])
+    # No operator has seen this one.
+    Record(story, US, "campaigns/preview", [f"{US.network}.82"], born=4 * HOUR, finalizers=[])
     _delegated(story, "platform/accounts", 70, refused=False)
     _delegated(story, "platform/partners", 72, refused=True)
     return records[EU, "storefront/canary"]
@@ -91,7 +95,7 @@ def _expired_credentials(records: list[Record]) -> None:
 
 def _flapping(record: Record) -> None:
     address = record.targets[1]
-    for turn, ago in enumerate((7 * HOUR, 6.5 * HOUR, 4 * HOUR, 3.8 * HOUR, 130, 105, 75)):
+    for turn, ago in enumerate((7 * HOUR, 6.5 * HOUR, 4 * HOUR, 3.8 * HOUR, 25, 23, 21, 19, 17)):
         if turn % 2:
             record.probe(ago, address)
         else:
@@ -127,6 +131,18 @@ def _stuck_deletion(story: Story) -> None:
     message = 'The provider cannot be loaded: Secret "route53-campaigns" not found'
     record.fail(5 * HOUR - 1, "DNSProviderError", message)
     record.event(5 * HOUR - 1, "DNSProviderError", message, count=41)
+
+
+def _deleted(story: Story) -> None:
+    record = Record(story, EU, "campaigns/winter-sale", [f"{EU.network}.81"])
+    record.publish(record.born - 1)
+    record.begin_deletion(30 * HOUR).vanish(30 * HOUR - 1)
+
+
+def _checked_by_the_provider(record: Record) -> None:
+    """Older operators leave probing to the provider, and list its checks in the status."""
+    probes = [{"ipAddress": ip, "host": record.host, "synced": True} for ip in record.targets]
+    record.report(record.born - 2, healthCheck={"probes": probes})
 
 
 def _standby(story: Story) -> None:

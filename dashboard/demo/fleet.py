@@ -12,12 +12,15 @@ from dashboard.demo.workloads import tell_workloads
 from resources.models import Cluster, Gap, Kind, State
 from resources.reading.definition import define
 from resources.reading.pipeline import Reader
+from resources.sources.cluster.errors import refusal
 from resources.sync.events import store_events
 from resources.sync.kinds import define_kind, reader_of
 from resources.sync.rereading import reread
 from resources.sync.rules import current_rules
 from resources.sync.store import mark_deleted, store
 from resources.sync.writes import writing
+
+_NEVER_READ = (State.FORBIDDEN, State.FAILED)
 
 
 class Fleet:
@@ -49,7 +52,7 @@ class Fleet:
         with writing():
             Cluster.objects.filter(slug__in=reachable).update(confirmed_at=now)
             kinds = Kind.objects.filter(cluster__slug__in=reachable)
-            kinds.exclude(state=State.FORBIDDEN).update(state=State.CURRENT, confirmed_at=now)
+            kinds.exclude(state__in=_NEVER_READ).update(state=State.CURRENT, confirmed_at=now)
 
     def stir(self, now: datetime) -> None:
         """A rollout moves the canary to its other address or, at the next call, it is published."""
@@ -73,12 +76,14 @@ class Fleet:
             reader = reader_of(kind, self._rules)
             reread(kind, reader, self._story.now)
             if title in site.forbidden:
-                kind.state = State.FORBIDDEN
-                kind.error = (
+                error = (
                     f"Kindsight's account may not list {kind.crd.name}; "
                     "give it the role that `kindsight rbac` prints."
                 )
-                kind.save(update_fields=["state", "error"])
+                Kind.objects.filter(pk=kind.pk).update(state=State.FORBIDDEN, error=error)
+            elif title in site.failed:
+                error = str(refusal(500, {"message": f"conversion webhook for {title} failed"}))
+                Kind.objects.filter(pk=kind.pk).update(state=State.FAILED, error=error)
             else:
                 self._kinds[site, title] = kind, reader
         return cluster
@@ -103,7 +108,7 @@ class Fleet:
             return
         start = self._story.time(outage.start)
         end = None if outage.end is None else self._story.time(outage.end)
-        kinds = Kind.objects.filter(cluster=cluster).exclude(state=State.FORBIDDEN)
+        kinds = Kind.objects.filter(cluster=cluster).exclude(state__in=_NEVER_READ)
         Gap.objects.bulk_create(
             Gap(kind=kind, start=start, end=end, reason=outage.reason) for kind in kinds
         )

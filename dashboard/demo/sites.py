@@ -23,6 +23,7 @@ class Site:
     network: str  # the first three bytes of its addresses, from the ranges kept for examples
     outage: Outage | None = None
     forbidden: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()
     lacks: tuple[str, ...] = ()
 
     @property
@@ -46,6 +47,7 @@ US = Site(
     "198.51.100",
     Outage(16 * HOUR, 15.5 * HOUR, "The API server restarted, and changes may have been missed."),
     forbidden=("SQLInstance",),
+    failed=("ZCustomHost",),
 )
 AP = Site(
     "prod-ap",

@@ -15,10 +15,10 @@ def tell_workloads(story: Story) -> None:
             ledger.edit(6 * HOUR, "vault-rotator", customEnvVar=_variables(site, "rotated"))
         if site is US:
             _workload_renamed(search)
-        _certificate(story, site, "storefront/www", expires=-61 * DAY)
-        _certificate(story, site, "payments/api", expires=-44 * DAY)
+        certificate(story, site, "storefront/www", expires=-61 * DAY)
+        certificate(story, site, "payments/api", expires=-44 * DAY)
         # Nothing renewed this one, and so nothing has turned its Ready to False either.
-        _certificate(story, site, "platform/login", expires=3 * HOUR if site is US else -52 * DAY)
+        certificate(story, site, "platform/login", expires=3 * HOUR if site is US else -52 * DAY)
         _allocations(story, site, number)
         aliases = [{"ip": f"{site.network}.200", "hostnames": ["registry.corp.example.com"]}]
         Life(story, site, "ZCustomHost", "platform/registry", {"hostAlias": aliases})
@@ -67,7 +67,7 @@ def _workload_renamed(binding: Life) -> None:
     binding.event(22 * HOUR - 1, "ApplicationNotFound", message, count=88)
 
 
-def _certificate(story: Story, site: Site, path: str, expires: float) -> None:
+def certificate(story: Story, site: Site, path: str, expires: float) -> None:
     team, _, name = path.partition("/")
     spec = {
         "dnsNames": [f"{name}.example.com"],

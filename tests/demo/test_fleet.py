@@ -58,7 +58,7 @@ def test_the_fleet_has_a_past(fleet):
     assert Event.objects.filter(about_uid=checkout.uid).exists()
 
     flapping = [revision.verdict for revision in history(find("prod-us", "DNSRecord", "shop"))]
-    assert flapping == ["healthy", "degraded"] * 4
+    assert flapping == ["healthy", "degraded"] * 5
     assert find("prod-us", "ComputeForwardingRule", "cache").recovered_at > NOW - timedelta(hours=2)
     docs = Revision.objects.filter(kind__cluster__slug="prod-eu", name="docs").order_by("at")
     assert [r.change for r in docs] == ["added", "deleted", "added", "changed"]
@@ -82,11 +82,12 @@ def test_only_what_can_be_read_stays_current_and_changes(fleet):
         ("prod-eu", "current", later),
         ("prod-us", "current", later),
         ("prod-us", "forbidden", None),
+        ("prod-us", "failed", None),
         ("prod-ap", "stale", NOW - timedelta(minutes=40)),
     }
     assert Cluster.objects.exclude(error="").get().slug == "prod-ap"
     assert {gap.kind.cluster.slug for gap in Gap.objects.filter(end=None)} == {"prod-ap"}
-    assert not Resource.objects.filter(kind__state="forbidden").exists()
+    assert not Resource.objects.filter(kind__state__in=["forbidden", "failed"]).exists()
 
 
 def test_a_real_api_server_would_accept_the_crds(control_plane):

@@ -1,0 +1,54 @@
+"""Each feature shows on a page of the demo."""
+
+from django.utils import timezone
+
+from dashboard.demo import add_teamwork, load
+from resources.models import Kind, Resource
+from resources.reading.verdicts import Verdict
+from tests.support.reader import text_of
+
+RECORDS = "dnsrecords.kuadrant.io"
+RULES = "computeforwardingrules.compute.cnrm.cloud.google.com"
+SHOWN = {
+    "/": ["Could not be checked", "did not answer in time", "may not list", "conversion webhook"],
+    "/triage": [
+        *("12 DNSRecords in 2 clusters", "Taken by admin", "Snoozed by admin", "Overdue"),
+        *("Recovered", "network/cache", "Runbook"),
+    ],
+    "/links": ["For the audit", "Revoked", "For the post-mortem", "203.0.113.250"],
+    "/timeline?limit=1000": ["spec edit", "may have been missed"],
+    f"/compare/{RECORDS}": ["recordTTL", "missing", "unknown"],
+    f"/kinds/{RECORDS}?deleted=true&namespace=campaigns": ["winter-sale"],
+    f"/kinds/{RECORDS}/definition": ["OLM operator", "self == oldSelf"],
+    f"/objects/prod-eu/{RECORDS}/payments/checkout": [
+        *("Failing", "kubectl-edit", "No target of checkout.example.com answers"),
+        "not a mirrored kind",
+    ],
+    f"/objects/prod-us/{RECORDS}/storefront/shop": ["flapping", "withdrawn"],
+    f"/objects/prod-us/{RECORDS}/platform/partners": ["prod-ap", "freeze.example.com"],
+    f"/objects/prod-eu/{RECORDS}/platform/status": ["Created; result not reported"],
+    f"/objects/prod-eu/{RECORDS}/campaigns/winter-sale": ["Deleted"],
+    f"/objects/prod-ap/{RECORDS}/storefront/www": ["last known"],
+    f"/objects/prod-us/{RULES}/network/reports": ["network/reporting missing"],
+    "/objects/prod-us/servicebindings.operators.coreos.com/storefront/shop": [
+        "could not be checked"
+    ],
+    "/objects/prod-eu/servicebindings.operators.coreos.com/payments/checkout": ["[redacted:"],
+    "/kinds/certificates.cert-manager.io?cluster=support-case": ["From a dump: support-case"],
+}
+
+
+def test_the_pages_show_every_feature(admin, client, settings):
+    settings.LINKS = ()
+    load(timezone.now())
+    shared = add_teamwork(timezone.now())
+
+    pages = {path: admin.text(path).lower() for path in SHOWN}
+    absent = [(path, w) for path in SHOWN for w in SHOWN[path] if w.lower() not in pages[path]]
+    assert absent == []
+    assert "Renewing the Route 53 credentials" in text_of(client.get(shared).content.decode())
+    assert {one.verdict for one in Resource.objects.live()} == set(Verdict)
+    states = set(Kind.objects.values_list("state", flat=True))
+    assert states == {"current", "stale", "forbidden", "failed", "imported"}
+    assert not Resource.objects.filter(kind__title="Challenge").exists()
+    assert Kind.objects.filter(title="Challenge", state="current").exists()
