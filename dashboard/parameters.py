@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Self
+from urllib.parse import quote, urlencode
 
 from django.http import QueryDict
 from django.utils import timezone
@@ -182,11 +183,9 @@ def past_time(name: str, text: str) -> datetime | None:
 
 def with_query(path: str, query: QueryDict, **changes: str | list[str] | None) -> str:
     """The URL with some parameters replaced, or removed by None. It begins at the first page."""
-    changed = query.copy()
-    changed.pop("cursor", None)
+    changed = {name: values for name, values in query.lists() if name != "cursor"}
     for name, value in changes.items():
-        changed.setlist(name, [value] if isinstance(value, str) else value or [])
-    for name in list(changed):
-        changed.setlist(name, [value for value in changed.getlist(name) if value])
-    text = changed.urlencode(safe="/:,")
+        changed[name] = [value] if isinstance(value, str) else value or []
+    pairs = [(name, value) for name, values in changed.items() for value in values if value]
+    text = urlencode(pairs, safe="/:,", quote_via=quote)
     return f"{path}?{text}" if text else path

@@ -25,7 +25,7 @@ from resources.queries.coverage import Span, gaps_between
 from resources.queries.history import ENTRY_FIELDS, events_of, with_diffs
 from resources.queries.kinds import ClusterState, KindState, unchecked
 from resources.queries.objects import Found, surroundings_of
-from resources.queries.rows import Row, manifests_of, visible_rows
+from resources.queries.rows import Row, Stored, manifests_of, visible_rows
 from resources.queries.scope import Scope
 from resources.reading.columns import Cell
 from resources.reading.definition import Definition
@@ -150,7 +150,7 @@ class Gathering:
     def _histories(self, rows: Sequence[Row]) -> Iterator[list[bundle.Revision]]:
         """Each row's in turn, newest first. All at once could fill the memory."""
         places = {row.id: place for place, row in enumerate(rows)}
-        stored = self._revisions(rows).only(*ENTRY_FIELDS).order_by("-at", "-id")
+        stored = self._revisions(rows).order_by("-at", "-id").values_list(*ENTRY_FIELDS, named=True)
         revisions = sorted(stored if self._history else (), key=lambda r: places[r.resource_id])
         counts = Counter(revision.resource_id for revision in revisions)
         frozen = chain.from_iterable(map(_frozen_revisions, batches(revisions)))
@@ -186,6 +186,6 @@ class Gathering:
         )
 
 
-def _frozen_revisions(stored: Sequence[Revision]) -> list[bundle.Revision]:
+def _frozen_revisions(stored: Sequence[Stored]) -> list[bundle.Revision]:
     manifests = manifests_of(stored)
     return [freezing.revision(entry, manifests[entry.id]) for entry in with_diffs(stored)]

@@ -21,11 +21,12 @@ from dashboard.audit.pieces import Copy, Erased
 from dashboard.audit.thawing_objects import history_sections, object_sections
 from dashboard.exports import csv_chunks
 from dashboard.pages.base import View, page
-from dashboard.pages.grid import cells_html, headings
+from dashboard.pages.grid import headings, search_rows, table_rows
 from dashboard.parameters import MAX_LIMIT, Parameters
 from resources.queries.errors import NotFound
 from resources.queries.paging import slice_page
 from resources.queries.rows import Row
+from resources.queries.search import Hit
 
 GROUPS_SHOWN = 100
 MEMBERS_SHOWN = 50
@@ -127,17 +128,15 @@ def nothing_else(visit: Visit, rest: str) -> HttpResponse:
 def _table(visit: Visit) -> HttpResponse:
     statement, given = visit.statement, Paging.of(visit.request.GET)
     shown = slice_page(range(statement.count), given.page_start(), given.page_size(MAX_LIMIT))
-    columns, then = dict(enumerate(thawing.columns(statement.columns))), statement.at
+    stored = dict(enumerate(thawing.columns(statement.columns)))
     namespaced = any(kind.namespaced for kind in statement.kinds)
-    rows = visit.rows(list(shown.items))
-    context = {
-        "page": shown,
-        "count": statement.count,
-        "namespaced": namespaced,
-        "clustered": True,
-        "headings": headings(columns, namespaced, clustered=True),
-        "rows": [(row, cells_html(row, columns, then or statement.made_at)) for row in rows],
-    }
+    columns, rows = headings(stored, namespaced, clustered=True), visit.rows(list(shown.items))
+    then = {"now": statement.made_at, "at": statement.at, "path_of": visit.path_of}
+    if statement.view == "table":
+        body = table_rows(then, rows, columns)
+    else:
+        body = search_rows(then, [Hit(row) for row in rows], matched=False)
+    context = {"page": shown, "count": statement.count, "headings": columns, "rows": body}
     return visit.render("audit/table.html", context)
 
 

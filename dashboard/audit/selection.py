@@ -120,7 +120,7 @@ class _Search(Source):
     def select(self, scope: Scope, now: datetime) -> Selection:
         search = Search(scope, self.given.filters(), now, self.given.sort.lower())
         rows, kinds = [row for row, _ in search.all_rows()], list(search.kinds.values())
-        clusters, at = cluster_states(scope, now, self.given.cluster), search.filters.at
+        clusters, at = search.clusters, search.filters.at
         caveats = caveats_at(scope, kinds, at)
         title = "Search" if self.given.q else "Objects of all kinds"
         return Selection("search", title, rows, kinds, clusters, at, caveats)
@@ -145,7 +145,7 @@ class _Triage(Source):
             title="Triage",
             rows=[row for item, _ in groups for row in item.group.rows],
             kinds=list(problems.kinds.values()),
-            clusters=cluster_states(scope, now, self.given.cluster),
+            clusters=problems.clusters,
             groups=groups,
             recovered=[] if self.given.cause else recovered,
         )

@@ -1,14 +1,16 @@
-"""The headings and rows of a kind's table, as a template can print them."""
+"""The headings and rows of tables of objects, as a template can print them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from html import escape
 
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 
-from dashboard.pages.tags import cut_long, time_element
+from dashboard.pages.tags import Context, ago, cut_long, object_link, row_verdict, time_element
 from resources.queries.columns import TableColumn
 from resources.queries.rows import Row
+from resources.queries.search import Hit
 from resources.reading.ages import age
 from resources.reading.columns import Cell, printed
 from resources.reading.manifest import as_time
@@ -20,6 +22,23 @@ class Heading:
     name: str
     type: str = "string"
     description: str = ""
+    place: int | None = None  # in a row's cells; none for a built-in column
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.type in ("integer", "number")
+
+
+_BUILT_IN: dict[str, Callable[[Context, Row], str]] = {
+    "verdict": lambda context, row: f"<td>{row_verdict(context, row)}</td>",
+    "name": lambda context, row: f'<th scope="row">{object_link(context, row)}</th>',
+    "kind": lambda _, row: f"<td>{escape(row.kind.title)}</td>",
+    "namespace": lambda _, row: f"<td>{escape(row.namespace)}</td>",
+    "cluster": lambda _, row: f"<td>{escape(row.kind.cluster)}</td>",
+    "age": lambda context, row: f"<td>{ago(context, row.created_at)}</td>",
+    "message": lambda _, row: f'<td class="text muted">{cut_long(row.message)}</td>',
+}
+MESSAGE = Heading("message", "Message")
 
 
 def shown_columns(
@@ -35,18 +54,53 @@ def headings(shown: dict[int, TableColumn], namespaced: bool, clustered: bool) -
         Heading("name", "Name"),
         *([Heading("namespace", "Namespace")] if namespaced else []),
         *([Heading("cluster", "Cluster")] if clustered else []),
-        *(Heading(c.id, c.name, c.type, c.description or c.json_path) for c in shown.values()),
+        *(Heading(c.id, c.name, c.type, c.description or c.json_path, n) for n, c in shown.items()),
         Heading("age", "Age", "date"),
     ]
 
 
-def cells_html(row: Row, shown: dict[int, TableColumn], now: datetime) -> SafeString:
+def table_rows(context: Context, rows: Sequence[Row], columns: Sequence[Heading]) -> SafeString:
     """A page has hundreds of cells, which a template would take too long over."""
-    return mark_safe(
-        "".join(
-            f'<td class="{column.type if column.type in ("integer", "number") else "cell"}">'
-            f"{cell_html(column.type, row.cells[place], now)}</td>"
-            for place, column in shown.items()
+    then = context.get("at") or context["now"]
+
+    def cell(row: Row, column: Heading) -> str:
+        if column.place is not None:
+            style = column.type if column.is_numeric else "cell"
+            return (
+                f'<td class="{style}">{cell_html(column.type, row.cells[column.place], then)}</td>'
+            )
+        return _BUILT_IN[column.id](context, row)
+
+    return _body((row, [cell(row, column) for column in columns]) for row in rows)
+
+
+def search_rows(context: Context, hits: Sequence[Hit], matched: bool) -> SafeString:
+    """Rows of any kind, which end in the field that `matched` or else in their message."""
+
+    def cells(hit: Hit) -> list[str]:
+        names = (
+            "verdict",
+            "name",
+            "kind",
+            "namespace",
+            "cluster",
+            *([] if matched else ["message"]),
+        )
+        found = [_BUILT_IN[name](context, hit.row) for name in names]
+        if matched:
+            found.append(f'<td class="muted"><code>{cut_long(hit.path or "a column")}</code></td>')
+            found.append(f'<td class="text">{cut_long(hit.excerpt)}</td>')
+        return found
+
+    return _body((hit.row, cells(hit)) for hit in hits)
+
+
+def _body(rows: Iterable[tuple[Row, list[str]]]) -> SafeString:
+    gone = ' class="gone"'
+    return SafeString(
+        "\n".join(
+            f'<tr id="row-{row.id}"{gone if row.deleted_at else ""}>{"".join(cells)}</tr>'
+            for row, cells in rows
         )
     )
 

@@ -15,15 +15,15 @@ from dashboard.exports import export_table
 from dashboard.pages.base import is_refresh, page
 from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
-from dashboard.pages.grid import Heading, cells_html, headings, shown_columns
+from dashboard.pages.grid import MESSAGE, Heading, headings, shown_columns, table_rows
 from dashboard.parameters import TableParameters, with_query
 from dashboard.paths import kind_path, with_parameters
 from resources.queries.counts import counts_by_kind
 from resources.queries.coverage import caveats_at
 from resources.queries.errors import BadQuery, NotFound
+from resources.queries.filters import Filters
 from resources.queries.matches import FEW
 from resources.queries.scope import Scope
-from resources.queries.search import kinds_called
 from resources.queries.tables import Table, TableRequest
 from resources.reading.manifest import without_nul
 from resources.reading.sections import leaf_paths
@@ -75,7 +75,7 @@ def kind(request: HttpRequest, crd: str) -> HttpResponseBase:
 
 def _by_alias(request: HttpRequest, scope: Scope, word: str, now: datetime) -> HttpResponseBase:
     """Kinds answer to their plurals, short names and categories, as in kubectl."""
-    names = {one.name for one in kinds_called(scope, word, now)}
+    names = {one.name for one in Filters().kinds(scope, now).values() if one.is_called(word)}
     if not names:
         raise NotFound(f"There is no kind {word}. Search for it, or find it on the overview.")
     if len(names) > 1:
@@ -88,26 +88,33 @@ def _rows(
 ) -> dict[str, Any]:
     filters = table.request.filters
     found = table.page(given.page_start(), given.page_size())
-    count = len(found.items) if found.is_whole and found.items else table.count(FEW + 1)
+    verdicts = [] if filters.at else _verdict_counts(scope, table)
     tallied = filters.only_tallied and not table.request.where
+    count: int | None
+    if found.is_whole and found.items:
+        count = len(found.items)
+    elif tallied and found.items:
+        count = sum(sum(n) for v, *n in verdicts if not filters.verdicts or v in filters.verdicts)
+    else:
+        count = table.count(FEW + 1)
     shown = shown_columns(table.columns, given.hide)
     namespaced = any(one.namespaced for one in table.everywhere)
-    clustered = len(table.everywhere) > 1
+    columns = headings(shown, namespaced, clustered=len(table.everywhere) > 1)
+    messages = not shown and any(row.verdict is not Verdict.NONE for row in found.items)
     return {
         "at": filters.at,
         "caveats": caveats_at(scope, table.kinds.values(), filters.at),
         "page": found,
         "count": count,
         "more_than": FEW if count == FEW + 1 and not tallied else None,
-        "messages": not shown and any(row.verdict is not Verdict.NONE for row in found.items),
-        "namespaced": namespaced,
-        "clustered": clustered,
-        "sorters": [
-            _sorter(request, heading, table.request.sort)
-            for heading in headings(shown, namespaced, clustered)
-        ],
-        "rows": [(row, cells_html(row, shown, filters.at or now)) for row in found.items],
-        "verdicts": [] if filters.at else _verdict_counts(scope, table),
+        "messages": messages,
+        "sorters": [_sorter(request, heading, table.request.sort) for heading in columns],
+        "rows": table_rows(
+            {"now": now, "at": filters.at},
+            found.items,
+            [*columns, MESSAGE] if messages else columns,
+        ),
+        "verdicts": verdicts,
         "filtered": table.request.is_filtered,
     }
 

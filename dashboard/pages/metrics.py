@@ -16,7 +16,7 @@ from dashboard.pages.base import page
 from resources.models import State
 from resources.queries.counts import counts_by_kind
 from resources.queries.filters import Filters
-from resources.queries.kinds import cluster_states
+from resources.queries.kinds import survey
 from resources.queries.problems import overdue_by_kind, stuck_by_kind
 from resources.queries.scope import Scope
 from resources.reading.verdicts import Verdict
@@ -40,7 +40,8 @@ class _Mirror(Collector):
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         up = _gauge("cluster_up", "1 if the cluster is confirmed to be readable now.")
-        for cluster in cluster_states(self.scope, self.now):
+        surveyed = survey(self.scope, self.now)
+        for cluster in surveyed.clusters:
             if cluster.state is not State.IMPORTED:
                 up.add_metric([cluster.name], cluster.trusted)
         objects = _gauge("objects", "Objects, in kinds that can be read.", "kind", "verdict")
@@ -52,7 +53,7 @@ class _Mirror(Collector):
         state = _gauge("kind_state", "1, with the kind's sync state as a label.", "kind", "state")
         age = _gauge("kind_age_seconds", "Since the kind was last confirmed.", "kind")
 
-        kinds = Filters().kinds(self.scope, self.now)
+        kinds = surveyed.kinds
         counts = counts_by_kind(self.scope, Filters(), kinds)
         stuck_counts = stuck_by_kind(self.scope, self.now)
         overdue_counts = overdue_by_kind(self.scope, self.now)

@@ -23,7 +23,7 @@ from resources.models import State
 from resources.queries.counts import Counts, counts_by_kind, degraded_by_step
 from resources.queries.coverage import Span, gaps_between, known_from
 from resources.queries.filters import Filters
-from resources.queries.kinds import KindState, cluster_states
+from resources.queries.kinds import KindState, survey
 from resources.queries.problems import overdue_by_kind
 from resources.queries.scope import Scope
 from resources.reading.verdicts import WAITING, Verdict
@@ -73,8 +73,9 @@ class GroupRow:
 @page
 def overview(request: HttpRequest) -> HttpResponse:
     scope, now = viewer_of(request).scope, timezone.now()
-    clusters = cluster_states(scope, now)
-    kinds = {pk: kind for pk, kind in Filters().kinds(scope, now).items() if not kind.removed}
+    surveyed = survey(scope, now)
+    clusters = surveyed.clusters
+    kinds = {pk: kind for pk, kind in surveyed.kinds.items() if not kind.removed}
     counts = counts_by_kind(scope, Filters(), kinds)
     total = Tile()
     for kind in kinds.values():
@@ -97,7 +98,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "kinds_done": len(kinds) - len(syncing),
         "under_way": [(kind, counts[kind.id].total) for kind in syncing if kind.expected],
         "plot": _plot(scope, kinds, counts, now),
-        "problems": worst_problems(scope, kinds, now),
+        "problems": worst_problems(scope, surveyed, now),
     }
     return render(request, "overview.html", context)
 

@@ -10,9 +10,9 @@ from dashboard.exports import export_search
 from dashboard.pages.base import page
 from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
+from dashboard.pages.grid import search_rows
 from dashboard.parameters import ListParameters
 from resources.queries.coverage import caveats_at
-from resources.queries.kinds import cluster_states
 from resources.queries.matches import FEW
 from resources.queries.search import Search
 from resources.reading.verdicts import Verdict
@@ -34,11 +34,12 @@ def search(request: HttpRequest) -> HttpResponseBase:
         "at": filters.at,
         "given": given,
         "form": filter_form(request, given, found.kinds.values()),
-        "fresh": freshness(found.kinds.values(), cluster_states(scope, now, given.cluster)),
+        "fresh": freshness(found.kinds.values(), found.clusters),
         "caveats": caveats_at(scope, found.kinds.values(), filters.at),
         "kinds": found.matching_kinds(),
         "verdicts": list(Verdict),
         "page": hits,
+        "rows": search_rows({"now": now, "at": filters.at}, hits.items, matched=bool(given.q)),
         "count": count,
         "more_than": FEW if count > FEW and not filters.only_tallied else None,
     }

@@ -1,12 +1,13 @@
 """The small pieces that all templates share. Each escapes what it is given."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from html import escape
+from typing import Any
 
 from django import template
-from django.template import Context
 from django.utils.encoding import escape_uri_path
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 
 from dashboard.link_templates import links_for
 from dashboard.parameters import with_query
@@ -15,6 +16,9 @@ from resources.queries.paging import Cursor
 from resources.queries.rows import Row
 from resources.reading.ages import age
 from resources.reading.verdicts import Verdict
+
+# A template's context, or as much of one as a tag reads.
+Context = Mapping[str, Any]
 
 register = template.Library()
 register.filter("iso", iso)
@@ -29,8 +33,8 @@ MAX_SHOWN = 2000
 @register.filter
 def cut_long(text: str) -> SafeString:
     if len(text) <= LONG:
-        return mark_safe(escape(text))
-    return mark_safe(f'<span class="cut" tabindex="0">{escape(clip(text, MAX_SHOWN))}</span>')
+        return SafeString(escape(text))
+    return SafeString(f'<span class="cut" tabindex="0">{escape(clip(text, MAX_SHOWN))}</span>')
 
 
 @register.filter
@@ -38,6 +42,14 @@ def clip(value: object, length: int) -> str:
     """As `truncatechars`, which walks through the text in Python."""
     text = str(value)
     return text if len(text) <= length else f"{text[:length]}…"
+
+
+@register.simple_tag
+def options(values: Sequence[str], chosen: str) -> SafeString:
+    """A cluster can have a thousand namespaces, which a template would take too long over."""
+    return SafeString(
+        "".join(f"<option{' selected' * (v == chosen)}>{escape(v)}</option>" for v in values)
+    )
 
 
 @register.filter
@@ -52,19 +64,21 @@ def number(value: int) -> str:
 
 @register.filter
 def exact(time: datetime) -> str:
-    return f"{time:%Y-%m-%d %H:%M:%S} UTC"
+    return f"{time.isoformat(' ')[:19]} UTC"
 
 
 @register.simple_tag
 def badge(verdict: Verdict, last_known: bool = False) -> SafeString:
     if last_known:
         text = f"{LABELS[verdict]} <small>last known</small>"
-        return mark_safe(f'<span class="verdict {verdict} last-known">{text}</span>')
-    return mark_safe(f'<span class="verdict {verdict}">{LABELS[verdict]}</span>')
+        return SafeString(f'<span class="verdict {verdict} last-known">{text}</span>')
+    return SafeString(f'<span class="verdict {verdict}">{LABELS[verdict]}</span>')
 
 
 def time_element(time: datetime, text: str) -> SafeString:
-    return mark_safe(f'<time datetime="{iso(time)}" title="{exact(time)}">{escape(text)}</time>')
+    stamp = iso(time)
+    title = f"{stamp[:10]} {stamp[11:19]} UTC"
+    return SafeString(f'<time datetime="{stamp}" title="{title}">{escape(text)}</time>')
 
 
 @register.simple_tag(takes_context=True)
@@ -81,7 +95,7 @@ def ago(context: Context, time: datetime | None, suffix: str = "") -> str:
 @register.simple_tag(takes_context=True)
 def lasted(context: Context, row: Row) -> str:
     """How long a row has had its verdict."""
-    return mark_safe(("" if row.since_exact else "at least ") + ago(context, row.since))
+    return SafeString(("" if row.since_exact else "at least ") + ago(context, row.since))
 
 
 @register.simple_tag(takes_context=True)
@@ -89,7 +103,7 @@ def object_link(context: Context, row: Row, text: str = "") -> SafeString:
     """A link to a row's page. An audit link sets `path_of`, which may give none."""
     path = (context.get("path_of") or object_path)(row, context.get("at"))
     text = escape(text or row.name)
-    return mark_safe(f'<a href="{escape(path)}">{text}</a>' if path else text)
+    return SafeString(f'<a href="{escape(path)}">{text}</a>' if path else text)
 
 
 @register.simple_tag(takes_context=True)
@@ -104,7 +118,7 @@ def here(context: Context, **changes: str | Cursor | None) -> str:
 def row_verdict(context: Context, row: Row, reason: bool = True) -> SafeString:
     """A row's verdict and, where it is not at rest, its reason. A deleted object has neither."""
     if row.deleted_at:
-        return mark_safe(
+        return SafeString(
             f'<span class="verdict deleted">Deleted {ago(context, row.deleted_at, "ago")}</span>'
         )
     html: str = badge(row.verdict, row.last_known)
@@ -113,7 +127,7 @@ def row_verdict(context: Context, row: Row, reason: bool = True) -> SafeString:
     if reason and row.verdict not in (Verdict.HEALTHY, Verdict.NONE):
         hover = escape(row.message[:300])
         html += f' <span class="reason" title="{hover}">{escape(row.reason)}</span>'
-    return mark_safe(html)
+    return SafeString(html)
 
 
 @register.filter

@@ -13,7 +13,6 @@ from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
 from dashboard.parameters import TimelineParameters
 from dashboard.paths import object_path
-from resources.queries.kinds import cluster_states
 from resources.queries.timeline import timeline
 
 
@@ -39,7 +38,7 @@ def timeline_page(request: HttpRequest) -> HttpResponse:
         "now": now,
         "given": given,
         "form": filter_form(request, given, found.kinds),
-        "fresh": freshness(found.kinds, cluster_states(scope, now, given.cluster)),
+        "fresh": freshness(found.kinds, found.clusters),
         "page": found.page,
         "lines": sorted(lines, key=itemgetter("at"), reverse=True),
         "begins": begins if begins and (not window.start or window.start < begins) else None,

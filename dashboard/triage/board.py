@@ -8,9 +8,9 @@ from django.db.models import Q
 from ninja import Field
 
 from dashboard.parameters import FilterParameters
-from dashboard.triage.lists import ROWS_SHOWN, Item, awake, describe, snoozed
+from dashboard.triage.lists import ROWS_SHOWN, Item, any_snooze, awake, describe, snoozed
 from resources.queries.errors import BadQuery
-from resources.queries.kinds import ClusterState, KindState, cluster_states
+from resources.queries.kinds import ClusterState, KindState
 from resources.queries.paging import Page, slice_page
 from resources.queries.problems import Problems, Recovery, find_problems, recoveries
 from resources.queries.scope import Scope
@@ -26,7 +26,7 @@ class TriageParameters(FilterParameters):
         if self.at:
             raise BadQuery("Triage is of the present. For the past, search by verdict with at=.")
         filters = self.filters()
-        problems = find_problems(scope, filters, filters.kinds(scope, now), now)
+        problems = find_problems(scope, filters, filters.survey(scope, now), now)
         return problems.filter(Q(problem=self.cause)) if self.cause else problems
 
 
@@ -45,7 +45,8 @@ class Board:
 def board(scope: Scope, given: TriageParameters, now: datetime) -> Board:
     problems = given.problems(scope, now)
     cursor, limit = given.page_start(), given.page_size()
-    open_ones = awake(problems)
+    snoozing = any_snooze(now)
+    open_ones = awake(problems) if snoozing else problems
     groups = open_ones.groups()
     page: Page[Any]
     if given.cause:
@@ -55,7 +56,7 @@ def board(scope: Scope, given: TriageParameters, now: datetime) -> Board:
         page = slice_page(groups, cursor, limit)
         shown = open_ones.with_rows(page.items, ROWS_SHOWN)
     sleeping = []
-    if open_ones is not problems:
+    if snoozing:
         asleep, most = snoozed(problems), limit if given.cause else ROWS_SHOWN
         sleeping = describe(scope, asleep, asleep.with_rows(asleep.groups()[:limit], most))
     return Board(
@@ -68,5 +69,5 @@ def board(scope: Scope, given: TriageParameters, now: datetime) -> Board:
         if given.cause
         else recoveries(scope, given.filters(), problems.kinds, now, RECOVERIES_SHOWN),
         kinds=list(problems.kinds.values()),
-        clusters=cluster_states(scope, now, given.cluster),
+        clusters=problems.clusters,
     )

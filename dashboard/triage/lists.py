@@ -1,7 +1,7 @@
 """Problems as triage lists them: with their roots, and who has taken or snoozed them."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,7 +9,7 @@ from django.db.models import Count, Exists, F, OuterRef, Q
 
 from dashboard.triage.models import Claim
 from resources.queries.filters import Filters
-from resources.queries.kinds import KindState
+from resources.queries.kinds import Survey
 from resources.queries.problems import Group, Problems, find_problems
 from resources.queries.related import Neighbours, Related
 from resources.queries.roots import trace_roots
@@ -36,17 +36,23 @@ class Item:
     words: list[Word]
 
 
+def any_snooze(now: datetime) -> bool:
+    """Mostly there is none, and then no problem has to be checked for one."""
+    return Claim.objects.filter(until__gt=now).exists()
+
+
 def awake(problems: Problems) -> Problems:
-    """The very same `problems`, if nothing is snoozed anywhere."""
-    return problems.filter(~_snoozed(problems)) if _any_snooze(problems) else problems
+    return problems.filter(~_snoozed(problems))
 
 
 def snoozed(problems: Problems) -> Problems:
     return problems.filter(_snoozed(problems))
 
 
-def worst_problems(scope: Scope, kinds: Mapping[int, KindState], now: datetime) -> list[Group]:
-    problems = awake(find_problems(scope, Filters(), kinds, now))
+def worst_problems(scope: Scope, surveyed: Survey, now: datetime) -> list[Group]:
+    problems = find_problems(scope, Filters(), surveyed, now)
+    if any_snooze(now):
+        problems = awake(problems)
     return problems.with_rows(problems.groups()[:5], 1)
 
 
@@ -64,10 +70,6 @@ def describe(scope: Scope, problems: Problems, groups: Sequence[Group]) -> list[
         )
         for group in groups
     ]
-
-
-def _any_snooze(problems: Problems) -> bool:
-    return Claim.objects.filter(until__gt=problems.now).exists()
 
 
 def _snoozed(problems: Problems) -> Exists:

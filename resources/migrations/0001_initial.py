@@ -181,7 +181,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='CrdBody',
             fields=[
-                ('kind', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='resources.kind')),
+                ('kind', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='body', serialize=False, to='resources.kind')),
                 ('manifest', models.TextField()),
             ],
         ),
@@ -294,35 +294,35 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='resource',
-            index=models.Index(models.F('crd'), models.F('deleted'), resources.models.sql.Item('keys', 0), models.F('id'), name='resource_by_key_0'),
+            index=models.Index(models.F('crd'), models.F('deleted'), resources.models.sql.Item('keys', 0), models.F('namespace'), models.F('name'), models.F('id'), name='resource_by_key_0'),
         ),
         migrations.AddIndex(
             model_name='resource',
-            index=models.Index(models.F('crd'), models.F('deleted'), resources.models.sql.Item('keys', 1), models.F('id'), name='resource_by_key_1'),
+            index=models.Index(models.F('crd'), models.F('deleted'), resources.models.sql.Item('keys', 1), models.F('namespace'), models.F('name'), models.F('id'), name='resource_by_key_1'),
         ),
         migrations.AddIndex(
             model_name='resource',
-            index=models.Index(models.F('crd'), models.F('deleted'), resources.models.sql.Item('keys', 2), models.F('id'), name='resource_by_key_2'),
+            index=models.Index(models.F('crd'), models.F('deleted'), resources.models.sql.Item('keys', 2), models.F('namespace'), models.F('name'), models.F('id'), name='resource_by_key_2'),
         ),
         migrations.AddIndex(
             model_name='resource',
-            index=models.Index(models.F('crd'), models.F('deleted'), resources.models.sql.Item('keys', 3), models.F('id'), name='resource_by_key_3'),
+            index=models.Index(models.F('crd'), models.F('deleted'), resources.models.sql.Item('keys', 3), models.F('namespace'), models.F('name'), models.F('id'), name='resource_by_key_3'),
         ),
         migrations.AddIndex(
             model_name='resource',
-            index=models.Index(models.F('crd'), models.F('deleted'), resources.models.sql.Item('keys', 4), models.F('id'), name='resource_by_key_4'),
+            index=models.Index(models.F('crd'), models.F('deleted'), resources.models.sql.Item('keys', 4), models.F('namespace'), models.F('name'), models.F('id'), name='resource_by_key_4'),
         ),
         migrations.AddIndex(
             model_name='resource',
-            index=models.Index(models.F('crd'), models.F('deleted'), resources.models.sql.Item('keys', 5), models.F('id'), name='resource_by_key_5'),
+            index=models.Index(models.F('crd'), models.F('deleted'), resources.models.sql.Item('keys', 5), models.F('namespace'), models.F('name'), models.F('id'), name='resource_by_key_5'),
         ),
         migrations.AddIndex(
             model_name='resource',
-            index=models.Index(models.F('crd'), models.F('deleted'), resources.models.sql.Item('keys', 6), models.F('id'), name='resource_by_key_6'),
+            index=models.Index(models.F('crd'), models.F('deleted'), resources.models.sql.Item('keys', 6), models.F('namespace'), models.F('name'), models.F('id'), name='resource_by_key_6'),
         ),
         migrations.AddIndex(
             model_name='resource',
-            index=models.Index(models.F('crd'), models.F('deleted'), resources.models.sql.Item('keys', 7), models.F('id'), name='resource_by_key_7'),
+            index=models.Index(models.F('crd'), models.F('deleted'), resources.models.sql.Item('keys', 7), models.F('namespace'), models.F('name'), models.F('id'), name='resource_by_key_7'),
         ),
         migrations.AddIndex(
             model_name='resource',
@@ -335,6 +335,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='resource',
             index=models.Index(condition=models.Q(('deadline__isnull', False)), fields=['deadline'], name='resource_deadlines'),
+        ),
+        migrations.AddIndex(
+            model_name='resource',
+            index=models.Index(condition=models.Q(('deadline__isnull', False)), fields=['crd', 'deadline', 'id'], name='resource_deadlines_by_crd'),
         ),
         migrations.AddIndex(
             model_name='resource',

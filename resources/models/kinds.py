@@ -1,4 +1,3 @@
-from dataclasses import replace
 from enum import StrEnum
 
 import orjson
@@ -6,7 +5,7 @@ from django.db import models
 
 from resources.models.clusters import Cluster
 from resources.models.sql import BytewiseText
-from resources.reading.definition import Definition, define
+from resources.reading.definition import Definition, as_mirrored
 from resources.reading.manifest import Manifest
 
 
@@ -73,22 +72,23 @@ class Kind(models.Model):
         return f"{self.cluster}/{self.crd}"
 
     def crd_manifest(self) -> Manifest | None:
-        text = CrdBody.objects.filter(kind=self).values_list("manifest", flat=True).first()
-        return orjson.loads(text) if text else None
+        return CrdBody.of(self.pk)
 
     def definition(self, crd: Manifest | None) -> Definition:
         """The definition at the mirrored version, given `crd_manifest()`."""
-        if crd:
-            return replace(define(crd, self.version), version=self.version)
-        plural, _, group = self.crd.name.partition(".")
-        return Definition(group, self.version, self.title, plural, self.namespaced)
+        return as_mirrored(crd, self.crd.name, self.version, self.title, self.namespaced)
 
 
 class CrdBody(models.Model):
     """A kind's CRD as JSON text. A kind that came from discovery or a bare dump has none."""
 
-    kind = models.OneToOneField(Kind, models.CASCADE, primary_key=True, related_name="+")
+    kind = models.OneToOneField(Kind, models.CASCADE, primary_key=True, related_name="body")
     manifest = models.TextField()
+
+    @classmethod
+    def of(cls, kind_id: int) -> Manifest | None:
+        texts = cls.objects.filter(pk=kind_id).values_list("manifest", flat=True)
+        return next(map(orjson.loads, texts), None)
 
 
 class Cursor(models.Model):

@@ -45,7 +45,11 @@ class Resource(StoredRow):
             _table_index("name", F("name")),
             _table_index("verdict", F("rank"), F("namespace"), F("name")),
             _table_index("age", F("created_at")),
-            *(_table_index(f"key_{n}", Item("keys", n)) for n in range(INDEXED_POSITIONS)),
+            # With ties by name, these also serve a filter on one value in the default order.
+            *(
+                _table_index(f"key_{n}", Item("keys", n), F("namespace"), F("name"))
+                for n in range(INDEXED_POSITIONS)
+            ),
             # Search, worst first.
             models.Index(fields=["deleted", "rank", "id"], name="resource_by_rank"),
             # Triage: problems, overdue objects, and what has recovered.
@@ -56,6 +60,11 @@ class Resource(StoredRow):
             ),
             models.Index(
                 fields=["deadline"], condition=Q(deadline__isnull=False), name="resource_deadlines"
+            ),
+            models.Index(
+                fields=["crd", "deadline", "id"],
+                condition=Q(deadline__isnull=False),
+                name="resource_deadlines_by_crd",
             ),
             models.Index(
                 fields=["recovered_at"],

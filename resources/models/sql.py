@@ -33,14 +33,35 @@ class Holds(Contains):
         return f"{text} GLOB %s", [*parameters, f"*{literal}*"]
 
 
-class Joined(models.Aggregate):
-    """The values of a group, between commas."""
+class _IdsField(models.TextField):
+    """Ids as one value, since SQLite hands the interpreter to other threads after each row."""
 
+    def from_db_value(self, text: str | None, *_: object) -> list[int]:
+        return [int(pk) for pk in text.split(",")] if text else []
+
+
+class Ids(models.Aggregate):
+    """The ids in a group, as a list in no order."""
+
+    name = "Ids"
     function = "group_concat"
-    output_field = models.TextField()
+    allow_distinct = True
+    output_field = _IdsField()
 
     def as_postgresql(self, compiler: Any, connection: Any) -> Sql:
-        return self.as_sql(compiler, connection, template="string_agg(%(expressions)s::text, ',')")
+        template = "string_agg(%(distinct)s%(expressions)s::text, ',')"
+        return self.as_sql(compiler, connection, template=template)
+
+
+class IdsOf(models.Subquery):
+    """The column `id` of a subquery, as a list in no order."""
+
+    template = "(SELECT group_concat(id) FROM (%(subquery)s) AS listed)"
+    output_field = _IdsField()
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Sql:
+        template = "array_to_string(ARRAY(%(subquery)s), ',')"
+        return self.as_sql(compiler, connection, template=template)
 
 
 class Item(models.Func):

@@ -9,13 +9,13 @@ from enum import StrEnum
 from django.db.models import Case, Count, Max, Min, Q, When
 from django.db.models.lookups import Exact
 
-from resources.models import Kind, Resource, State
+from resources.models import Kind, State
 from resources.queries.errors import NotFound
 from resources.queries.filters import Filters
-from resources.queries.kinds import ClusterState, KindState, cluster_states
+from resources.queries.kinds import ClusterState, KindState
 from resources.queries.limits import time_limit
 from resources.queries.paging import Cursor, Page
-from resources.queries.rows import Row, manifests_of, narrow, to_row, visible_rows
+from resources.queries.rows import Row, Stored, manifests_of, narrow, to_row, visible_rows
 from resources.queries.scope import Scope
 from resources.reading.manifest import Manifest
 from resources.reading.spec_comparison import Differing, compare_specs
@@ -60,13 +60,14 @@ def compare(
     scope: Scope, crd: str, filters: Filters, name: str, cursor: Cursor, limit: int, now: datetime
 ) -> Comparison:
     """The names whose specs differ, then those that a cluster lacks; or just `name`."""
-    everywhere = list(Filters(crds=(crd,)).kinds(scope, now).values())
+    surveyed = Filters(crds=(crd,)).survey(scope, now)
+    everywhere = list(surveyed.kinds.values())
     if not everywhere:
         raise NotFound(f"There is no kind {crd}. Search for it, or find it on the overview.")
     first = everywhere[0]
     clusters = [
         cluster
-        for cluster in cluster_states(scope, now)
+        for cluster in surveyed.clusters
         if any(g.covers_kind(cluster.name, first.group, first.namespaced) for g in scope.grants)
     ]
     present = {kind.cluster: kind for kind in everywhere if not kind.removed}
@@ -103,13 +104,13 @@ def compare(
     stored = narrow(rows, "spec_digest").filter(
         namespace__in={key[0] for key in keys}, name__in={key[1] for key in keys}
     )
-    by_key: defaultdict[tuple[str, str], dict[int, Resource]] = defaultdict(dict)
+    by_key: defaultdict[tuple[str, str], dict[int, Stored]] = defaultdict(dict)
     for one in stored:
         by_key[one.namespace, one.name][one.kind_id] = one
     # One manifest stands for all that have its spec.
     variants = {one.spec_digest: one for key in keys for one in by_key[key].values()}
     manifests = manifests_of(list(variants.values()))
-    specs = {digest: manifests.get(one.pk, {}) for digest, one in variants.items()}
+    specs = {digest: manifests.get(one.id, {}) for digest, one in variants.items()}
     page = Page(
         items=[_difference(scope, first.group, key, sides, by_key[key], specs) for key in keys],
         offset=cursor.offset,
@@ -129,7 +130,7 @@ def _difference(
     group: str,
     key: tuple[str, str],
     sides: Sequence[Side],
-    stored: Mapping[int, Resource],
+    stored: Mapping[int, Stored],
     specs: Mapping[str, Manifest],
 ) -> Difference:
     standings: list[tuple[Standing, Row | None]] = []

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from resources.models import Kind
+from resources.models import CrdBody
 from resources.queries.errors import NotFound
 from resources.queries.filters import Filters
 from resources.queries.kinds import KindState
 from resources.queries.scope import Scope
-from resources.reading.definition import Definition
+from resources.reading.definition import Definition, as_mirrored
 from resources.reading.manifest import Manifest
 
 
@@ -27,6 +27,9 @@ def find_definition(scope: Scope, crd: str, cluster: str, now: datetime) -> Defi
     if not chosen:
         raise NotFound(f"There is no kind {crd}{cluster and f' in {cluster}'}.")
     state = min(chosen, key=lambda kind: (kind.removed, not kind.trusted))
-    kind = Kind.objects.select_related("crd").get(pk=state.id)
-    manifest = kind.crd_manifest()
-    return Defined(state, everywhere, kind.definition(manifest), manifest)
+    manifest = CrdBody.of(state.id)
+    return Defined(state, everywhere, definition_of(state, manifest), manifest)
+
+
+def definition_of(kind: KindState, crd: Manifest | None) -> Definition:
+    return as_mirrored(crd, kind.name, kind.version, kind.title, kind.namespaced)

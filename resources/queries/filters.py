@@ -12,7 +12,7 @@ from django.db.models.lookups import GreaterThan, LessThan, Regex
 from resources.models import Revision, SearchText
 from resources.models.rows import RANK
 from resources.queries.columns import Where
-from resources.queries.kinds import KindState, kind_states
+from resources.queries.kinds import KindState, Survey, survey
 from resources.queries.scope import Scope
 from resources.reading.selectors import Operator, Requirement
 from resources.reading.verdicts import Verdict
@@ -31,15 +31,14 @@ class Filters:
     deleted: bool = False
     where: tuple[Where, ...] = ()  # of a search; a table has columns of its own to resolve
 
+    def survey(self, scope: Scope, now: datetime) -> Survey:
+        """The visible clusters and kinds that pass."""
+        lookups = {"crd__group__in": self.groups, "crd__name__in": self.crds}
+        which = Q(**{lookup: values for lookup, values in lookups.items() if values})
+        return survey(scope, now, self.clusters, which)
+
     def kinds(self, scope: Scope, now: datetime) -> dict[int, KindState]:
-        """The visible kinds that pass, by id."""
-        lookups = {
-            "cluster__slug": self.clusters,
-            "crd__group": self.groups,
-            "crd__name": self.crds,
-        }
-        which = Q(**{f"{field}__in": values for field, values in lookups.items() if values})
-        return {kind.id: kind for kind in kind_states(scope, now, which)}
+        return self.survey(scope, now).kinds
 
     def tallied(self, kinds: Collection[int]) -> Q:
         """The filters that a tally can answer too. `kinds` is the result of `kinds()`."""
@@ -61,7 +60,8 @@ class Filters:
 
         All objects of the kinds in `called` count as having the text.
         """
-        rows = rows.filter(self.tallied(kinds), *map(_meets, self.labels))
+        if conditions := [one for one in (self.tallied(kinds), *map(_meets, self.labels)) if one]:
+            rows = rows.filter(*conditions)
         if not self.text:
             return rows
         if rows.model is Revision:

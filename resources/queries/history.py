@@ -13,7 +13,7 @@ from resources.models import Change, Event, Origin, Revision, RevisionBody
 from resources.models.rows import VERDICTS
 from resources.queries.coverage import Span, gaps_between
 from resources.queries.paging import Cursor, Page, Run, fetch_page
-from resources.queries.rows import Row
+from resources.queries.rows import Row, Stored
 from resources.queries.scope import Scope
 from resources.reading.diffs import FieldChange, diff
 from resources.reading.verdicts import Verdict
@@ -26,8 +26,8 @@ MAX_EVENTS = 50
 
 _EVER = datetime.max.replace(tzinfo=UTC)
 ENTRY_FIELDS = (
-    *("resource", "at", "change", "origin", "resource_version", "rank", "previous_rank"),
-    *("reason", "message", "spec_changed"),
+    *("id", "resource_id", "at", "change", "origin", "resource_version", "rank"),
+    *("previous_rank", "reason", "message", "spec_changed"),
 )
 
 
@@ -76,7 +76,7 @@ def history(
     scope: Scope, row: Row, cursor: Cursor, limit: int, at: datetime | None = None
 ) -> Page[Entry | Span]:
     """A page of revisions with their diffs, newest first, and the gaps among them."""
-    revisions = _revisions(scope, row, at).only(*ENTRY_FIELDS)
+    revisions = _revisions(scope, row, at).values_list(*ENTRY_FIELDS, named=True)
     page = fetch_page([Run(revisions, ("at", "id"), descending=True)], cursor, limit)
     if not page.items:
         return page
@@ -164,9 +164,9 @@ def _revisions(scope: Scope, row: Row, at: datetime | None) -> QuerySet[Revision
     return revisions.filter(at__lte=at) if at else revisions
 
 
-def with_diffs(revisions: Sequence[Revision]) -> list[Entry]:
-    """Each revision with the fields in which it differs from its object's previous one."""
-    changes = [revision.pk for revision in revisions if revision.change == Change.CHANGED]
+def with_diffs(revisions: Sequence[Stored]) -> list[Entry]:
+    """Revisions that have the ENTRY_FIELDS, each with how it differs from the one before it."""
+    changes = [revision.id for revision in revisions if revision.change == Change.CHANGED]
     earlier = Revision.objects.filter(
         resource=OuterRef("resource"), at__lte=OuterRef("at"), id__lt=OuterRef("id")
     ).order_by("-at", "-id")
@@ -183,23 +183,23 @@ def with_diffs(revisions: Sequence[Revision]) -> list[Entry]:
             thinned.add(pk)
     entries = []
     for revision in revisions:
-        old, new = manifests.get(before.get(revision.pk)), manifests.get(revision.pk)
+        old, new = manifests.get(before.get(revision.id)), manifests.get(revision.id)
         fields = diff(old, new) if old and new else []
         previous = revision.previous_rank
         entries.append(
             Entry(
-                id=revision.pk,
+                id=revision.id,
                 at=revision.at,
                 change=Change(revision.change),
                 origin=Origin(revision.origin),
                 resource_version=revision.resource_version,
-                verdict=revision.verdict,
+                verdict=VERDICTS[revision.rank],
                 previous=None if previous is None else VERDICTS[previous],
                 reason=revision.reason,
                 message=revision.message,
                 spec_changed=revision.spec_changed,
                 fields=tuple(sorted(fields, key=_interest)),
-                after_pruning=revision.pk in before and (not old or before[revision.pk] in thinned),
+                after_pruning=revision.id in before and (not old or before[revision.id] in thinned),
             )
         )
     return entries

@@ -50,6 +50,8 @@ class KindState:
     removed: bool
     # The only namespaces that are mirrored; empty for all. Objects of others are from earlier runs.
     namespaces: tuple[str, ...] = ()
+    crd_id: int = 0
+    aliases: str = ""
 
     @property
     def trusted(self) -> bool:
@@ -65,36 +67,57 @@ class KindState:
         left_out = bool(namespace and self.namespaces) and namespace not in self.namespaces
         return left_out or self.last_known
 
+    def is_called(self, word: str) -> bool:
+        """Whether kubectl would take the word for it: a title, plural, short name or category."""
+        word = word.lower()
+        return word == self.name or word in self.aliases.split()
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What a view rests on, read at one time."""
+
+    clusters: list[ClusterState]
+    kinds: dict[int, KindState]  # by id, in the order of their clusters and names
+
 
 def cluster_states(scope: Scope, now: datetime, names: Collection[str] = ()) -> list[ClusterState]:
     """The visible clusters or, given names, those of them."""
-    return [
-        _cluster_state(scope, cluster, now)
-        for cluster in Cluster.objects.order_by("slug")
-        if scope.covers_cluster(cluster.slug) and (not names or cluster.slug in names)
-    ]
+    return [_cluster_state(scope, cluster, now) for cluster in _clusters(scope, names)]
 
 
-def kind_states(scope: Scope, now: datetime, which: Q | None = None) -> list[KindState]:
-    """The visible kinds, by cluster and name. Removed ones are among them."""
-    clusters = {
-        cluster.pk: (cluster, _cluster_state(scope, cluster, now))
-        for cluster in Cluster.objects.all()
-    }
-    stored = Kind.objects.filter(scope.kinds(), which or Q(), cluster__in=clusters).values_list(
-        *("id", "cluster", "crd__name", "crd__group", "title", "version", "namespaced"),
+def survey(
+    scope: Scope, now: datetime, names: Collection[str] = (), which: Q | None = None
+) -> Survey:
+    """Those clusters, and `which` of their visible kinds. Removed ones are among them."""
+    clusters = {one.id: (one, _cluster_state(scope, one, now)) for one in _clusters(scope, names)}
+    named = Q(cluster__in=clusters) if names else Q()
+    stored = Kind.objects.filter(scope.kinds() & named & (which or Q())).values_list(
+        *("id", "cluster", "crd", "crd__name", "crd__group", "title", "version", "namespaced"),
         *("state", "error", "confirmed_at", "first_listed_at", "expected", "removed_at"),
+        "aliases",
         named=True,
     )
-    kinds = [_kind_state(scope, *clusters[kind.cluster], kind, now) for kind in stored]
-    return sorted(kinds, key=lambda kind: (kind.cluster, kind.name))
+    kinds = [
+        _kind_state(scope, *clusters[k.cluster], k, now) for k in stored if k.cluster in clusters
+    ]
+    kinds.sort(key=lambda kind: (kind.cluster, kind.name))
+    return Survey([state for _, state in clusters.values()], {kind.id: kind for kind in kinds})
 
 
 def unchecked(kinds: Iterable[KindState]) -> list[KindState]:
     return [kind for kind in kinds if not kind.trusted and not kind.removed]
 
 
-def _cluster_state(scope: Scope, cluster: Cluster, now: datetime) -> ClusterState:
+def _clusters(scope: Scope, names: Collection[str]) -> list[Any]:
+    stored = Cluster.objects.values_list(
+        "slug", "id", "imported", "namespaces", "error", "confirmed_at", named=True
+    )
+    wanted = (one for one in stored if not names or one.slug in names)
+    return sorted(one for one in wanted if scope.covers_cluster(one.slug))
+
+
+def _cluster_state(scope: Scope, cluster: Any, now: datetime) -> ClusterState:
     error = cluster.error
     if cluster.imported:
         state = State.IMPORTED
@@ -112,7 +135,7 @@ def _cluster_state(scope: Scope, cluster: Cluster, now: datetime) -> ClusterStat
 
 
 def _kind_state(
-    scope: Scope, stored: Cluster, cluster: ClusterState, kind: Any, now: datetime
+    scope: Scope, stored: Any, cluster: ClusterState, kind: Any, now: datetime
 ) -> KindState:
     whole = scope.covers_all_of(cluster.name, kind.crd__group)
     state = State(kind.state)
@@ -140,4 +163,6 @@ def _kind_state(
         expected=kind.expected if whole else None,
         removed=kind.removed_at is not None,
         namespaces=tuple(stored.namespaces),
+        crd_id=kind.crd,
+        aliases=kind.aliases,
     )

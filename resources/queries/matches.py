@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from resources.models.sql import Joined
+from resources.models.sql import Ids
 from resources.queries.limits import time_limit
 
 # Up to this many matches are always counted exactly. Beyond it a page says "1,000+".
@@ -36,7 +36,5 @@ class Matches:
 
     @cached_property
     def _first(self) -> list[int]:
-        # As one row, since SQLite hands the interpreter to other threads after each.
         with time_limit():
-            ids = self._rows.values("pk")[: FEW + 1].aggregate(ids=Joined("pk"))["ids"]
-        return [int(pk) for pk in ids.split(",")] if ids else []
+            return self._rows.values("pk")[: FEW + 1].aggregate(ids=Ids("pk"))["ids"] or []

@@ -12,8 +12,10 @@ from resources.models import Cluster, Kind, Resource, Revision
 from resources.models.batches import batches
 from resources.queries.columns import TableColumn, merge_columns
 from resources.queries.coverage import caveats_at
+from resources.queries.definitions import definition_of
 from resources.queries.errors import NotFound
 from resources.queries.filters import Filters
+from resources.queries.kinds import KindState
 from resources.queries.related import Neighbours, Related, Relation
 from resources.queries.roots import trace_roots
 from resources.queries.rows import Row, narrow, to_row, to_rows, visible_rows
@@ -77,42 +79,44 @@ def find_object(scope: Scope, address: Address, now: datetime) -> Found:
     ):
         raise NotFound(absent)
     (state,) = kinds.values()
-    kind = Kind.objects.select_related("crd", "cluster").get(pk=state.id)
-    named = _named(kind.crd.pk, kind.pk, address.namespace, address.name)
+    named = _named(state, address.namespace, address.name)
     named &= Q(uid=address.uid) if address.uid else Q()
     rows = Resource.objects.filter(scope.rows(), named)
     if address.revision is not None:
         rows = Revision.objects.filter(resource__in=rows, pk=address.revision)
     elif address.at:
         rows = visible_rows(scope, address.at, deleted=True).filter(resource__in=rows)
-    stored = rows.select_related("body").order_by("deleted", "-deleted_at", "-id").first()
+    more = ("body__manifest", "at") if rows.model is Revision else ("body__manifest",)
+    stored = narrow(rows, *more).order_by("deleted", "-deleted_at", "-id").first()
     at = stored.at if stored and address.revision is not None else address.at
     caveats = caveats_at(scope, [state], at) if at and address.revision is None else []
     if stored is None:
         if not at and not state.trusted:
             caveats = [f"The kind is {state.state}, so it may exist all the same."]
         raise NotFound(" ".join([absent, *caveats]))
+    kind = Kind.objects.values_list(
+        "columns", "body__manifest", "cluster__context", "cluster__events_error", named=True
+    ).get(pk=state.id)
     columns = merge_columns([kind.columns])
     positions = [column.position for column in columns if column.position is not None]
     return Found(
         row=to_row(stored, state, positions),
-        manifest=orjson.loads(stored.body.manifest),
-        definition=kind.definition(kind.crd_manifest()),
+        manifest=orjson.loads(stored.body__manifest),
+        definition=definition_of(state, orjson.loads(kind.body__manifest or "null")),
         columns=columns,
         at=at,
         caveats=caveats,
-        context=kind.cluster.context,
-        events_unread=bool(kind.cluster.events_error),
+        context=kind.cluster__context,
+        events_unread=bool(kind.cluster__events_error),
     )
 
 
 def surroundings(scope: Scope, found: Found, now: datetime) -> Surroundings:
     row = found.row
-    crd = Kind.objects.filter(pk=row.kind.id).values("crd")[:1]
     others = Resource.objects.filter(
-        scope.rows(), _named(crd, row.kind.id, row.namespace, row.name)
+        scope.rows(), _named(row.kind, row.namespace, row.name), ~Q(pk=row.id)
     )
-    namesakes = narrow(others.exclude(pk=row.id)).order_by("-id")[:20]
+    namesakes = narrow(others).order_by("-id")[:20]
     (around,) = surroundings_of(scope, [found], now)
     return replace(around, namesakes=to_rows(namesakes, {row.kind.id: row.kind}))
 
@@ -139,9 +143,11 @@ def surroundings_of(scope: Scope, batch: Sequence[Found], now: datetime) -> list
     ]
 
 
-def _named(crd: object, kind_id: int, namespace: str, name: str) -> Q:
+def _named(kind: KindState, namespace: str, name: str) -> Q:
     # Naming both values of `deleted` lets the index of tables serve this too.
-    return Q(crd=crd, deleted__in=[False, True], namespace=namespace, name=name, kind=kind_id)
+    return Q(
+        crd=kind.crd_id, deleted__in=[False, True], namespace=namespace, name=name, kind=kind.id
+    )
 
 
 def _probes(
@@ -177,11 +183,12 @@ def _remotes(scope: Scope, batch: Sequence[Found], now: datetime) -> list[dict[s
         {one.key: one.record for one in remote_statuses(f.manifest, profile_of(f.definition))}
         for f in batch
     ]
-    mirrored = Cluster.objects.order_by("-id").values_list("identity", "slug")
     keys = {key for held in records for key in held if key}
+    if not keys:
+        return [{} for _ in batch]
     names = {
         identity: slug
-        for identity, slug in (mirrored if keys else ())
+        for identity, slug in Cluster.objects.order_by("-id").values_list("identity", "slug")
         if identity in keys and scope.covers_cluster(slug)
     }
     rows = {}

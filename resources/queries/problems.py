@@ -1,29 +1,28 @@
 """What is degraded, stuck or overdue, grouped by cause; and what has recovered."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Count, F, Min, Q, QuerySet, TextField, Value, Window
-from django.db.models.functions import Cast, Concat, RowNumber
+from django.db.models import Count, F, Min, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models.functions import Cast, Concat
 
-from resources.models import Resource
+from resources.models import Crd, Resource
 from resources.models.rows import RANK
+from resources.models.sql import Ids, IdsOf
 from resources.queries.filters import Filters
-from resources.queries.kinds import KindState
-from resources.queries.paging import Cursor, Page, Run, fetch_page
-from resources.queries.rows import Row, narrow, to_row, to_rows
+from resources.queries.kinds import ClusterState, KindState, Survey
+from resources.queries.paging import Cursor, Page, Run
+from resources.queries.rows import Row, fetch_rows, narrow, to_row, to_rows
 from resources.queries.scope import Scope
 from resources.reading.verdicts import Verdict
 
 NEW = timedelta(hours=1)
 RECENTLY = timedelta(hours=12)
 OVERDUE = "overdue-"
-# Grouped by the plain column, SQLite would prefer that column's index, and read every row.
-_KIND = F("kind") + 0
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,9 @@ class Group:
     @property
     def overdue(self) -> bool:
         return self.cause.startswith(OVERDUE)
+
+    def seniority(self, row: Row) -> tuple[datetime, int]:
+        return ((self.overdue and row.deadline) or row.since, row.id)
 
     @property
     def sample(self) -> Row:
@@ -91,6 +93,7 @@ class Problems:
     troubled: QuerySet[Any]
     overdue: QuerySet[Any]
     kinds: Mapping[int, KindState]
+    clusters: list[ClusterState]
     now: datetime
 
     def filter(self, condition: Any) -> "Problems":
@@ -99,60 +102,59 @@ class Problems:
 
     def groups(self) -> list[Group]:
         """Those that began in the last hour come first, then the largest. They have no rows yet."""
-        parts = defaultdict(list)
-        for rows in (self.troubled, self.overdue):
-            counted = rows.values_list("problem", _KIND).annotate(Count("id"), Min("began"))
-            for cause, kind, count, began in counted:
-                if kind in self.kinds:
-                    parts[cause].append((self.kinds[kind], count, began))
         groups = []
-        for cause, found in parts.items():
-            kinds, counts, times = zip(*found, strict=True)
-            groups.append(Group(cause, sum(counts), kinds, min(times), self.now - min(times) < NEW))
+        for rows in (self.troubled, self.overdue):
+            counted = rows.values_list("problem").annotate(
+                Count("id"), Min("began"), Ids("kind", distinct=True)
+            )
+            for cause, count, began, ids in counted:
+                if kinds := tuple(self.kinds[pk] for pk in sorted(ids) if pk in self.kinds):
+                    groups.append(Group(cause, count, kinds, began, self.now - began < NEW))
         return sorted(groups, key=lambda g: (not g.new, -g.count, self.now - g.began, g.cause))
 
     def with_rows(self, groups: Sequence[Group], most: int) -> list[Group]:
         """Each group with the members that have had its problem longest."""
-        place = Window(RowNumber(), partition_by="problem", order_by=("began", "id"))
         chosen = []
-        for rows, overdue in ((self.troubled, False), (self.overdue, True)):
-            causes = [group.cause for group in groups if group.overdue == overdue]
-            if causes:
-                placed = rows.filter(problem__in=causes).annotate(place=place)
-                chosen += sorted(
-                    placed.filter(place__lte=most).values_list("place", "problem", "id")
-                )
-        stored = narrow(Resource.objects.filter(pk__in=[pk for _, _, pk in chosen]))
+
+        def longest(rows: QuerySet[Any]) -> IdsOf:
+            # An index gives these at once, where a window function would number every member.
+            return IdsOf(rows.order_by("began", "id").values("id")[:most])
+
+        if causes := [group.cause for group in groups if not group.overdue]:
+            each = Resource.objects.filter(cause__in=causes).values("cause").annotate(Count("id"))
+            members = longest(self.troubled.filter(cause=OuterRef("cause")))
+            chosen += each.values_list("cause", members)
+        if crds := [group.kinds[0].crd_id for group in groups if group.overdue]:
+            members = longest(self.overdue.filter(crd=OuterRef("pk")))
+            chosen += Crd.objects.filter(pk__in=crds).values_list(_overdue_cause("pk"), members)
+        stored = narrow(Resource.objects.filter(pk__in=[pk for _, ids in chosen for pk in ids]))
         by_id = {row.id: row for row in to_rows(stored, self.kinds)}
-        members = defaultdict(list)
-        for _, cause, pk in chosen:
-            if pk in by_id:
-                members[cause].append(by_id[pk])
+        found = {cause: [by_id[pk] for pk in ids if pk in by_id] for cause, ids in chosen}
         # A group can empty between two queries.
-        return [replace(g, rows=members[g.cause]) for g in groups if members[g.cause]]
+        return [
+            replace(group, rows=sorted(found[group.cause], key=group.seniority))
+            for group in groups
+            if found.get(group.cause)
+        ]
 
     def members(self, cause: str) -> QuerySet[Any]:
         return (self.overdue if cause.startswith(OVERDUE) else self.troubled).filter(problem=cause)
 
     def page_of(self, cause: str, cursor: Cursor, limit: int) -> Page[Row]:
-        page = fetch_page([Run(narrow(self.members(cause)), ("began", "id"))], cursor, limit)
+        page = fetch_rows([Run(self.members(cause), ("began", "id"))], cursor, limit)
         return replace(page, items=to_rows(page.items, self.kinds))
 
 
-def find_problems(
-    scope: Scope, filters: Filters, kinds: Mapping[int, KindState], now: datetime
-) -> Problems:
-    """`kinds` is the result of `filters.kinds()`."""
-    rows = filters.apply(Resource.objects.filter(scope.rows()), kinds)
+def find_problems(scope: Scope, filters: Filters, surveyed: Survey, now: datetime) -> Problems:
+    """`surveyed` is the result of `filters.survey()`."""
+    rows = filters.apply(Resource.objects.filter(scope.rows()), surveyed.kinds)
     troubled = Q(cause__isnull=False) & (Q(rank=RANK[Verdict.DEGRADED]) | _lasted(now))
     overdue = rows.filter(~troubled, deadline__lt=now, deleted_at=None)
     return Problems(
         troubled=rows.filter(troubled).annotate(problem=F("cause"), began=F("since")),
-        overdue=overdue.annotate(
-            problem=Concat(Value(OVERDUE), Cast("crd", TextField()), output_field=TextField()),
-            began=F("deadline"),
-        ),
-        kinds=kinds,
+        overdue=overdue.annotate(problem=_overdue_cause("crd"), began=F("deadline")),
+        kinds=surveyed.kinds,
+        clusters=surveyed.clusters,
         now=now,
     )
 
@@ -183,9 +185,14 @@ def recoveries(
     ]
 
 
+def _overdue_cause(crd: str) -> Concat:
+    return Concat(Value(OVERDUE), Cast(crd, TextField()), output_field=TextField())
+
+
 def _lasted(now: datetime) -> Q:
     return Q(since__lt=now - settings.STUCK_AFTER)
 
 
 def _by_kind(rows: QuerySet[Any]) -> Counter[int]:
-    return Counter(dict(rows.values_list(_KIND).annotate(Count("id"))))
+    # Grouped by the plain column, SQLite would prefer that column's index, and read every row.
+    return Counter(dict(rows.values_list(F("kind") + 0).annotate(Count("id"))))

@@ -11,7 +11,7 @@ from django.db.models import F, OuterRef, Q, QuerySet
 
 from resources.models import Kind, Pointer, State
 from resources.models.batches import batches
-from resources.queries.kinds import KindState, kind_states
+from resources.queries.kinds import KindState, survey
 from resources.queries.rows import Row, narrow, to_rows, visible_rows
 from resources.queries.scope import Scope
 from resources.reading.references import Reference
@@ -71,13 +71,16 @@ class Neighbours:
 
     def incoming(self, targets: Sequence[Row], only: Q | None = None) -> dict[int, list[Related]]:
         """What points at each target, by the target's id. `only` narrows the Pointers."""
+        only = only or Q()
         held: defaultdict[int, list[Pointer]] = defaultdict(list)
         for some in batches(targets):
-            held |= self._pointers_at(some, only or Q())
+            # Nothing points at most objects, and this asks in a tenth of the time.
+            if Pointer.objects.filter(only, name__in={row.name for row in some}).exists():
+                held |= self._pointers_at(some, only)
         ids = list({pointer.resource_id for pointers in held.values() for pointer in pointers})
-        rows = visible_rows(self._scope, self._at)
         by_id: dict[int, Row] = {}
         for batch in batches(ids):
+            rows = visible_rows(self._scope, self._at)
             stored = narrow(rows.filter(Q(resource__in=batch) if self._at else Q(pk__in=batch)))
             self._load_kinds(one.kind_id for one in stored)
             by_id |= {row.id: row for row in to_rows(stored, self._kinds)}
@@ -134,8 +137,7 @@ class Neighbours:
 
     def _load_kinds(self, ids: Iterable[int]) -> None:
         if missing := set(ids) - self._kinds.keys():
-            states = kind_states(self._scope, self._now, Q(pk__in=missing))
-            self._kinds |= {kind.id: kind for kind in states}
+            self._kinds |= survey(self._scope, self._now, which=Q(pk__in=missing)).kinds
 
     def _known(self, names: set[str]) -> Mapping[tuple[str, str], list[_Known]]:
         """Kinds by cluster and by their title or plural in lower case."""

@@ -1,27 +1,31 @@
 """An object as lists show it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 import orjson
 from django.db.models import Q, QuerySet
 
-from resources.models import Resource, Revision
+from resources.models import Body, Resource, Revision, RevisionBody
 from resources.models.batches import batches
+from resources.models.rows import VERDICTS
 from resources.queries.kinds import KindState
+from resources.queries.paging import Cursor, Page, Run, fetch_page
 from resources.queries.scope import Scope
 from resources.reading.columns import Cell
 from resources.reading.manifest import Manifest
 from resources.reading.verdicts import Verdict
 
-Stored = Resource | Revision
+# A named tuple from `narrow`. Instances of a model would take three times as long to make.
+Stored = Any
 
 # All that `to_row` reads.
 ROW_FIELDS = (
-    *("kind", "uid", "namespace", "name", "resource_version", "created_at", "deleted_at"),
-    *("rank", "reason", "message", "field", "since", "since_exact", "deadline", "cells"),
+    *("id", "kind_id", "uid", "namespace", "name", "resource_version", "created_at"),
+    *("deleted_at", "rank", "reason", "message", "field", "since", "since_exact", "deadline"),
+    "cells",
 )
 
 
@@ -61,16 +65,16 @@ def visible_rows(scope: Scope, at: datetime | None, deleted: bool = False) -> Qu
 
 
 def narrow(rows: QuerySet[Any], *more: str) -> QuerySet[Any]:
-    """Fetch only what `to_row` reads, and `more`."""
-    own = ("resource", "until") if rows.model is Revision else ()
-    return rows.only(*ROW_FIELDS, *own, *more)
+    """Fetch only what `to_row` reads, and `more`, which includes any annotation that is wanted."""
+    own = ("resource_id", "until") if rows.model is Revision else ()
+    return rows.values_list(*dict.fromkeys((*ROW_FIELDS, *own, *more)), named=True)
 
 
 def to_row(stored: Stored, kind: KindState, positions: Iterable[int] = ()) -> Row:
-    past = isinstance(stored, Revision) and stored.until is not None
+    past = getattr(stored, "until", None) is not None
     cells = stored.cells
     return Row(
-        id=stored.resource_id if isinstance(stored, Revision) else stored.pk,
+        id=getattr(stored, "resource_id", stored.id),
         kind=kind,
         namespace=stored.namespace,
         name=stored.name,
@@ -78,7 +82,7 @@ def to_row(stored: Stored, kind: KindState, positions: Iterable[int] = ()) -> Ro
         resource_version=stored.resource_version,
         created_at=stored.created_at,
         deleted_at=stored.deleted_at,
-        verdict=stored.verdict,
+        verdict=VERDICTS[stored.rank],
         reason=stored.reason,
         message=stored.message,
         field=stored.field,
@@ -95,16 +99,25 @@ def to_rows(stored: Iterable[Stored], kinds: Mapping[int, KindState]) -> list[Ro
     return [to_row(one, kinds[one.kind_id]) for one in stored if one.kind_id in kinds]
 
 
+def fetch_rows(runs: Sequence[Run], cursor: Cursor, limit: int, *more: str) -> Page[Stored]:
+    """A page of narrow rows."""
+    narrowed = [replace(run, rows=narrow(run.rows, *run.order, *more)) for run in runs]
+    return fetch_page(narrowed, cursor, limit)
+
+
 def manifests_of(stored: Sequence[Stored]) -> dict[int, Manifest]:
-    """Of resources or of revisions, by their primary keys."""
+    """Of resources or of revisions, by their own ids."""
     if not stored:
         return {}
-    rows = type(stored[0]).objects.filter(pk__in=[one.pk for one in stored])
-    return {pk: orjson.loads(text) for pk, text in rows.values_list("pk", "body__manifest")}
+    bodies = RevisionBody if hasattr(stored[0], "resource_id") else Body
+    texts = bodies.objects.filter(pk__in=[one.id for one in stored]).values_list("pk", "manifest")
+    return {pk: orjson.loads(text) for pk, text in texts}
 
 
-def fetch_in_batches(model: type[Stored], ids: Sequence[int]) -> Iterator[list[Any]]:
+def fetch_in_batches(
+    model: type[Resource | Revision], ids: Sequence[int]
+) -> Iterator[list[Stored]]:
     """Narrow rows in the order of `ids`, with no query left open between batches."""
     for batch in batches(ids):
-        stored = narrow(model.objects.all()).in_bulk(batch)
+        stored = {one.id: one for one in narrow(model.objects.filter(pk__in=batch))}
         yield [stored[pk] for pk in batch if pk in stored]

@@ -5,16 +5,23 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from django.db.models import F, Q
+from django.db.models import F
 
 from resources.queries.columns import find_column, stored_passes
 from resources.queries.counts import tallied_total
 from resources.queries.filters import Filters
-from resources.queries.kinds import KindState, kind_states
+from resources.queries.kinds import KindState
 from resources.queries.limits import time_limit
 from resources.queries.matches import Matches
-from resources.queries.paging import Cursor, Page, Run, fetch_page, ordered
-from resources.queries.rows import Row, fetch_in_batches, manifests_of, narrow, to_row, visible_rows
+from resources.queries.paging import Cursor, Page, Run, ordered
+from resources.queries.rows import (
+    Row,
+    fetch_in_batches,
+    fetch_rows,
+    manifests_of,
+    to_row,
+    visible_rows,
+)
 from resources.queries.scope import Scope
 from resources.reading.manifest import Manifest
 from resources.reading.search import find_match
@@ -29,21 +36,14 @@ class Hit:
     excerpt: str = ""
 
 
-def kinds_called(scope: Scope, word: str, now: datetime) -> list[KindState]:
-    """The kinds that kubectl would take the word for: by title, plural, short name or category."""
-    if not word or " " in word:
-        return []
-    word = word.lower()
-    return kind_states(scope, now, Q(aliases__holds=f" {word} ") | Q(crd__name=word))
-
-
 class Search:
     def __init__(self, scope: Scope, filters: Filters, now: datetime, sort: str = "") -> None:
         self._scope, self.filters, self._sort = scope, filters, sort
         for column in (sort.removeprefix("-") or "verdict", *(w.column for w in filters.where)):
             find_column((), column)
-        self.kinds = filters.kinds(scope, now)
-        self._called = [k.id for k in kinds_called(scope, filters.text, now) if k.id in self.kinds]
+        surveyed = filters.survey(scope, now)
+        self.kinds, self.clusters = surveyed.kinds, surveyed.clusters
+        self._called = [kind.id for kind in self.kinds.values() if kind.is_called(filters.text)]
         rows = visible_rows(scope, filters.at, filters.deleted)
         for where in filters.where:
             rows = rows.filter(stored_passes(where, None, self.kinds.values(), filters.at or now))
@@ -60,7 +60,7 @@ class Search:
     def page(self, cursor: Cursor, limit: int) -> Page[Hit]:
         runs = self._runs()
         with time_limit():
-            page = fetch_page(runs, cursor, limit)
+            page = fetch_rows(runs, cursor, limit)
         return replace(page, items=self._hits(page.items))
 
     def count(self, at_most: int | None = None) -> int:
@@ -76,10 +76,10 @@ class Search:
             bodies = manifests_of(stored) if manifests else {}
             for one in stored:
                 if one.kind_id in self.kinds:
-                    yield to_row(one, self.kinds[one.kind_id]), bodies.get(one.pk)
+                    yield to_row(one, self.kinds[one.kind_id]), bodies.get(one.id)
 
     def _runs(self) -> list[Run]:
-        rows, column = narrow(self._matches.rows), self._sort.removeprefix("-")
+        rows, column = self._matches.rows, self._sort.removeprefix("-")
         if not column:
             return [Run(rows, ("rank", "id"))]
         rows = rows.annotate(key=F(_SORT_FIELDS.get(column, column)))
@@ -94,7 +94,7 @@ class Search:
         hits = []
         for one in stored:
             if kind := self.kinds.get(one.kind_id):
-                match = find_match(manifests.get(one.pk, {}), text) if text else None
+                match = find_match(manifests.get(one.id, {}), text) if text else None
                 if match is None and kind.id in self._called:
                     match = (".kind", kind.title)
                 hits.append(Hit(to_row(one, kind), *match or ()))

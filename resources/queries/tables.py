@@ -6,9 +6,9 @@ from datetime import datetime
 from typing import Any
 
 import orjson
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
-from resources.models import Kind
+from resources.models import CrdBody, Kind
 from resources.models.batches import BATCH
 from resources.models.sql import Item
 from resources.queries.columns import (
@@ -22,13 +22,21 @@ from resources.queries.columns import (
 from resources.queries.counts import tallied_total
 from resources.queries.errors import BadQuery, NotFound
 from resources.queries.filters import Filters
-from resources.queries.kinds import ClusterState, cluster_states
+from resources.queries.kinds import ClusterState
 from resources.queries.limits import time_limit
 from resources.queries.matches import Matches
-from resources.queries.paging import Cursor, Page, Run, fetch_page, ordered, slice_page
-from resources.queries.rows import Row, fetch_in_batches, manifests_of, narrow, to_row, visible_rows
+from resources.queries.paging import Cursor, Page, Run, ordered, slice_page
+from resources.queries.rows import (
+    Row,
+    fetch_in_batches,
+    fetch_rows,
+    manifests_of,
+    to_row,
+    visible_rows,
+)
 from resources.queries.scope import Scope
 from resources.reading.columns import DroppedColumn, cell, custom_column
+from resources.reading.definition import define
 from resources.reading.keys import sort_key
 from resources.reading.manifest import Manifest
 
@@ -55,7 +63,8 @@ class Table:
     def __init__(self, scope: Scope, crd: str, request: TableRequest, now: datetime) -> None:
         self._scope, self.name, self.request, self._now = scope, crd, request, now
         filters = request.filters
-        everywhere = Filters(crds=(crd,)).kinds(scope, now)
+        surveyed = Filters(crds=(crd,)).survey(scope, now)
+        everywhere, self._clusters = surveyed.kinds, surveyed.clusters
         if not everywhere:
             raise NotFound(f"There is no kind {crd}. Use a CRD's name, as the overview links it.")
         # All the clusters that have it, and those of them that the request selects.
@@ -66,12 +75,11 @@ class Table:
             if not filters.clusters or kind.cluster in filters.clusters
         }
         present = [kind.id for kind in self.kinds.values() if not kind.removed]
-        defined = (
-            Kind.objects.filter(pk__in=present or self.kinds or everywhere)
-            .order_by("cluster__slug")
-            .values_list("crd", "columns", "dropped", named=True)
+        stored = Kind.objects.filter(pk__in=present or self.kinds or everywhere)
+        defined = sorted(
+            stored.values_list("id", "columns", "dropped", named=True),
+            key=lambda kind: everywhere[kind.id].cluster,
         )
-        self._crd_id = defined[0].crd if defined else None
         self._stored = merge_columns(kind.columns for kind in defined)
         self.dropped = list({DroppedColumn(**c): 0 for kind in defined for c in kind.dropped})
         self._added = self._parse_added(request.added)
@@ -86,7 +94,7 @@ class Table:
         if not self._needs_scan:
             runs = self._runs()
             with time_limit():
-                page = fetch_page(runs, cursor, limit)
+                page = fetch_rows(runs, cursor, limit)
             return replace(page, items=self._to_rows(page.items))
         ids = slice_page(self._ids(), cursor, limit)
         stored = [
@@ -112,16 +120,19 @@ class Table:
     def clusters(self) -> list[ClusterState]:
         """Those that have this kind, and those that have never answered and so may have it."""
         having = {kind.cluster for kind in self.kinds.values()}
+        named = self.request.filters.clusters
         return [
             cluster
-            for cluster in cluster_states(self._scope, self._now, self.request.filters.clusters)
-            if cluster.confirmed_at is None or cluster.name in having
+            for cluster in self._clusters
+            if cluster.name in having
+            or (cluster.confirmed_at is None and (not named or cluster.name in named))
         ]
 
     def schema(self) -> Manifest | None:
         """Of the first cluster that has this kind."""
-        kind = Kind.objects.select_related("crd").get(pk=self.everywhere[0].id)
-        return kind.definition(kind.crd_manifest()).schema
+        first = self.everywhere[0]
+        crd = CrdBody.of(first.id)
+        return define(crd, first.version).schema if crd else None
 
     def _ids(self) -> list[int]:
         """Of all matching stored rows, in order."""
@@ -139,7 +150,7 @@ class Table:
             stored = [one for one in stored if one.kind_id in self.kinds]
             bodies = manifests_of(stored) if manifests else {}
             for one, row in zip(stored, self._to_rows(stored), strict=True):
-                yield row, bodies.get(one.pk)
+                yield row, bodies.get(one.id)
 
     @property
     def _needs_scan(self) -> bool:
@@ -161,7 +172,7 @@ class Table:
         # The indexes of a table begin with the CRD. In them one cluster's rows may all come last,
         # as its hosts do, so those of a small part of a fleet are sooner sorted without them.
         by_kind = filters.at or len(self.kinds) * _SMALL_PART <= len(self.everywhere)
-        rows = rows.filter(kind__in=self.kinds) if by_kind else rows.filter(crd=self._crd_id)
+        rows = rows.filter(Q(kind__in=self.kinds) if by_kind else Q(crd=self.everywhere[0].crd_id))
         rows = filters.apply(rows, self.kinds)
         left = []
         for where in self.request.where:
@@ -174,23 +185,24 @@ class Table:
         return rows, left
 
     def _runs(self) -> list[Run]:
-        rows, descending = narrow(self._matches.rows), self.request.sort.startswith("-")
+        rows, descending = self._matches.rows, self.request.sort.startswith("-")
         column = self._sort_column
         if self._sort == "cluster":
             kinds = reversed(self.kinds) if descending else self.kinds
             return [Run(rows.filter(kind=kind), _BY_NAME) for kind in kinds]
         if self._sort in _ORDERS:
             return [Run(rows, _ORDERS[self._sort], descending)]
+        ties: tuple[str, ...]
         if column is None:
-            rows = rows.annotate(key=F("created_at"))
+            rows, ties = rows.annotate(key=F("created_at")), ("id",)
         elif column.position is not None:
-            rows = rows.annotate(key=Item("keys", column.position))
+            rows, ties = rows.annotate(key=Item("keys", column.position)), _BY_NAME
         else:
             return [Run(rows, _BY_NAME)]
         # NULLS LAST in one query would not use the index.
         return [
-            Run(rows.filter(key__isnull=False), ("key", "id"), descending),
-            Run(rows.filter(key__isnull=True), ("id",)),
+            Run(rows.filter(key__isnull=False), ("key", *ties), descending),
+            Run(rows.filter(key__isnull=True), ties),
         ]
 
     def _scan(self) -> list[int]:
@@ -217,7 +229,7 @@ class Table:
         manifests = manifests_of(stored)
         return [
             replace(
-                row, cells=(*row.cells, *(cell(c, manifests.get(one.pk, {})) for c in self._added))
+                row, cells=(*row.cells, *(cell(c, manifests.get(one.id, {})) for c in self._added))
             )
             for one, row in zip(stored, rows, strict=True)
         ]

@@ -11,10 +11,10 @@ from resources.queries.coverage import Span, gaps_between, known_from
 from resources.queries.errors import BadQuery
 from resources.queries.filters import Filters
 from resources.queries.history import ENTRY_FIELDS, Entry, with_diffs
-from resources.queries.kinds import KindState
+from resources.queries.kinds import ClusterState, KindState
 from resources.queries.limits import time_limit
-from resources.queries.paging import Cursor, Page, Run, fetch_page
-from resources.queries.rows import Row, narrow, to_row
+from resources.queries.paging import Cursor, Page, Run
+from resources.queries.rows import Row, fetch_rows, to_row
 from resources.queries.scope import Scope
 
 _ONLY = {"": Q(), "spec": Q(spec_changed=True), "verdict": Q(previous_rank__isnull=False)}
@@ -42,6 +42,7 @@ class Timeline:
     page: Page[tuple[Row, Entry]]
     outages: list[Outage]
     kinds: list[KindState]
+    clusters: list[ClusterState]
     known_from: datetime | None  # before this time, changes were not seen or are past retention
 
 
@@ -53,16 +54,17 @@ def timeline(
     start, end = window.start or _NEVER, window.end or now
     if window.start and window.end and start > end:
         raise BadQuery("The time in `from` is after the one in `to`. Swap them.")
-    kinds = filters.kinds(scope, now)
+    surveyed = filters.survey(scope, now)
+    kinds = surveyed.kinds
     revisions = Revision.objects.filter(
         scope.rows(),
         _ONLY[window.only],
         Q(at__gte=start) if window.start else Q(),
         Q(at__lte=end) if window.end else Q(),
     )
-    run = Run(narrow(filters.apply(revisions, kinds), *ENTRY_FIELDS), ("at", "id"), descending=True)
+    run = Run(filters.apply(revisions, kinds), ("at", "id"), descending=True)
     with time_limit():
-        page = fetch_page([run], cursor, limit)
+        page = fetch_rows([run], cursor, limit, *ENTRY_FIELDS)
     stored = [one for one in page.items if one.kind_id in kinds]
     rows = [to_row(one, kinds[one.kind_id]) for one in stored]
     if stored and page.next:
@@ -73,6 +75,7 @@ def timeline(
         page=replace(page, items=list(zip(rows, with_diffs(stored), strict=True))),
         outages=_outages(gaps_between(scope, kinds.values(), start, end)),
         kinds=list(kinds.values()),
+        clusters=surveyed.clusters,
         known_from=known_from(scope),
     )
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from resources.reading.manifest import Manifest, as_list, as_map, as_text, dig, maps_in
@@ -71,3 +71,13 @@ def define(crd: Manifest, version: str = "") -> Definition:
         schema=as_map(dig(entry, "schema", "openAPIV3Schema")) or None,
         status_subresource=isinstance(dig(entry, "subresources", "status"), dict),
     )
+
+
+def as_mirrored(
+    crd: Manifest | None, name: str, version: str, kind: str, namespaced: bool
+) -> Definition:
+    """The definition at the version that is mirrored, even where no CRD is known."""
+    if crd:
+        return replace(define(crd, version), version=version)
+    plural, _, group = name.partition(".")
+    return Definition(group, version, kind, plural, namespaced)

@@ -38,10 +38,10 @@ def sort_key(type: str, stored: Cell) -> str | None:
     if not isinstance(stored, str):
         # Large floats are whole, and only their exact digits order them among 64-bit integers.
         exact = abs(stored) < 2**64 and stored == int(stored)
-        return _number_key(Decimal(int(stored) if exact else repr(stored)))
+        return _number_key(int(stored) if exact else Decimal(repr(stored)))
     if type == "date":
         nanoseconds = instant(stored)
-        return _number_key(Decimal(nanoseconds)) if nanoseconds else None
+        return _number_key(nanoseconds) if nanoseconds else None
     if len(stored) <= MAX_TEXT and _DECIMAL.fullmatch(stored):
         return f"0{_number_key(Decimal(stored))} {stored}"
     key = "1" + stored[:MAX_TEXT].replace("\x01", "\x01\x02").replace("\x00", "\x01\x01")
@@ -50,12 +50,16 @@ def sort_key(type: str, stored: Cell) -> str | None:
     return key
 
 
-def _number_key(number: Decimal) -> str:
+def _number_key(number: int | Decimal) -> str:
     """The sign, the power of ten, then the digits; all reversed in order below zero."""
     if not number:
         return "1"
-    digits = "".join(map(str, number.as_tuple().digits)).rstrip("0")
-    size = f"{number.adjusted() + _POWER_BIAS:04}{digits}"
+    if isinstance(number, int):
+        digits = str(abs(number))
+        power = len(digits) - 1
+    else:
+        digits, power = "".join(map(str, number.as_tuple().digits)), number.adjusted()
+    size = f"{power + _POWER_BIAS:04}{digits.rstrip('0')}"
     return f"2{size}" if number > 0 else f"0{size.translate(_COMPLEMENT)}~"
 
 

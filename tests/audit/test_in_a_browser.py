@@ -36,7 +36,7 @@ def test_share_open_with_no_account_and_revoke(kindsight, page, browser, tmp_pat
         assert not errors
 
         page.get_by_role("link", name="Links", exact=True).click()
-        page.get_by_role("link", name="1. DNSRecord").click()
+        page.get_by_role("link", name="3. DNSRecord").click()
         expect(page.locator("#openings tbody tr")).to_have_count(3)
         page.get_by_role("button", name="Revoke").click()
         expect(page.locator("#state")).to_contain_text("Revoked")

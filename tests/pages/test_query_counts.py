@@ -9,18 +9,18 @@ from tests.support.mirror import edited
 
 KIND = "widgets.example.test"
 PINNED = {
-    "/": 14,
-    "/triage": 22,
-    "/timeline": 10,
-    "/metrics": 7,
-    "/search?q=quota&limit=2": 10,
-    f"/kinds/{KIND}?sort=size&limit=2": 11,
-    f"/kinds/{KIND}?where=size>0&column=X:.spec.size&limit=2": 12,
-    f"/kinds/{KIND}/definition": 5,
-    f"/compare/{KIND}": 9,
-    f"/objects/c0/{KIND}/default/w1": 27,
+    "/": 13,
+    "/triage": 21,
+    "/timeline": 9,
+    "/metrics": 6,
+    "/search?q=quota&limit=2": 7,
+    f"/kinds/{KIND}?sort=size&limit=2": 8,
+    f"/kinds/{KIND}?where=size>0&column=X:.spec.size&limit=2": 10,
+    f"/kinds/{KIND}/definition": 4,
+    f"/compare/{KIND}": 8,
+    f"/objects/c0/{KIND}/default/w1": 26,
     f"/api/v1/kinds/{KIND}/objects": 6,
-    "/api/v1/triage": 21,
+    "/api/v1/triage": 20,
 }
 
 

@@ -47,7 +47,7 @@ def kind(mirror):
         ("seen", "abcd"),
         ("-seen", "cbad"),
         ("colour", "cbad"),
-        ("on", "badc"),
+        ("on", "bacd"),
         ("verdict", "bacd"),
     ],
 )
