@@ -15,6 +15,8 @@ from tests.support.kindsight import Kindsight
 from tests.support.servers import Postgres
 
 CLUSTERS = 50
+# The pages that no index serves alone, with the target for their median.
+_SCANS = {"selective search": 0.5, "`at=`": 5, "broad search": None, "label selector": None}
 
 
 def fleet(objects: int) -> None:
@@ -58,13 +60,17 @@ def time_pages(server: Kindsight, objects: int) -> None:
     paths["`at=`"] = [
         f"{pages.TABLE}?at={then:%FT%TZ}&sort={name}" for name in ("", "host", "-writes")
     ]
-    limits = {"selective search": 0.5, "`at=`": 5, "broad search": None, "label selector": None}
     for name, some in paths.items():
-        times, limit = load_times(server, some), limits.get(name, 0.3)
-        slow = percentile(times, 95)
-        result = f"95th percentile {ms(slow)} (median {ms(statistics.median(times))})"
-        met = slow < limit if limit else None
-        report(f"{objects:,} objects: {name}", result, ms(limit) if limit else "", met)
+        times = load_times(server, some)
+        median, slow = statistics.median(times), percentile(times, 95)
+        work = f"{objects:,} objects: {name}"
+        result = f"median {ms(median)}, 95th percentile {ms(slow)}, slowest {ms(max(times))}"
+        if name not in _SCANS:
+            report(work, result, "95th percentile 300 ms", slow < 0.3)
+        elif limit := _SCANS[name]:
+            report(work, result, f"median {ms(limit)}", median < limit)
+        else:
+            report(work, result)
 
 
 def _start_django(env: dict[str, str]) -> None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from django.core.exceptions import ImproperlyConfigured
+from platformdirs import user_data_path
 
 DATABASE = "kindsight.sqlite3"
 KEY = "secret-key"
@@ -14,6 +15,15 @@ KEY = "secret-key"
 
 def new_key() -> str:
     return secrets.token_urlsafe(48)
+
+
+def locate(named: str) -> Path:
+    try:
+        return Path(named or user_data_path("kindsight")).expanduser()
+    except RuntimeError:
+        raise ImproperlyConfigured(
+            f"Cannot use the data folder {named}: no user has that name. Put a / after ~."
+        ) from None
 
 
 def prepare(folder: Path) -> str:

@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
-from platformdirs import user_data_path
 
 from dashboard import data_folder
 from dashboard import environment as env
@@ -15,7 +14,7 @@ from dashboard.config import load_config
 PACKAGE = Path(__file__).resolve().parent
 # The wheel holds templates/ and static/ inside the package; a checkout has them beside it.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
-DATA_DIR = Path(env.text("DATA_DIR") or user_data_path("kindsight")).expanduser()
+DATA_DIR = data_folder.locate(env.text("DATA_DIR"))
 
 # Rules
 

@@ -136,6 +136,11 @@ def test_a_data_folder_that_cannot_be_made_is_explained(load, folder):
         load()
 
 
+def test_a_data_folder_under_an_unknown_users_home_is_explained(load):
+    with pytest.raises(ImproperlyConfigured, match="Put a / after ~"):
+        load(DATA_DIR="~kindsight-data")
+
+
 def test_with_a_database_url_no_folder_and_no_key_is_needed(load, folder):
     found = load(DATABASE_URL=POSTGRESQL + "?sslmode=require")
     assert not folder.exists()

@@ -1,6 +1,9 @@
 """People, and the tokens and sessions that stand for them. Secrets are stored only as hashes."""
 
-from django.db import models
+from collections.abc import Sequence
+from typing import Self
+
+from django.db import DEFAULT_DB_ALIAS, models
 from django.utils import timezone
 
 ADMINISTRATOR = "admin"
@@ -27,6 +30,15 @@ class Person(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def columns(cls, prefix: str = "") -> list[str]:
+        """For a `values_list` whose rows `from_columns` reads."""
+        return [prefix + field.attname for field in cls._meta.fields]
+
+    @classmethod
+    def from_columns(cls, values: Sequence[object]) -> Self:
+        return cls.from_db(DEFAULT_DB_ALIAS, cls.columns(), values)
 
     @property
     def is_built_in(self) -> bool:

@@ -1,12 +1,15 @@
 """Finding, naming and disabling people."""
 
 import logging
+from typing import Any
 
+from django.db.models import QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
 from dashboard.access.grants import canonical
 from dashboard.access.models import ADMINISTRATOR, Person, Session, Token
+from resources.models.prepared import prepared
 from resources.sync.writes import writing
 
 LONGEST_NAME = 254
@@ -26,7 +29,13 @@ def administrator() -> Person:
 
 
 def find_person(name: str) -> Person | None:
-    return Person.objects.filter(name=canonical(name)).first() if name.isprintable() else None
+    found = _named(canonical(name)) if name.isprintable() else []
+    return Person.from_columns(found[0]) if found else None
+
+
+@prepared
+def _named(name: str) -> QuerySet[Any]:
+    return Person.objects.filter(name=name).values_list(*Person.columns())
 
 
 def person_named(name: str) -> Person:

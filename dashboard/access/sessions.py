@@ -4,8 +4,10 @@ import hmac
 import logging
 import secrets
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.http.request import split_domain_port
 from django.utils import timezone
@@ -13,6 +15,7 @@ from django.utils import timezone
 from dashboard.access.addresses import client_address
 from dashboard.access.models import Person, Session
 from dashboard.access.tokens import Identity, digest
+from resources.models.prepared import prepared
 from resources.sync.writes import writing
 
 log = logging.getLogger(__name__)
@@ -57,16 +60,18 @@ def person_of(request: HttpRequest) -> Person | None:
     if not secret:
         return None
     now = timezone.now()
-    session = (
-        Session.objects.filter(digest=digest(secret), expires_at__gt=now)
-        .filter(person__disabled_at=None, token__revoked_at=None)
-        .exclude(token__expires_at__lte=now)
-        .select_related("person")
-        .first()
+    for proof, ends, token_ends, *person in _session(digest(secret)):
+        if now < min(ends, token_ends or ends) and proof in ("", _admin_token_proof(secret)):
+            return Person.from_columns(person)
+    return None
+
+
+@prepared
+def _session(key: str) -> QuerySet[Any]:
+    valid = Session.objects.filter(digest=key, person__disabled_at=None, token__revoked_at=None)
+    return valid.values_list(
+        "admin_token_proof", "expires_at", "token__expires_at", *Person.columns("person__")
     )
-    if session is None or session.admin_token_proof not in ("", _admin_token_proof(secret)):
-        return None
-    return session.person
 
 
 def end(request: HttpRequest, response: HttpResponseBase) -> None:

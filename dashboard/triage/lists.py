@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from django.db.models import Count, Exists, F, OuterRef, Q
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
 from dashboard.triage.models import Claim
+from resources.models.prepared import prepared
 from resources.queries.filters import Filters
 from resources.queries.kinds import Survey
 from resources.queries.problems import Group, Problems, find_problems
@@ -38,7 +40,7 @@ class Item:
 
 def any_snooze(now: datetime) -> bool:
     """Mostly there is none, and then no problem has to be checked for one."""
-    return Claim.objects.filter(until__gt=now).exists()
+    return any(claim.until > now for claim in _longest_snooze())
 
 
 def awake(problems: Problems) -> Problems:
@@ -70,6 +72,11 @@ def describe(scope: Scope, problems: Problems, groups: Sequence[Group]) -> list[
         )
         for group in groups
     ]
+
+
+@prepared
+def _longest_snooze() -> QuerySet[Any]:
+    return Claim.objects.exclude(until=None).order_by("-until").values_list("until")[:1]
 
 
 def _snoozed(problems: Problems) -> Exists:

@@ -6,8 +6,8 @@ from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 
-def add_trigram_indexes(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
-    """On PostgreSQL, index search text and labels for `LIKE '%...%'`. SQLite scans them."""
+def add_text_indexes(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+    """PostgreSQL indexes search text and labels for `LIKE '%...%'`. SQLite scans them."""
     if schema_editor.connection.vendor == "postgresql":
         schema_editor.execute("CREATE EXTENSION IF NOT EXISTS pg_trgm")
         for name, table, column in (
@@ -17,6 +17,11 @@ def add_trigram_indexes(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> 
             schema_editor.execute(
                 f"CREATE INDEX IF NOT EXISTS {name} ON {table} USING gin ({column} gin_trgm_ops)"
             )
+    else:
+        # A selector scans this, and not the far wider rows. PostgreSQL would refuse long labels.
+        schema_editor.execute(
+            "CREATE INDEX resource_labels ON resources_resource (crd_id, deleted, labels)"
+        )
 
 
 class Migration(migrations.Migration):
@@ -49,7 +54,6 @@ class Migration(migrations.Migration):
                 ('cells', models.JSONField()),
                 ('keys', models.JSONField()),
                 ('digest', models.TextField()),
-                ('meaning', models.TextField()),
                 ('spec_digest', models.TextField()),
                 ('version', models.TextField()),
                 ('definition_digest', models.TextField()),
@@ -412,5 +416,5 @@ class Migration(migrations.Migration):
             model_name='tally',
             constraint=models.UniqueConstraint(fields=('kind', 'namespace', 'rank'), name='tally_once'),
         ),
-        migrations.RunPython(add_trigram_indexes, migrations.RunPython.noop),
+        migrations.RunPython(add_text_indexes, migrations.RunPython.noop),
     ]

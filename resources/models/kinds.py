@@ -1,9 +1,11 @@
 from enum import StrEnum
+from typing import Any
 
 import orjson
 from django.db import models
 
 from resources.models.clusters import Cluster
+from resources.models.prepared import prepared
 from resources.models.sql import BytewiseText
 from resources.reading.definition import Definition, as_mirrored
 from resources.reading.manifest import Manifest
@@ -85,10 +87,14 @@ class CrdBody(models.Model):
     kind = models.OneToOneField(Kind, models.CASCADE, primary_key=True, related_name="body")
     manifest = models.TextField()
 
-    @classmethod
-    def of(cls, kind_id: int) -> Manifest | None:
-        texts = cls.objects.filter(pk=kind_id).values_list("manifest", flat=True)
-        return next(map(orjson.loads, texts), None)
+    @staticmethod
+    def of(kind_id: int) -> Manifest | None:
+        return next((orjson.loads(text) for (text,) in _crd_text(kind_id)), None)
+
+
+@prepared
+def _crd_text(kind_id: int) -> models.QuerySet[Any]:
+    return CrdBody.objects.filter(pk=kind_id).values_list("manifest")
 
 
 class Cursor(models.Model):

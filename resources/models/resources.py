@@ -16,9 +16,8 @@ def _table_index(name: str, *order: F | Item) -> models.Index:
 class Resource(StoredRow):
     """An object as it is now or, once deleted, as it last was."""
 
-    # Digests that tell a new manifest apart: of all of it, of its meaning, and of its spec.
+    # Digests that tell a new manifest apart: of all of it, and of its spec.
     digest = models.TextField()
-    meaning = models.TextField()
     spec_digest = models.TextField()
     # The API version and the definition under which the cluster served it.
     version = models.TextField()

@@ -4,16 +4,20 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
-from django.db.models import F, Sum, Value
+from django.db.models import F, Q, QuerySet, Sum, Value
 
 from resources.models import DegradedDelta, Tally
+from resources.models.prepared import prepared
 from resources.models.rows import VERDICTS
 from resources.models.tallies import step_of
 from resources.queries.filters import Filters
 from resources.queries.kinds import KindState
 from resources.queries.scope import Scope
 from resources.reading.verdicts import Verdict
+
+MAX_NAMESPACES = 1000
 
 
 @dataclass
@@ -32,12 +36,9 @@ def counts_by_kind(
     scope: Scope, filters: Filters, kinds: Mapping[int, KindState]
 ) -> defaultdict[int, Counts]:
     """Of the filters, only those that `Filters.tallied` knows apply."""
-    tallies = Tally.objects.filter(scope.rows(), filters.tallied(kinds))
-    namespace = F("namespace") if any(kind.namespaces for kind in kinds.values()) else Value("")
+    partial = any(kind.namespaces for kind in kinds.values())
     counts: defaultdict[int, Counts] = defaultdict(Counts)
-    for pk, rank, within, count in tallies.values_list("kind", "rank", namespace).annotate(
-        Sum("count")
-    ):
+    for pk, rank, within, count in _tallies(scope, filters.tallied(kinds), partial):
         if kind := kinds.get(pk):
             own = counts[pk].last_known if kind.is_last_known_in(within) else counts[pk].current
             own[VERDICTS[rank]] += count
@@ -45,22 +46,38 @@ def counts_by_kind(
 
 
 def tallied_total(scope: Scope, filters: Filters, kinds: Collection[int]) -> int:
-    tallies = Tally.objects.filter(scope.rows(), filters.tallied(kinds))
-    return int(tallies.aggregate(total=Sum("count", default=0))["total"])
+    return sum(tally.total for tally in _tallies(scope, filters.tallied(kinds), False))
 
 
-def namespaces_in(scope: Scope, kinds: Collection[int], limit: int = 1000) -> list[str]:
-    tallies = Tally.objects.filter(scope.rows(), kind__in=list(kinds)).exclude(namespace="")
-    return sorted(tallies.values_list("namespace", flat=True).distinct()[:limit])
+def namespaces_in(scope: Scope, kinds: Collection[int]) -> list[str]:
+    return sorted(name for (name,) in _namespaces(scope, *kinds))
 
 
 def degraded_by_step(scope: Scope, degraded: int, start: datetime, now: datetime) -> list[int]:
     """How many were degraded at the end of each step, given how many are `degraded` now."""
     steps = range(step_of(start), step_of(now) + 1)
-    deltas = DegradedDelta.objects.filter(scope.rows(), step__gt=steps.start)
-    grown = dict(deltas.values_list("step").annotate(Sum("count")))
+    grown = dict(_growth(scope, steps.start))
     counts = []
     for step in reversed(steps):
         counts.append(max(degraded, 0))
         degraded -= grown.get(step, 0)
     return counts[::-1]
+
+
+@prepared
+def _tallies(scope: Scope, which: Q, by_namespace: bool) -> QuerySet[Any]:
+    tallies = Tally.objects.filter(scope.rows(), which)
+    within = tallies.annotate(within=F("namespace") if by_namespace else Value(""))
+    return within.values_list("kind", "rank", "within").annotate(total=Sum("count"))
+
+
+@prepared
+def _namespaces(scope: Scope, *kinds: int) -> QuerySet[Any]:
+    tallies = Tally.objects.filter(scope.rows(), kind__in=kinds).exclude(namespace="")
+    return tallies.values_list("namespace").distinct()[:MAX_NAMESPACES]
+
+
+@prepared
+def _growth(scope: Scope, after: int) -> QuerySet[Any]:
+    deltas = DegradedDelta.objects.filter(scope.rows(), step__gt=after)
+    return deltas.values_list("step").annotate(total=Sum("count"))

@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from django.db.models import Max, Min, Q
+from django.db.models import Max, Min, Q, QuerySet, Value
 
 from resources.models import Gap, Kind, Revision, State
+from resources.models.prepared import prepared
 from resources.queries.kinds import KindState
 from resources.queries.scope import Scope
 
@@ -45,10 +47,14 @@ def gaps_between(
 
 def known_from(scope: Scope) -> datetime | None:
     """When history begins: at the first sync, or where retention has cut it."""
-    marks = Kind.objects.filter(scope.kinds()).aggregate(
-        first=Min("first_listed_at"), pruned=Max("pruned_before")
-    )
-    return max((time for time in marks.values() if time), default=None)
+    return max((time for marks in _marks(scope) for time in marks if time), default=None)
+
+
+@prepared
+def _marks(scope: Scope) -> QuerySet[Any]:
+    together = Kind.objects.filter(scope.kinds()).values(all=Value(0))
+    marks = together.annotate(first=Min("first_listed_at"), pruned=Max("pruned_before"))
+    return marks.values_list("first", "pruned")
 
 
 def caveats_at(scope: Scope, kinds: Iterable[KindState], at: datetime | None) -> list[str]:

@@ -33,9 +33,7 @@ class Filters:
 
     def survey(self, scope: Scope, now: datetime) -> Survey:
         """The visible clusters and kinds that pass."""
-        lookups = {"crd__group__in": self.groups, "crd__name__in": self.crds}
-        which = Q(**{lookup: values for lookup, values in lookups.items() if values})
-        return survey(scope, now, self.clusters, which)
+        return survey(scope, now, self.clusters, crd__group=self.groups, crd__name=self.crds)
 
     def kinds(self, scope: Scope, now: datetime) -> dict[int, KindState]:
         return self.survey(scope, now).kinds

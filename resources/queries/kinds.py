@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import QuerySet
 
 from resources.models import Cluster, Kind, State
+from resources.models.prepared import prepared
 from resources.queries.scope import Scope
 
 # The sync confirms what it follows every few seconds. A dead one says nothing: silence is stale.
@@ -87,17 +88,14 @@ def cluster_states(scope: Scope, now: datetime, names: Collection[str] = ()) -> 
 
 
 def survey(
-    scope: Scope, now: datetime, names: Collection[str] = (), which: Q | None = None
+    scope: Scope, now: datetime, names: Collection[str] = (), **among: tuple[Any, ...]
 ) -> Survey:
-    """Those clusters, and `which` of their visible kinds. Removed ones are among them."""
+    """Those clusters and their visible kinds, removed ones included.
+
+    `among` names fields of a kind, each with the values that it may have; with none, any.
+    """
     clusters = {one.id: (one, _cluster_state(scope, one, now)) for one in _clusters(scope, names)}
-    named = Q(cluster__in=clusters) if names else Q()
-    stored = Kind.objects.filter(scope.kinds() & named & (which or Q())).values_list(
-        *("id", "cluster", "crd", "crd__name", "crd__group", "title", "version", "namespaced"),
-        *("state", "error", "confirmed_at", "first_listed_at", "expected", "removed_at"),
-        "aliases",
-        named=True,
-    )
+    stored = _stored_kinds(scope, cluster__slug=tuple(names), **among)
     kinds = [
         _kind_state(scope, *clusters[k.cluster], k, now) for k in stored if k.cluster in clusters
     ]
@@ -109,12 +107,24 @@ def unchecked(kinds: Iterable[KindState]) -> list[KindState]:
     return [kind for kind in kinds if not kind.trusted and not kind.removed]
 
 
-def _clusters(scope: Scope, names: Collection[str]) -> list[Any]:
-    stored = Cluster.objects.values_list(
-        "slug", "id", "imported", "namespaces", "error", "confirmed_at", named=True
+@prepared
+def _stored_clusters() -> QuerySet[Any]:
+    fields = ("id", "slug", "imported", "namespaces", "error", "confirmed_at")
+    return Cluster.objects.order_by("slug").values_list(*fields)
+
+
+@prepared
+def _stored_kinds(scope: Scope, **among: tuple[Any, ...]) -> QuerySet[Any]:
+    lookups = {f"{field}__in": values for field, values in among.items() if values}
+    return Kind.objects.filter(scope.kinds(), **lookups).values_list(
+        *("id", "cluster", "crd", "crd__name", "crd__group", "title", "version", "namespaced"),
+        *("aliases", "state", "error", "confirmed_at", "first_listed_at", "expected", "removed_at"),
     )
-    wanted = (one for one in stored if not names or one.slug in names)
-    return sorted(one for one in wanted if scope.covers_cluster(one.slug))
+
+
+def _clusters(scope: Scope, names: Collection[str]) -> list[Any]:
+    named = (one for one in _stored_clusters() if not names or one.slug in names)
+    return [one for one in named if scope.covers_cluster(one.slug)]
 
 
 def _cluster_state(scope: Scope, cluster: Any, now: datetime) -> ClusterState:

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 
 import orjson
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from resources.models import Cluster, Kind, Resource, Revision
 from resources.models.batches import batches
+from resources.models.prepared import prepared
 from resources.queries.columns import TableColumn, merge_columns
 from resources.queries.coverage import caveats_at
 from resources.queries.definitions import definition_of
@@ -94,9 +96,7 @@ def find_object(scope: Scope, address: Address, now: datetime) -> Found:
         if not at and not state.trusted:
             caveats = [f"The kind is {state.state}, so it may exist all the same."]
         raise NotFound(" ".join([absent, *caveats]))
-    kind = Kind.objects.values_list(
-        "columns", "body__manifest", "cluster__context", "cluster__events_error", named=True
-    ).get(pk=state.id)
+    (kind,) = _setting(state.id)
     columns = merge_columns([kind.columns])
     positions = [column.position for column in columns if column.position is not None]
     return Found(
@@ -141,6 +141,12 @@ def surroundings_of(scope: Scope, batch: Sequence[Found], now: datetime) -> list
         Surroundings(related[row.id], roots.get(row.id, []), probes[row.id], there, namesakes=[])
         for row, there in zip(rows, remotes, strict=True)
     ]
+
+
+@prepared
+def _setting(kind_id: int) -> QuerySet[Any]:
+    fields = ("columns", "body__manifest", "cluster__context", "cluster__events_error")
+    return Kind.objects.filter(pk=kind_id).values_list(*fields)
 
 
 def _named(kind: KindState, namespace: str, name: str) -> Q:

@@ -137,7 +137,7 @@ class Neighbours:
 
     def _load_kinds(self, ids: Iterable[int]) -> None:
         if missing := set(ids) - self._kinds.keys():
-            self._kinds |= survey(self._scope, self._now, which=Q(pk__in=missing)).kinds
+            self._kinds |= survey(self._scope, self._now, id=tuple(sorted(missing))).kinds
 
     def _known(self, names: set[str]) -> Mapping[tuple[str, str], list[_Known]]:
         """Kinds by cluster and by their title or plural in lower case."""

@@ -48,7 +48,8 @@ class Search:
         for where in filters.where:
             rows = rows.filter(stored_passes(where, None, self.kinds.values(), filters.at or now))
         filtered = filters != Filters() or not scope.is_everything
-        self._matches = Matches(filters.apply(rows, self.kinds, self._called), filtered)
+        rows = filters.apply(rows, self.kinds, self._called)
+        self._matches = Matches(rows, filtered, bool(filters.text))
 
     def matching_kinds(self) -> list[KindState]:
         """One for each CRD that is called by the text or, after those, has it in its name."""

@@ -10,6 +10,7 @@ from django.db.models import F, Q, QuerySet
 
 from resources.models import CrdBody, Kind
 from resources.models.batches import BATCH
+from resources.models.prepared import prepared
 from resources.models.sql import Item
 from resources.queries.columns import (
     TableColumn,
@@ -57,6 +58,12 @@ class TableRequest:
         return bool(self.where) or self.filters != Filters()
 
 
+@prepared
+def _columns_of(*kinds: int) -> QuerySet[Any]:
+    stored = Kind.objects.filter(pk__in=kinds).order_by("cluster__slug")
+    return stored.values_list("columns", "dropped")
+
+
 class Table:
     """The objects of one CRD, in all the clusters that the scope and the request allow."""
 
@@ -75,11 +82,7 @@ class Table:
             if not filters.clusters or kind.cluster in filters.clusters
         }
         present = [kind.id for kind in self.kinds.values() if not kind.removed]
-        stored = Kind.objects.filter(pk__in=present or self.kinds or everywhere)
-        defined = sorted(
-            stored.values_list("id", "columns", "dropped", named=True),
-            key=lambda kind: everywhere[kind.id].cluster,
-        )
+        defined = _columns_of(*present or self.kinds or everywhere)
         self._stored = merge_columns(kind.columns for kind in defined)
         self.dropped = list({DroppedColumn(**c): 0 for kind in defined for c in kind.dropped})
         self._added = self._parse_added(request.added)
@@ -87,7 +90,8 @@ class Table:
         self._sort = request.sort.removeprefix("-") or "namespace"
         self._sort_column = find_column(self.columns, self._sort)
         rows, self._added_where = self._filtered()
-        self._matches = Matches(rows, request.is_filtered or not scope.is_everything)
+        filtered = request.is_filtered or not scope.is_everything
+        self._matches = Matches(rows, filtered, bool(filters.text))
         self._scanned: list[int] | None = None
 
     def page(self, cursor: Cursor, limit: int) -> Page[Row]:

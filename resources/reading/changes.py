@@ -1,4 +1,4 @@
-"""Digests that tell a change worth a revision from a controller's heartbeat."""
+"""Tells a change worth a revision from a controller's heartbeat."""
 
 import re
 from hashlib import blake2b
@@ -18,7 +18,7 @@ _TIME_KEYS = ("Time", "Timestamp", "At", "timestamp")
 _EPOCH_OF_2001 = 1_000_000_000
 
 
-def meaning(manifest: Manifest, counters: tuple[str, ...]) -> str:
+def meaning(manifest: Manifest, counters: tuple[str, ...]) -> bytes:
     """Equal for manifests that differ only in bookkeeping, status timestamps and `counters`."""
     kept = dict(manifest)
     if isinstance(metadata := kept.get("metadata"), dict):
@@ -29,11 +29,11 @@ def meaning(manifest: Manifest, counters: tuple[str, ...]) -> str:
     if isinstance(status, dict | list):
         status = _without_timestamps(status)
     # A status that holds nothing but a heartbeat says no more than an absent one.
-    return _digest([kept, None if status == {} else status], 16)
+    return canonical_json([kept, None if status == {} else status])
 
 
 def spec_digest(manifest: Manifest) -> str:
-    return _digest(spec_of(manifest), 8)
+    return blake2b(canonical_json(spec_of(manifest)), digest_size=8).hexdigest()
 
 
 def is_timestamp(key: str, value: Any) -> bool:
@@ -41,10 +41,6 @@ def is_timestamp(key: str, value: Any) -> bool:
         return bool(_TIMESTAMP.fullmatch(value))
     unset_or_epoch = value in (None, "") or (type(value) in (int, float) and value > _EPOCH_OF_2001)
     return unset_or_epoch and key.endswith(_TIME_KEYS)
-
-
-def _digest(value: Any, size: int) -> str:
-    return blake2b(canonical_json(value), digest_size=size).hexdigest()
 
 
 def _without_timestamps(value: Any) -> Any:

@@ -73,7 +73,7 @@ def canonical_json(value: Any) -> bytes:
 
 
 def too_deep(value: Manifest | list[Any], levels: int = MAX_DEPTH) -> bool:
-    # Five times as fast as the walk: indented JSON shows its depth, and its strings hold no newline.
+    # Five times as fast as the walk: indented JSON shows its depth, and no string has a newline.
     with suppress(orjson.JSONEncodeError):
         if b"\n" + b"  " * levels not in orjson.dumps(value, option=orjson.OPT_INDENT_2):
             return False

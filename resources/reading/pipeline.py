@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import cached_property
 from hashlib import blake2b
 
 import orjson
@@ -67,8 +68,13 @@ class Reading:
     search: str
     text: str
     digest: str
-    meaning: str
     spec_digest: str
+    counters: tuple[str, ...]
+
+    def means_the_same_as(self, text: str) -> bool:
+        """Whether an earlier manifest differs from this one by no more than a heartbeat."""
+        before, after = (meaning(orjson.loads(one), self.counters) for one in (text, self.text))
+        return before == after
 
 
 @dataclass(frozen=True)
@@ -79,7 +85,7 @@ class Reader:
     columns: Mapping[int, Column]  # by position
     rules: Rules
 
-    @property
+    @cached_property
     def profile(self) -> Profile:
         return self.rules.profiles.of(self.definition.group, self.definition.kind)
 
@@ -140,8 +146,8 @@ class Reader:
             search=search_text(manifest, cells),
             text=text.decode(),
             digest=blake2b(text, digest_size=16).hexdigest(),
-            meaning=meaning(manifest, self._counters(profile)),
             spec_digest=spec_digest(manifest),
+            counters=self._counters(profile),
         )
 
     def _counters(self, profile: Profile) -> tuple[str, ...]:

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 
+from resources.sources.cluster.collection import Page
+
 AT_ONCE = 2
 
 _lock = threading.Lock()
@@ -18,20 +20,22 @@ _waiting: list[tuple[int, int, threading.Event]] = []
 
 
 @contextmanager
-def digesting(remaining: int = 0) -> Iterator[None]:
+def digesting(page: Page | None = None) -> Iterator[None]:
     """Never hold this across a request: a slow cluster would delay the others.
 
     The list with the fewest objects to come goes first. If a fleet's long lists took turns, they
     would all outlast their continue tokens, and none would ever end.
     """
     global _busy
-    admitted = threading.Event()
+    admitted, remaining = threading.Event(), page.remaining if page else 0
     with _lock:
         if _busy < AT_ONCE:
             _busy += 1
             admitted.set()
         else:
             heapq.heappush(_waiting, (remaining, next(_arrivals), admitted))
+    if page and not admitted.is_set():
+        page.shrink()
     admitted.wait()
     try:
         yield

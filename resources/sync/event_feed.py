@@ -28,7 +28,7 @@ class EventFeed(Feed):
         cursor = ""
         for page in pages:
             cursor = page.cursor
-            with digesting():
+            with digesting(page):
                 self._store(page.items())
         return cursor
 

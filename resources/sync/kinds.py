@@ -1,5 +1,6 @@
 """Stores what a kind is."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime
 from hashlib import blake2b
@@ -31,6 +32,7 @@ def define_kind(
         shared, _ = Crd.objects.get_or_create(
             name=definition.name, defaults={"group": definition.group}
         )
+        positions = _positions(shared, table.columns)
         fields = {
             "title": definition.kind,
             "version": definition.version,
@@ -38,8 +40,8 @@ def define_kind(
             "namespaced": definition.namespaced,
             "aliases": f" {' '.join(aliases).lower()} ",
             "columns": [
-                _without_nul(asdict(column)) | {"position": _position(shared, column)}
-                for column in table.columns
+                _without_nul(asdict(column)) | {"position": position}
+                for column, position in zip(table.columns, positions, strict=True)
             ],
             "dropped": [_without_nul(asdict(column)) for column in table.dropped],
             "definition_digest": digest,
@@ -68,15 +70,14 @@ def reader_of(kind: Kind, rules: Rules) -> Reader:
     return Reader(kind.definition(kind.crd_manifest()), columns, rules)
 
 
-def _position(crd: Crd, column: Column) -> int:
-    entry = [column.id, column.type]
-    if entry not in crd.positions:
+def _positions(crd: Crd, columns: Sequence[Column]) -> list[int]:
+    entries = [[column.id, column.type] for column in columns]
+    if any(entry not in crd.positions for entry in entries):
         # Locked only now, since all the clusters that have this CRD would queue for it.
         crd.refresh_from_db(from_queryset=Crd.objects.select_for_update(no_key=True))
-        if entry not in crd.positions:
-            crd.positions.append(entry)
-            crd.save(update_fields=["positions"])
-    return int(crd.positions.index(entry))
+        crd.positions += [entry for entry in entries if entry not in crd.positions]
+        crd.save(update_fields=["positions"])
+    return [crd.positions.index(entry) for entry in entries]
 
 
 def _without_nul(fields: Manifest) -> Manifest:

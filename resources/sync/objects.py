@@ -128,7 +128,7 @@ class ObjectFeed(Feed):
             missing = live_uids(self._kind, self.collection.namespace or None)
         cursor = ""
         for page in pages:
-            with digesting(page.remaining):
+            with digesting(page):
                 missing -= self._take_page(page, forget_cursor=not exact and not cursor)
             cursor = cursor or page.cursor
         # Only now: a partial list proves nothing about the objects that it did not reach.

@@ -28,7 +28,13 @@ class Write:
 
 
 def plan_change(
-    kind: Kind, old: Resource | None, new: Reading, now: datetime, rules: Rules, reread: bool
+    kind: Kind,
+    old: Resource | None,
+    old_text: str,
+    new: Reading,
+    now: datetime,
+    rules: Rules,
+    reread: bool,
 ) -> Write:
     judgement = new.judgement
     live = old if old and not old.deleted else None
@@ -36,7 +42,7 @@ def plan_change(
     edited = bool(live and origin is Origin.CLUSTER and live.spec_digest != new.spec_digest)
     edited_at = now if edited else live.edited_at if live else None
     flipped = bool(live and live.verdict is not judgement.verdict)
-    meaningful = not live or flipped or (live.meaning != new.meaning and not reread)
+    meaningful = not live or flipped or not (reread or new.means_the_same_as(old_text))
     # Workers' clocks may differ, and an object's revisions must stay in order.
     at = max(now, old.changed_at) if old else now
     troubled = judgement.verdict is Verdict.DEGRADED or judgement.verdict in WAITING
@@ -60,7 +66,6 @@ def plan_change(
         "cells": orjson.dumps(new.cells).decode(),
         "keys": orjson.dumps(new.keys).decode(),
         "digest": new.digest,
-        "meaning": new.meaning,
         "spec_digest": new.spec_digest,
         "version": new.version,
         "definition_digest": old.definition_digest if old and reread else kind.definition_digest,

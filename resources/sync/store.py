@@ -37,17 +37,23 @@ def store(
     for batch in _distinct_batches(readings):
         known = Resource.objects.filter(kind=kind, uid__in=batch)
         olds = {old.uid: old for old in known}
-        writes = [
-            plan_change(kind, old, reading, now, rules, reread)
+        news = [
+            (old, reading)
             for uid, reading in batch.items()
             if (old := olds.get(uid)) is None
             or old.digest != reading.digest
             or old.deleted
             or reread
         ]
+        texts: dict[int, str] = {}
+        if stale := [old.pk for old, _ in news if old]:
+            texts = dict(Body.objects.filter(pk__in=stale).values_list("pk", "manifest"))
+            Pointer.objects.filter(resource__in=stale).delete()
+        writes = [
+            plan_change(kind, old, texts[old.pk] if old else "", reading, now, rules, reread)
+            for old, reading in news
+        ]
         ids = _write(kind, writes, now)
-        stale = [write.old.pk for write in writes if write.old]
-        Pointer.objects.filter(resource__in=stale).delete()
         insert(
             Pointer,
             [
@@ -96,8 +102,8 @@ def _write(kind: Kind, writes: Sequence[Write], now: datetime) -> dict[str, int]
     insert(Resource, [write.row for write in added])
     update(Resource, [write.row | {"id": write.old.pk} for write in writes if write.old])
     ids = {write.old.uid: write.old.pk for write in writes if write.old}
-    new_uids = [write.row["uid"] for write in added]
-    ids |= Resource.objects.filter(kind=kind, uid__in=new_uids).values_list("uid", "id")
+    if new_uids := [write.row["uid"] for write in added]:
+        ids |= Resource.objects.filter(kind=kind, uid__in=new_uids).values_list("uid", "id")
     by_id = {ids[write.row["uid"]]: write for write in writes}
 
     upsert = "ON CONFLICT (resource_id) DO UPDATE SET {0} = excluded.{0}"
@@ -112,9 +118,12 @@ def _write(kind: Kind, writes: Sequence[Write], now: datetime) -> dict[str, int]
 
 def _write_revisions(writes: dict[int, Write]) -> None:
     revisions = {pk: write.revision for pk, write in writes.items() if write.revision}
-    open_ones = Revision.objects.filter(until=None).values_list("resource", "id")
-    ending = open_ones.filter(resource__in=[pk for pk in revisions if writes[pk].old])
-    update(Revision, [{"until": revisions[pk]["at"], "id": ended} for pk, ended in ending])
+    if not revisions:
+        return
+    ends = [
+        {"until": new["at"], "resource_id": pk} for pk, new in revisions.items() if writes[pk].old
+    ]
+    update(Revision, ends, only='"until" IS NULL')
     insert(
         Revision,
         [
@@ -123,11 +132,12 @@ def _write_revisions(writes: dict[int, Write]) -> None:
             for pk, revision in revisions.items()
         ],
     )
+    begun = Revision.objects.filter(until=None, resource__in=revisions)
     insert(
         RevisionBody,
         [
-            {"revision_id": begun, "search": writes[pk].search, "manifest": writes[pk].text}
-            for pk, begun in open_ones.filter(resource__in=revisions)
+            {"revision_id": revision, "search": writes[pk].search, "manifest": writes[pk].text}
+            for pk, revision in begun.values_list("resource", "id")
         ],
     )
 

@@ -31,12 +31,13 @@ def insert(model: type[models.Model], rows: Sequence[Values], on_conflict: str =
         _execute(f"INSERT INTO {table} ({columns}) VALUES ({marks}) {on_conflict}", rows)
 
 
-def update(model: type[models.Model], rows: Sequence[Values]) -> None:
+def update(model: type[models.Model], rows: Sequence[Values], only: str = "TRUE") -> None:
     """Update rows that have the same columns, of which the last selects the row."""
     if rows:
         *columns, key = rows[0]
         settings = ", ".join(f'"{column}" = %s' for column in columns)
-        _execute(f'UPDATE {model._meta.db_table} SET {settings} WHERE "{key}" = %s', rows)
+        table = model._meta.db_table
+        _execute(f'UPDATE {table} SET {settings} WHERE "{key}" = %s AND {only}', rows)
 
 
 def add_counts(model: type[models.Model], rows: Sequence[Values]) -> None:

@@ -102,6 +102,7 @@ def test_columns_sort_by_type_with_blanks_last(admin, kind, sort, order):
 @pytest.mark.parametrize("few", [1000, 1])
 def test_filters(admin, kind, monkeypatch, query, found, few):
     monkeypatch.setattr(matches, "FEW", few)
+    monkeypatch.setattr(matches, "_FEW_TEXTS", few)
     answer = admin.api(OBJECTS, **query)
     assert "".join(item["name"] for item in answer["items"]) == found
     assert answer["count"] == len(found)

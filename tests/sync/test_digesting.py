@@ -1,15 +1,19 @@
 import threading
 
+from resources.sources.cluster.collection import Page
 from resources.sync import digesting as gate
 from tests.support.waiting import eventually
 
 
-def test_list_that_is_nearest_its_end_goes_first():
+def test_list_that_is_nearest_its_end_goes_first_and_waits_as_bytes():
     order = []
 
     def digest(remaining):
-        with gate.digesting(remaining):
-            order.append(remaining)
+        page = Page(
+            b'{"items": [{"read": "again"}]}', [{"read": "once"}], "1", remaining, remaining
+        )
+        with gate.digesting(page):
+            order.append((remaining, page.items()))
 
     threads = [threading.Thread(target=digest, args=[n]) for n in (9000, 0, 500)]
     with gate.digesting():
@@ -20,4 +24,4 @@ def test_list_that_is_nearest_its_end_goes_first():
             assert order == []
         for thread in threads:
             thread.join()
-    assert order == [0, 500, 9000]
+    assert order == [(remaining, [{"read": "again"}]) for remaining in (0, 500, 9000)]

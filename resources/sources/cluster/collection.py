@@ -24,18 +24,22 @@ PAGE_BYTES = 4_000_000
 WATCH_SLACK = 10
 
 
-@dataclass(frozen=True)
+@dataclass
 class Page:
-    """Kept as bytes until it is needed: parsed, it takes ten times the memory."""
-
     body: bytes = field(repr=False)
+    parsed: list[Manifest] | None = field(repr=False)
     cursor: str
     # How many objects follow this page, and the whole list has, as far as the server says.
     remaining: int
     total: int
 
     def items(self) -> list[Manifest]:
-        return maps_in(decode(self.body).get("items"))
+        parsed, self.parsed = self.parsed, None
+        return maps_in(decode(self.body)["items"]) if parsed is None else parsed
+
+    def shrink(self) -> None:
+        """For a page that has to wait: parsed, it takes ten times the memory."""
+        self.parsed = None
 
 
 @dataclass(frozen=True)
@@ -107,11 +111,9 @@ class Collection:
         exact = {"resourceVersion": at, "resourceVersionMatch": "Exact"} if at else {}
         body, seen = self._fetch(client, {"limit": FIRST_PAGE, **exact}), 0
         while True:
-            metadata, count = _outline(body)
+            page, token = _parse_page(body, seen)
+            count = page.total - page.remaining - seen
             seen += count
-            token, remaining = metadata.get("continue"), metadata.get("remainingItemCount")
-            remaining = remaining if isinstance(remaining, int) else 0
-            page = Page(body, as_text(metadata.get("resourceVersion")), remaining, seen + remaining)
             if not token:
                 yield page
                 return
@@ -169,12 +171,17 @@ def collections_of(definition: Definition, namespaces: Sequence[str]) -> list[Co
     return whole.within(namespaces if definition.namespaced else ())
 
 
-def _outline(body: bytes) -> tuple[Manifest, int]:
+def _parse_page(body: bytes, seen: int) -> tuple[Page, str]:
+    """The page that follows `seen` objects, and the token for the next."""
     document = decode(body)
     # Taking any other answer for an empty list would mark every object as deleted.
     if "items" not in document:
         raise ClusterError("The server's answer is not a list; check any proxy in between.")
-    return as_map(document.get("metadata")), len(document["items"] or ())
+    metadata, items = as_map(document.get("metadata")), maps_in(document["items"])
+    remaining = metadata.get("remainingItemCount")
+    remaining = remaining if isinstance(remaining, int) else 0
+    cursor, total = as_text(metadata.get("resourceVersion")), seen + len(items) + remaining
+    return Page(body, items, cursor, remaining, total), as_text(metadata.get("continue"))
 
 
 def _in_background(work: Callable[..., bytes], *arguments: object) -> Future[bytes]:
