@@ -96,6 +96,19 @@ class FilterParameters(Parameters):
         )
 
 
+class SummaryParameters(FilterParameters):
+    """Of the lists that are no table. A filter that they ignored would look as if it applied."""
+
+    where: list[str] = Field([], description="Not supported here. Use /objects?where=.")
+    format: str = Field("", description="Not supported here. Use /objects?format=.")
+
+    def filters(self) -> Filters:
+        if self.where or self.format:
+            name = "where" if self.where else "format"
+            raise BadQuery(f"Only a kind's table and a search take {name}=. Leave it out here.")
+        return super().filters()
+
+
 class ListParameters(FilterParameters):
     at: str = Field("", description="The mirror as it was at this RFC 3339 time.")
     deleted: str = Field("", description="`true` also lists deleted objects.")
@@ -123,7 +136,7 @@ class TableParameters(ListParameters):
         return TableRequest(replace(filters, where=()), filters.where, self.sort.lower(), added)
 
 
-class TimelineParameters(FilterParameters):
+class TimelineParameters(SummaryParameters):
     start: str = Field("", alias="from", description="An RFC 3339 time.")
     end: str = Field("", alias="to", description="An RFC 3339 time.")
     only: str = Field("", description="`spec` or `verdict`: only changes of that.")
@@ -134,7 +147,7 @@ class TimelineParameters(FilterParameters):
         return Window(parse_time("from", self.start), end, self.only)
 
 
-class CompareParameters(FilterParameters):
+class CompareParameters(SummaryParameters):
     name: str = Field("", description="Objects of this name, whether or not they differ.")
     at: str = Field("", description="Not supported here. Use /kinds/CRD/objects?at=.")
 

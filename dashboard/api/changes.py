@@ -92,32 +92,30 @@ def differences(request: HttpRequest, crd: str, given: Query[CompareParameters])
     found = compare(
         scope, without_nul(crd), given.filters(), given.name, cursor, limit, timezone.now()
     )
-    names = [side.cluster.name for side in found.sides]
     return Differences(
         next=next_url(request, found.page),
         clusters=[
             SideJson(cluster=side.cluster.name, readable=side.readable, versions=list(side.served))
             for side in found.sides
         ],
-        items=[_difference(names, one) for one in found.page.items],
+        items=[_difference(one) for one in found.page.items],
     )
 
 
-def _difference(clusters: list[str], one: Difference) -> DifferenceJson:
-    standings = {
-        name: standing for name, (standing, _) in zip(clusters, one.standings, strict=True)
-    }
-    held = [place for place, (_, row) in enumerate(one.standings) if row]
+def _difference(one: Difference) -> DifferenceJson:
+    standings = {cluster: standing for cluster, standing, _ in one.standings}
     return DifferenceJson(
         namespace=one.namespace or None,
         name=one.name,
         clusters=standings,
-        missing=[name for name in clusters if standings[name] is Standing.MISSING],
+        missing=[name for name in standings if standings[name] is Standing.MISSING],
         unknown=[
-            name for name in clusters if standings[name] not in (Standing.PRESENT, Standing.MISSING)
+            name
+            for name in standings
+            if standings[name] not in (Standing.PRESENT, Standing.MISSING)
         ],
         fields=[
-            DifferingJson(path=field.path, values={clusters[n]: field.values[n] for n in held})
-            for field in one.fields
+            DifferingJson(path=path, values={row.kind.cluster: v for row, v in values if row})
+            for path, values in one.lines
         ],
     )

@@ -24,7 +24,7 @@ from dashboard.api.schemas import (
 )
 from dashboard.parameters import ObjectParameters
 from resources.queries.history import events, history
-from resources.queries.objects import find_object, profile_of, surroundings
+from resources.queries.objects import EVENTS_UNREAD, find_object, profile_of, surroundings
 from resources.reading.conditions import find_conditions
 
 router = Router(by_alias=True)
@@ -93,7 +93,7 @@ def one_object(
         root=related_json(around.root[-1]) if around.root else None,
         namesakes=[row_json(row) for row in around.namesakes],
         events=[EventJson(**vars(event)) for event in events(found.row, found.at)],
-        warnings=found.caveats,
+        warnings=[*found.caveats, *([EVENTS_UNREAD] if found.events_unread else [])],
     )
 
 

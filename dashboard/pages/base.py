@@ -1,7 +1,7 @@
 """What all pages share."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
 
@@ -28,7 +28,7 @@ def page(view: View) -> View:
         try:
             return view(request, *args, **kwargs)
         except BadQuery as error:
-            return refusal(request, "That cannot be shown", str(error), 400)
+            return refusal(request, "That cannot be shown", str(error), 400, _typed(request))
         except NotFound as error:
             return refusal(request, "Not found", str(error), 404)
         except (OperationalError, InterfaceError) as error:
@@ -43,8 +43,16 @@ def is_refresh(request: HttpRequest) -> bool:
     return bool(getattr(request, "htmx", False))
 
 
-def refusal(request: HttpRequest, title: str, message: str, status: int) -> HttpResponse:
-    context = {"title": title, "message": message, "now": timezone.now()}
+def _typed(request: HttpRequest) -> list[tuple[str, str]]:
+    """A view's parameters, so that one slip can be mended without typing them all again."""
+    query = request.GET.lists() if request.method == "GET" else ()
+    return [(name, v) for name, values in query for v in values if v and name != "cursor"]
+
+
+def refusal(
+    request: HttpRequest, title: str, message: str, status: int, typed: Sequence[object] = ()
+) -> HttpResponse:
+    context = {"title": title, "message": message, "typed": typed, "now": timezone.now()}
     return render(request, "error.html", context, status=status)
 
 

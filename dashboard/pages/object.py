@@ -13,7 +13,7 @@ from dashboard.parameters import ObjectParameters
 from dashboard.paths import kind_path, object_path, with_parameters
 from resources.queries.coverage import gaps_between
 from resources.queries.history import events, history, spells
-from resources.queries.objects import find_object, surroundings
+from resources.queries.objects import EVENTS_UNREAD, find_object, surroundings
 
 REVISIONS_SHOWN = 10
 
@@ -33,7 +33,7 @@ def object_page(
     context = {
         **object_context(found, surroundings(scope, found, now), events(row, found.at), now),
         **history_context(past.items, turns, [gap for _, gap in gaps], found.at or now),
-        "events_unread": found.events_unread,
+        "events_unread": found.events_unread and EVENTS_UNREAD,
         "page": past,
         "fresh": freshness([row.kind], []),
         "path": object_path(row),

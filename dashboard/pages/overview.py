@@ -29,6 +29,8 @@ from resources.queries.scope import Scope
 from resources.reading.verdicts import WAITING, Verdict
 
 PLOTTED = timedelta(days=1)
+# More columns than this scroll sideways, so the worst come first. Fewer keep their places.
+CLUSTERS_IN_VIEW = 8
 
 
 @dataclass
@@ -77,11 +79,15 @@ def overview(request: HttpRequest) -> HttpResponse:
     clusters = surveyed.clusters
     kinds = {pk: kind for pk, kind in surveyed.kinds.items() if not kind.removed}
     counts = counts_by_kind(scope, Filters(), kinds)
-    total = Tile()
+    overdue, total = overdue_by_kind(scope, now), Tile()
+    by_cluster = {one.name: Tile(unread="" if one.trusted else one.state) for one in clusters}
     for kind in kinds.values():
-        total.add(kind, counts[kind.id])
+        for tile in (total, by_cluster[kind.cluster]):
+            tile.add(kind, counts[kind.id], overdue[kind.id])
+    if len(clusters) > CLUSTERS_IN_VIEW:
+        clusters = sorted(clusters, key=lambda one: by_cluster[one.name].badness, reverse=True)
     names = [cluster.name for cluster in clusters]
-    groups, empty = _grid(list(kinds.values()), counts, overdue_by_kind(scope, now), names)
+    groups, empty = _grid(list(kinds.values()), counts, overdue, names)
     syncing = [kind for kind in kinds.values() if kind.state is State.SYNCING]
     context = {
         "now": now,

@@ -36,6 +36,7 @@ def search(request: HttpRequest) -> HttpResponseBase:
         "form": filter_form(request, given, found.kinds.values()),
         "fresh": freshness(found.kinds.values(), found.clusters),
         "caveats": caveats_at(scope, found.kinds.values(), filters.at),
+        "any_kind": bool(found.kinds),
         "kinds": found.matching_kinds(),
         "verdicts": list(Verdict),
         "page": hits,

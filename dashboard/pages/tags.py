@@ -1,5 +1,6 @@
 """The small pieces that all templates share. Each escapes what it is given."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from html import escape
@@ -50,6 +51,12 @@ def options(values: Sequence[str], chosen: str) -> SafeString:
     return SafeString(
         "".join(f"<option{' selected' * (v == chosen)}>{escape(v)}</option>" for v in values)
     )
+
+
+@register.filter
+def prose(text: str) -> SafeString:
+    """A message that is also written for a terminal, with its `commands` as code."""
+    return SafeString(re.sub(r"`([^`]++)`", r"<code>\1</code>", escape(text)))
 
 
 @register.filter

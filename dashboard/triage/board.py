@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Q
 from ninja import Field
 
-from dashboard.parameters import FilterParameters
+from dashboard.parameters import SummaryParameters
 from dashboard.triage.lists import ROWS_SHOWN, Item, any_snooze, awake, describe, snoozed
 from resources.queries.errors import BadQuery
 from resources.queries.kinds import ClusterState, KindState
@@ -18,7 +18,7 @@ from resources.queries.scope import Scope
 RECOVERIES_SHOWN = 30
 
 
-class TriageParameters(FilterParameters):
+class TriageParameters(SummaryParameters):
     cause: str = Field("", description="One group's `cause`: pages through all of its members.")
     at: str = Field("", description="Not supported here. Use /objects?verdict=degraded&at=.")
 

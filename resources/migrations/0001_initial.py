@@ -334,7 +334,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='resource',
-            index=models.Index(condition=models.Q(('cause__isnull', False)), fields=['cause', 'since', 'id', 'kind', 'rank'], name='resource_problems'),
+            index=models.Index(condition=models.Q(('cause__isnull', False)), fields=['cause', 'since', 'id', 'kind', 'rank', 'since_exact'], name='resource_problems'),
         ),
         migrations.AddIndex(
             model_name='resource',

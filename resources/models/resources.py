@@ -53,7 +53,7 @@ class Resource(StoredRow):
             models.Index(fields=["deleted", "rank", "id"], name="resource_by_rank"),
             # Triage: problems, overdue objects, and what has recovered.
             models.Index(
-                fields=["cause", "since", "id", "kind", "rank"],
+                fields=["cause", "since", "id", "kind", "rank", "since_exact"],
                 condition=Q(cause__isnull=False),
                 name="resource_problems",
             ),

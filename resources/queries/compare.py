@@ -44,8 +44,14 @@ class Side:
 class Difference:
     namespace: str
     name: str
-    standings: list[tuple[Standing, Row | None]]  # by side
+    standings: list[tuple[str, Standing, Row | None]]  # by side, each with its cluster
     fields: list[Differing]  # whose values are by side
+
+    @property
+    def lines(self) -> list[tuple[str, list[tuple[Row | None, str | None]]]]:
+        """Each field's path and, by side, the object that is there and its value."""
+        rows = [row for _, _, row in self.standings]
+        return [(one.path, list(zip(rows, one.values, strict=True))) for one in self.fields]
 
 
 @dataclass(frozen=True)
@@ -133,16 +139,16 @@ def _difference(
     stored: Mapping[int, Stored],
     specs: Mapping[str, Manifest],
 ) -> Difference:
-    standings: list[tuple[Standing, Row | None]] = []
+    standings: list[tuple[str, Standing, Row | None]] = []
     manifests = []
     for side in sides:
         one = stored.get(side.kind.id) if side.kind else None
         manifests.append(specs[one.spec_digest] if one else None)
         if one and side.kind:
             standing = Standing.PRESENT if side.readable else Standing.UNKNOWN
-            standings.append((standing, to_row(one, side.kind)))
+            standings.append((side.cluster.name, standing, to_row(one, side.kind)))
         else:
-            standings.append((_absence(scope, group, key[0], side), None))
+            standings.append((side.cluster.name, _absence(scope, group, key[0], side), None))
     return Difference(*key, standings, compare_specs(manifests))
 
 

@@ -53,6 +53,7 @@ class KindState:
     namespaces: tuple[str, ...] = ()
     crd_id: int = 0
     aliases: str = ""
+    first_listed_at: datetime | None = None
 
     @property
     def trusted(self) -> bool:
@@ -175,4 +176,5 @@ def _kind_state(
         namespaces=tuple(stored.namespaces),
         crd_id=kind.crd,
         aliases=kind.aliases,
+        first_listed_at=kind.first_listed_at,
     )

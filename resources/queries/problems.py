@@ -103,13 +103,16 @@ class Problems:
     def groups(self) -> list[Group]:
         """Those that began in the last hour come first, then the largest. They have no rows yet."""
         groups = []
+        unproven = Min("since", filter=Q(since_exact=False))
         for rows in (self.troubled, self.overdue):
             counted = rows.values_list("problem").annotate(
-                Count("id"), Min("began"), Ids("kind", distinct=True)
+                Count("id"), Min("began"), Ids("kind", distinct=True), seen=unproven
             )
-            for cause, count, began, ids in counted:
+            for cause, count, began, ids, seen in counted:
                 if kinds := tuple(self.kinds[pk] for pk in sorted(ids) if pk in self.kinds):
-                    groups.append(Group(cause, count, kinds, began, self.now - began < NEW))
+                    found = rows is self.troubled and _was_found_there(seen, kinds)
+                    new = self.now - began < NEW and not found
+                    groups.append(Group(cause, count, kinds, began, new))
         return sorted(groups, key=lambda g: (not g.new, -g.count, self.now - g.began, g.cause))
 
     def with_rows(self, groups: Sequence[Group], most: int) -> list[Group]:
@@ -183,6 +186,11 @@ def recoveries(
         for one in rows.order_by("-recovered_at")[:limit]
         if one.kind_id in kinds
     ]
+
+
+def _was_found_there(seen: datetime | None, kinds: Sequence[KindState]) -> bool:
+    """A problem that the first sync found, with no time of its own, may be of any age."""
+    return seen is not None and any(seen <= (kind.first_listed_at or seen) for kind in kinds)
 
 
 def _overdue_cause(crd: str) -> Concat:

@@ -9,8 +9,12 @@ RECORDS = "/kinds/dnsrecords.kuadrant.io"
 PAGES = [
     *("/", "/triage", "/timeline?limit=10", "/search?q=192.0.2.40", f"{RECORDS}?limit=10"),
     *(f"{RECORDS}/definition", "/compare/dnsrecords.kuadrant.io?limit=5"),
+    "/links",
     "/objects/prod-eu/dnsrecords.kuadrant.io/payments/checkout",
     "/objects/prod-us/dnsrecords.kuadrant.io/platform/partners",
+    # Stale, and never read.
+    "/objects/prod-ap/dnsrecords.kuadrant.io/platform/status",
+    "/kinds/sqlinstances.sql.cnrm.cloud.google.com?cluster=prod-us",
 ]
 
 
@@ -92,3 +96,11 @@ def test_reading_and_filtering_work_without_javascript(new_context, demo, sign_i
     page.get_by_role("button", name="Filter").click()
     page.get_by_role("link", name="checkout").click()
     expect(page.locator("#verdict")).to_contain_text("Degraded")
+
+
+def test_on_a_phone_a_probes_reason_is_on_the_screen(page, demo, sign_in):
+    page.set_viewport_size({"width": 390, "height": 800})
+    sign_in(page, demo)
+    page.goto(f"{demo.url}/objects/prod-eu/dnsrecords.kuadrant.io/payments/checkout")
+    box = page.locator("#probes td", has_text="i/o timeout").bounding_box()
+    assert box["x"] + box["width"] <= 390

@@ -104,3 +104,17 @@ def test_objects_of_a_namespace_that_is_no_longer_mirrored_are_last_known(admin,
     assert [row["lastKnown"] for row in admin.api("/objects")["items"]] == [True, False]
     assert "1Healthy" in admin.text("/")
     assert "1Only last known" in admin.text("/")
+
+
+@pytest.mark.parametrize(("clusters", "first"), [(8, "c0 c1 c2"), (9, "c7 c5 stale c0")])
+def test_in_a_wide_grid_the_worst_clusters_come_first(admin, mirror, clusters, first):
+    for n in range(clusters):
+        widget = custom(WIDGETS, "a", status=FAILED if n == 7 else ready())
+        mirror.put(mirror.install(WIDGETS, f"c{n}"), widget)
+    mirror.cluster("c5", error="The connection was refused.")
+    assert f"API group and kinds {first}" in admin.text("/")
+
+
+def test_a_command_in_an_error_is_set_as_code_and_stays_text(admin, mirror):
+    mirror.cluster(error="Run `kubectl <b>get</b>` & look.")
+    assert "Run <code>kubectl &lt;b&gt;get&lt;/b&gt;</code> &amp; look." in admin.html("/")

@@ -176,3 +176,36 @@ def test_a_bad_snooze_is_refused(admin, mirror, kind, body, status):
     mirror.put(kind, failing("a"))
     assert act(admin, "snooze", **body).status_code == status
     assert not Claim.objects.exists()
+
+
+def test_a_group_shows_its_five_oldest_members_that_the_person_can_see(member, mirror, kind):
+    ages = {"c": 300, "a": 100, "g": 700, "b": 200, "f": 600, "e": 500, "d": 400}
+    mirror.put(kind, *(failing(name, minutes=age, namespace="mine") for name, age in ages.items()))
+    mirror.put(kind, failing("z", minutes=900), failing("y", "OtherError", namespace="mine"))
+    found = member({"namespaces": ["mine"]}).api("/triage")["groups"]
+    assert ["".join(item["name"] for item in one["items"]) for one in found] == ["gfedc", "y"]
+
+
+def test_an_overdue_group_shows_its_five_earliest_deadlines(admin, mirror):
+    certificates = crd("Certificate", group="cert-manager.io")
+    for cluster, days in (("east", (2, 6, 1)), ("west", (4, 5, 3))):
+        late = {f"c{n}": ready() | {"notAfter": stamp(ago(days=n))} for n in days}
+        made = (custom(certificates, name, status=status) for name, status in late.items())
+        mirror.put(mirror.install(certificates, cluster), *made)
+    (group,) = admin.api("/triage")["groups"]
+    assert (group["count"], group["clusters"]) == (6, ["east", "west"])
+    assert [item["name"] for item in group["items"]] == ["c6", "c5", "c4", "c3", "c2"]
+
+
+def test_a_problem_of_unknown_age_that_the_first_sync_found_is_not_new(admin, mirror, kind):
+    def undated(name, phase):
+        return custom(WIDGETS, name, status={"phase": phase})
+
+    mirror.put(kind, undated("a", "Failed"), failing("b", "Dated", minutes=30), at=ago(minutes=9))
+    mirror.set_state(kind, "current", first_listed_at=ago(minutes=8))
+    mirror.put(kind, undated("c", "Error"))
+    text = admin.text("/triage")
+    assert [word for word in ("Failed", "Dated", "Error") if f"{word} new" in text] == [
+        "Dated",
+        "Error",
+    ]

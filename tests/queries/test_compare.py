@@ -70,3 +70,9 @@ def test_an_unreadable_cluster_is_not_called_the_same(admin, mirror, west):
     text = admin.text("/compare/widgets.example.test", cluster=["east", "north"])
     assert "What the other clusters hold is unknown" in text
     assert "the same names" not in text
+
+
+def test_a_cluster_without_the_object_is_not_said_to_leave_its_fields_unset(admin, mirror, west):
+    mirror.install(WIDGETS, "north")
+    mirror.put(mirror.install(WIDGETS, "south"), custom(WIDGETS, "drifted", spec={"mode": "x"}))
+    assert admin.html("/compare/widgets.example.test", name="drifted").count("Not set") == 1

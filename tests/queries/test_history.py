@@ -124,10 +124,11 @@ def test_events_join_by_uid_and_namespace_or_else_by_name(admin, mirror, kind, w
     assert [(one["reason"], one["count"]) for one in events] == [("ByName", 7), ("ByUid", 7)]
 
 
-def test_a_page_says_when_events_cannot_be_read(admin, mirror, widget):
+def test_page_and_api_say_when_events_cannot_be_read(admin, mirror, widget):
     assert "Events cannot be read" not in admin.text(A)
     mirror.cluster(events_error="The API server answered 403.")
     assert "Events cannot be read" in admin.text(A)
+    assert "Events cannot be read" in admin.api(A)["warnings"][0]
 
 
 def test_the_timeline_narrows_by_time_and_sort_of_change(admin, widget):

@@ -88,3 +88,19 @@ def test_a_wrong_method_gets_an_error_of_the_usual_form(admin):
     response = admin.post("/api/v1/objects")
     assert (response.status_code, response["Allow"]) == (405, "GET")
     assert response.json() == {"detail": "This route does not take POST. Use GET."}
+
+
+SUMMARIES = ["/triage", "/timeline", "/compare/widgets.example.test"]
+
+
+@pytest.mark.parametrize("path", SUMMARIES)
+@pytest.mark.parametrize(("name", "value"), [("format", "csv"), ("where", "name=edge")])
+def test_a_list_refuses_what_it_would_otherwise_ignore(admin, path, name, value):
+    assert f"take {name}=" in admin.text(path, 400, **{name: value})
+
+
+@pytest.mark.parametrize("path", ["/search", *SUMMARIES])
+def test_a_slip_in_a_filter_loses_nothing_that_was_typed(admin, path):
+    html = admin.html(path, 400, labels='a b"(', namespace=["one", "two"])
+    assert 'name="labels" value="a b&quot;("' in html
+    assert all(f'name="namespace" value="{name}"' in html for name in ("one", "two"))

@@ -266,3 +266,10 @@ def test_one_cluster_of_many_lists_its_own_objects_in_order(admin, mirror, monke
         widgets = [custom(WIDGETS, f"{n}-{size}", spec={"size": size}) for size in (10, 9)]
         mirror.put(mirror.install(WIDGETS, f"c{n}"), *widgets)
     assert admin.names(OBJECTS, cluster="c7", sort="size") == ["7-9", "7-10"]
+
+
+def test_equal_cells_follow_namespace_and_name(admin, mirror):
+    places = [("b", "two"), ("c", "one"), ("a", "two"), ("d", "one")]
+    made = (custom(WIDGETS, name, namespace, spec={"size": 1}) for name, namespace in places)
+    mirror.put(mirror.install(WIDGETS), *made)
+    assert "".join(admin.names(OBJECTS, sort="size")) == "cdab"
