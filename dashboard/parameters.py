@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Self
-from urllib.parse import quote, urlencode
 
 from django.http import QueryDict
 from django.utils import timezone
@@ -192,13 +191,3 @@ def past_time(name: str, text: str) -> datetime | None:
     if time and time > timezone.now() + _CLOCK_SKEW:
         raise BadQuery(f"{name}={text} is in the future. A time without a zone is read as UTC.")
     return time
-
-
-def with_query(path: str, query: QueryDict, **changes: str | list[str] | None) -> str:
-    """The URL with some parameters replaced, or removed by None. It begins at the first page."""
-    changed = {name: values for name, values in query.lists() if name != "cursor"}
-    for name, value in changes.items():
-        changed[name] = [value] if isinstance(value, str) else value or []
-    pairs = [(name, value) for name, values in changed.items() for value in values if value]
-    text = urlencode(pairs, safe="/:,", quote_via=quote)
-    return f"{path}?{text}" if text else path

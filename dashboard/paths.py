@@ -3,6 +3,8 @@
 from datetime import datetime
 from urllib.parse import quote, urlencode
 
+from django.http import QueryDict
+
 from resources.queries.rows import Row
 
 
@@ -26,3 +28,13 @@ def object_path(row: Row, at: datetime | None = None, **query: str) -> str:
 def with_parameters(path: str, **query: str | list[str]) -> str:
     given = {name: value for name, value in query.items() if value}
     return f"{path}?{urlencode(given, doseq=True, safe=':/')}" if given else path
+
+
+def with_query(path: str, query: QueryDict, **changes: str | list[str] | None) -> str:
+    """The URL with some parameters replaced, or removed by None. It begins at the first page."""
+    changed = {name: values for name, values in query.lists() if name != "cursor"}
+    for name, value in changes.items():
+        changed[name] = [value] if isinstance(value, str) else value or []
+    pairs = [(name, value) for name, values in changed.items() for value in values if value]
+    text = urlencode(pairs, safe="/:,", quote_via=quote)
+    return f"{path}?{text}" if text else path

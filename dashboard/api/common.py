@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.utils.encoding import escape_uri_path
 
 from dashboard.api.schemas import KindJson, kind_json
-from dashboard.parameters import with_query
+from dashboard.paths import with_query
 from resources.queries.counts import counts_by_kind
 from resources.queries.filters import Filters
 from resources.queries.kinds import KindState, unchecked

@@ -23,8 +23,9 @@ from dashboard.api.schemas import (
     row_json,
 )
 from dashboard.parameters import ObjectParameters
-from resources.queries.history import events, history
-from resources.queries.objects import EVENTS_UNREAD, find_object, profile_of, surroundings
+from resources.queries.events import EVENTS_UNREAD, events
+from resources.queries.history import history
+from resources.queries.objects import find_object, profile_of, surroundings
 from resources.reading.conditions import find_conditions
 
 router = Router(by_alias=True)

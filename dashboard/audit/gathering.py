@@ -22,7 +22,8 @@ from resources.models import CrdBody, Kind, Revision
 from resources.models.batches import batches
 from resources.queries.columns import TableColumn, merge_columns
 from resources.queries.coverage import Span, gaps_between
-from resources.queries.history import ENTRY_FIELDS, events_of, with_diffs
+from resources.queries.events import events_of
+from resources.queries.history import ENTRY_FIELDS, with_diffs
 from resources.queries.kinds import ClusterState, KindState, unchecked
 from resources.queries.objects import Found, surroundings_of
 from resources.queries.rows import Row, Stored, manifests_of, visible_rows

@@ -8,10 +8,11 @@ from dashboard.audit.thawing import columns, related, row
 from dashboard.pages.object_sections import Findings, history_context, object_context
 from resources.models import Change, Origin
 from resources.queries.coverage import Span
-from resources.queries.history import MAX_SPELLS, Entry, EventRow, Spell, newest_first
+from resources.queries.events import EventRow
+from resources.queries.history import MAX_SPELLS, Entry, Spell, newest_first
 from resources.queries.objects import Found, RemoteCluster, Surroundings
 from resources.reading.conditions import Condition, Tone
-from resources.reading.definition import Definition, define
+from resources.reading.definition import as_mirrored
 from resources.reading.diffs import FieldChange
 from resources.reading.manifest import Manifest
 from resources.reading.sections import Comparison, Pair, Probe, Remote, State, Value
@@ -25,12 +26,10 @@ def object_sections(
     listed: bundle.Row,
     one: bundle.Object,
 ) -> dict[str, Any]:
-    plural, _, group = kind.crd.partition(".")
-    bare = Definition(group, kind.version, kind.kind, plural, kind.namespaced)
     found = Found(
         row=replace(row(listed), cells=tuple(one.cells)),
         manifest=one.object,
-        definition=define(crd, kind.version) if crd else bare,
+        definition=as_mirrored(crd, kind.crd, kind.version, kind.kind, kind.namespaced),
         columns=columns(kind.columns),
         at=statement.at,
         caveats=statement.caveats,

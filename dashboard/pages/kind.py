@@ -16,8 +16,8 @@ from dashboard.pages.base import is_refresh, page
 from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
 from dashboard.pages.grid import MESSAGE, Heading, headings, shown_columns, table_rows
-from dashboard.parameters import TableParameters, with_query
-from dashboard.paths import kind_path, with_parameters
+from dashboard.parameters import TableParameters
+from dashboard.paths import kind_path, with_parameters, with_query
 from resources.queries.counts import counts_by_kind
 from resources.queries.coverage import caveats_at
 from resources.queries.errors import BadQuery, NotFound

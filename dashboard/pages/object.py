@@ -12,8 +12,9 @@ from dashboard.pages.object_sections import history_context, object_context
 from dashboard.parameters import ObjectParameters
 from dashboard.paths import kind_path, object_path, with_parameters
 from resources.queries.coverage import gaps_between
-from resources.queries.history import events, history, spells
-from resources.queries.objects import EVENTS_UNREAD, find_object, surroundings
+from resources.queries.events import EVENTS_UNREAD, events
+from resources.queries.history import history, spells
+from resources.queries.objects import find_object, surroundings
 
 REVISIONS_SHOWN = 10
 

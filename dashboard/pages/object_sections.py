@@ -17,7 +17,8 @@ from dashboard.pages.grid import cell_html, shown_columns
 from dashboard.pages.plots import strip
 from dashboard.pages.trees import flatten
 from resources.queries.coverage import Span
-from resources.queries.history import Entry, EventRow, Spell, is_flapping
+from resources.queries.events import EventRow
+from resources.queries.history import Entry, Spell, is_flapping
 from resources.queries.objects import Found, Surroundings, profile_of
 from resources.reading.conditions import Condition, find_conditions
 from resources.reading.manifest import NOT_SPEC, Manifest, as_list, as_map, dig, without_nul

@@ -11,8 +11,7 @@ from django.utils.encoding import escape_uri_path
 from django.utils.safestring import SafeString
 
 from dashboard.link_templates import links_for
-from dashboard.parameters import with_query
-from dashboard.paths import iso, kind_path, object_path, with_parameters
+from dashboard.paths import iso, kind_path, object_path, with_parameters, with_query
 from resources.queries.paging import Cursor
 from resources.queries.rows import Row
 from resources.reading.ages import age

@@ -11,7 +11,7 @@ from dashboard.access.viewers import viewer_of
 from dashboard.pages.base import page
 from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
-from dashboard.parameters import with_query
+from dashboard.paths import with_query
 from dashboard.triage.board import TriageParameters, board
 from dashboard.triage.claims import claim
 from dashboard.triage.lists import awake, snoozed

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from django.db.models import Max, Min, Q, QuerySet, Value
@@ -12,6 +12,8 @@ from resources.models import Gap, Kind, Revision, State
 from resources.models.prepared import prepared
 from resources.queries.kinds import KindState
 from resources.queries.scope import Scope
+
+EVER = datetime.max.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,15 @@
-"""An object's revisions, gaps and Events."""
+"""An object's revisions, and the gaps among them."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
-from typing import Any
+from datetime import datetime, timedelta
 
 import orjson
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
-from resources.models import Change, Event, Origin, Revision, RevisionBody
+from resources.models import Change, Origin, Revision, RevisionBody
 from resources.models.rows import VERDICTS
-from resources.queries.coverage import Span, gaps_between
+from resources.queries.coverage import EVER, Span, gaps_between
 from resources.queries.paging import Cursor, Page, Run, fetch_page
 from resources.queries.rows import Row, Stored
 from resources.queries.scope import Scope
@@ -22,9 +20,7 @@ from resources.reading.verdicts import Verdict
 FLAPS = 4
 FLAP_WINDOW = timedelta(hours=1)
 MAX_SPELLS = 120
-MAX_EVENTS = 50
 
-_EVER = datetime.max.replace(tzinfo=UTC)
 ENTRY_FIELDS = (
     *("id", "resource_id", "at", "change", "origin", "resource_version", "rank"),
     *("previous_rank", "reason", "message", "spec_changed"),
@@ -61,17 +57,6 @@ class Spell:
     verdict: Verdict | None  # none while deleted
 
 
-@dataclass(frozen=True)
-class EventRow:
-    type: str
-    reason: str
-    message: str
-    source: str
-    count: int
-    first_at: datetime
-    last_at: datetime
-
-
 def history(
     scope: Scope, row: Row, cursor: Cursor, limit: int, at: datetime | None = None
 ) -> Page[Entry | Span]:
@@ -86,7 +71,7 @@ def history(
     # A gap belongs to the page that has the revision which was in force when it began.
     newer = revisions.filter(at__gt=page.items[0].at).order_by("at") if page.previous else None
     end = newer.values_list("at", flat=True).first() if newer is not None else None
-    end = end or min(row.deleted_at or _EVER, at or _EVER)
+    end = end or min(row.deleted_at or EVER, at or EVER)
     gaps = [
         gap
         for _, gap in gaps_between(scope, [row.kind], oldest.at, end)
@@ -112,46 +97,6 @@ def spells(scope: Scope, row: Row, at: datetime | None = None) -> list[Spell]:
 
 def is_flapping(found: Sequence[Spell], now: datetime) -> bool:
     return sum(now - spell.start < FLAP_WINDOW for spell in found[1:]) >= FLAPS
-
-
-def events(row: Row, at: datetime | None = None) -> list[EventRow]:
-    """The latest Events about a row that the viewer may see, newest first."""
-    return events_of([row], at)[row.id]
-
-
-def events_of(rows: Sequence[Row], at: datetime | None = None) -> dict[int, list[EventRow]]:
-    """The same for a batch of rows, by their ids."""
-    about = defaultdict(list)
-    for row in rows:
-        for word in {row.uid, row.name}:
-            about[word].append(row)
-    stored: QuerySet[Any] = Event.objects.filter(
-        Q(about_uid__in={row.uid for row in rows})
-        | Q(about_uid="", about_name__in={row.name for row in rows}),
-        cluster__slug__in={row.kind.cluster for row in rows},
-        first_at__lte=at or _EVER,
-    ).annotate(slug=F("cluster__slug"))
-    found: dict[int, list[EventRow]] = {row.id: [] for row in rows}
-    for one in stored.order_by("-last_at"):
-        told = (one.type, one.reason, one.message, one.source, one.count, one.first_at, one.last_at)
-        for row in about[one.about_uid or one.about_name]:
-            if one.slug == row.kind.cluster and _is_about(one, row):
-                found[row.id].append(EventRow(*told))
-    return {pk: latest[:MAX_EVENTS] for pk, latest in found.items()}
-
-
-def _is_about(event: Event, row: Row) -> bool:
-    if row.kind.namespaced and event.about_namespace != row.namespace:
-        return False
-    if event.about_uid:
-        return event.about_uid == row.uid
-    # With no uid, only time tells this object from another that had its name.
-    return (
-        (event.about_group, event.about_kind) == (row.kind.group, row.kind.title)
-        and event.about_name == row.name
-        and not (row.created_at and event.last_at < row.created_at)
-        and event.first_at <= (row.deleted_at or _EVER)
-    )
 
 
 def _interest(field: FieldChange) -> tuple[bool, bool]:

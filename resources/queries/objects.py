@@ -28,8 +28,6 @@ from resources.reading.profiles import Profile
 from resources.reading.references import find_references
 from resources.reading.sections import Probe, probe_of, remote_statuses
 
-EVENTS_UNREAD = "The cluster's Events cannot be read now, so some may be missing. The log says why."
-
 
 @dataclass(frozen=True)
 class Address:
