@@ -69,4 +69,4 @@ def _import(paths: tuple[str, ...], name: str) -> None:
         return
     replaced = f", {result.replaced:,} replaced under a new uid" if result.replaced else ""
     say(f"Imported {read} as {name}: {result.stored:,} new or changed{replaced}.")
-    say("To see them with no cluster, run `kindsight serve --no-cluster` on the same data.")
+    say("If no server runs on this data, see them with `kindsight serve --no-cluster`.")

@@ -28,11 +28,12 @@ def test_import_says_what_it_stored_and_skipped(run, file, tmp_path):
     first = run("import", tmp_path, "--name", "case-1")
     second = run("import", tmp_path, env={"KINDSIGHT_NAME": "case-1"})
 
-    assert first.stdout.splitlines()[:4] == [
+    assert first.stdout.splitlines() == [
         "Skipped 1 file with no manifests.",
         "Skipped 1 object of other kinds than custom resources: 1 Secret.",
         "Skipped 1 duplicate.",
         "Imported 1 object of 1 kind as case-1: 1 new or changed.",
+        "If no server runs on this data, see them with `kindsight serve --no-cluster`.",
     ]
     assert "Nothing changed" in second.stdout
 
