@@ -112,7 +112,7 @@ class ListParameters(FilterParameters):
     at: str = Field("", description="The mirror as it was at this RFC 3339 time.")
     deleted: str = Field("", description="`true` also lists deleted objects.")
     format: str = Field("", description="`csv` or `yaml`: all matching rows, as a download.")
-    where: list[str] = Field([], description="A column's id, one of = != < > ~, and a value.")
+    where: list[str] = Field([], description="A column's id, one of = != < <= > >= ~, and a value.")
     sort: str = Field("", description="A column's id, after `-` for descending.")
 
     def filters(self) -> Filters:

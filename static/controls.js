@@ -36,6 +36,10 @@ document.addEventListener("click", async ({ target }) => {
   setTimeout(() => (target.textContent = "Copy"), 1500);
 });
 
+// A page that shows a new secret answers a POST, which a reload would send again.
+const address = document.querySelector("[data-address]")?.dataset.address;
+if (address) history.replaceState(null, "", address);
+
 // A link to a folded part opens it.
 function openTarget() {
   document.querySelector("details:target")?.setAttribute("open", "");

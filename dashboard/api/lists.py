@@ -7,7 +7,7 @@ from django.utils import timezone
 from ninja import Query, Router
 
 from dashboard.access.viewers import viewer_of
-from dashboard.api.common import next_url, unchecked_json
+from dashboard.api.common import next_url, unchecked_json, unknown_clusters
 from dashboard.api.schemas import (
     ClusterJson,
     ColumnJson,
@@ -43,7 +43,7 @@ class Listing(Json):
     count: int | None
     next: str | None
     unchecked: list[KindJson]
-    warnings: list[str]  # why a view of the past may be incomplete
+    warnings: list[str]  # why the list may be incomplete
 
 
 class TableRow(RowJson):
@@ -105,7 +105,8 @@ def objects(
         count=table.count(),
         next=next_url(request, page),
         unchecked=unchecked_json(scope, table.kinds.values()),
-        warnings=caveats_at(scope, table.kinds.values(), at),
+        warnings=caveats_at(scope, table.kinds.values(), at)
+        + unknown_clusters(given.cluster, table.fleet),
         columns=[column_json(column) for column in table.columns],
         items=[
             TableRow(**row_fields(row), cells=cells_json(table.columns, row, at or now))
@@ -126,7 +127,8 @@ def search(request: HttpRequest, given: Query[ListParameters]) -> Results | Http
         count=len(page.items) if page.is_whole else found.count(),
         next=next_url(request, page),
         unchecked=unchecked_json(scope, found.kinds.values()),
-        warnings=caveats_at(scope, found.kinds.values(), filters.at),
+        warnings=caveats_at(scope, found.kinds.values(), filters.at)
+        + unknown_clusters(given.cluster, found.clusters),
         kinds=[kind.name for kind in found.matching_kinds()],
         items=[
             SearchRow(

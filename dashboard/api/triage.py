@@ -9,7 +9,7 @@ from ninja import Query, Router
 from pydantic import Field
 
 from dashboard.access.viewers import viewer_of
-from dashboard.api.common import next_url, unchecked_json
+from dashboard.api.common import next_url, unchecked_json, unknown_clusters
 from dashboard.api.schemas import (
     Json,
     KindJson,
@@ -65,6 +65,7 @@ class Triage(Json):
     snoozed: list[GroupJson]
     recovered: list[RecoveredJson]
     unchecked: list[KindJson]
+    warnings: list[str]
 
 
 class NewClaim(Json):
@@ -98,6 +99,7 @@ def triage(request: HttpRequest, given: Query[TriageParameters]) -> Triage:
             for one in found.recovered
         ],
         unchecked=[*unchecked_json(scope, found.kinds), *_unread(found.clusters, found.kinds)],
+        warnings=unknown_clusters(given.cluster, found.clusters),
     )
 
 

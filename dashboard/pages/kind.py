@@ -115,6 +115,9 @@ def _rows(
             [*columns, MESSAGE] if messages else columns,
         ),
         "verdicts": verdicts,
+        # The tallies know nothing of the other filters, and their counts would not match the rows.
+        "tallied": tallied,
+        "limited": not all(scope.covers_all_of(k.cluster, k.group) for k in table.kinds.values()),
         "filtered": table.request.is_filtered,
     }
 

@@ -15,7 +15,9 @@ from resources.queries.kinds import Survey
 from resources.queries.problems import Group, Problems, find_problems
 from resources.queries.related import Neighbours, Related
 from resources.queries.roots import trace_roots
+from resources.queries.rows import Row
 from resources.queries.scope import Scope
+from resources.reading.verdicts import Verdict
 
 ROWS_SHOWN = 5
 
@@ -56,6 +58,16 @@ def worst_problems(scope: Scope, surveyed: Survey, now: datetime) -> list[Group]
     if any_snooze(now):
         problems = awake(problems)
     return problems.with_rows(problems.groups()[:5], 1)
+
+
+def words_on(scope: Scope, row: Row, now: datetime) -> list[Word]:
+    """Who has taken or snoozed the problem that one object has now."""
+    if row.verdict in (Verdict.HEALTHY, Verdict.NONE) and not row.deadline:
+        return []
+    if not Claim.objects.filter(pk=row.id).exists():
+        return []
+    problems = find_problems(scope, Filters(), Survey([], {}), now).filter(Q(pk=row.id))
+    return [word for words in _words(problems).values() for word in words]
 
 
 def describe(scope: Scope, problems: Problems, groups: Sequence[Group]) -> list[Item]:

@@ -8,7 +8,15 @@ from datetime import datetime
 from typing import Any
 
 from django.db.models import F, Q
-from django.db.models.lookups import Exact, GreaterThan, IContains, IsNull, LessThan
+from django.db.models.lookups import (
+    Exact,
+    GreaterThan,
+    GreaterThanOrEqual,
+    IContains,
+    IsNull,
+    LessThan,
+    LessThanOrEqual,
+)
 
 from resources.models.rows import RANK
 from resources.models.sql import Holds, Item
@@ -19,9 +27,22 @@ from resources.reading.keys import parse_cell, parse_duration, sort_key
 from resources.reading.manifest import as_time
 from resources.reading.verdicts import Verdict
 
-_WHERE = re.compile(r"([^=!<>~]+)(!=|==|=|<|>|~)(.*)", re.DOTALL)
-_LOOKUPS = {"=": Exact, "<": LessThan, ">": GreaterThan}
-_OPERATORS = {"=": operator.eq, "<": operator.lt, ">": operator.gt}
+_WHERE = re.compile(r"([^=!<>~]+)(!=|==|=|<=|>=|<|>|~)(.*)", re.DOTALL)
+_LOOKUPS = {
+    "=": Exact,
+    "<": LessThan,
+    "<=": LessThanOrEqual,
+    ">": GreaterThan,
+    ">=": GreaterThanOrEqual,
+}
+_OPERATORS = {
+    "=": operator.eq,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 @dataclass(frozen=True)
@@ -38,7 +59,7 @@ class TableColumn(Column):
 @dataclass(frozen=True)
 class Where:
     column: str
-    operator: str  # =, <, > or ~
+    operator: str  # =, <, <=, >, >= or ~
     value: str
     negated: bool = False
 
@@ -72,11 +93,13 @@ def parse_where(text: str) -> Where:
     match = _WHERE.fullmatch(text)
     if not match:
         raise BadQuery(
-            f"The filter {text!r} needs a column, one of = != < > ~, and a value, "
+            f"The filter {text!r} needs a column, one of = != < <= > >= ~, and a value, "
             "such as ready=False."
         )
     column, sign = match[1].strip().lower().replace(" ", "-"), match[2]
-    return Where(column, "=" if "=" in sign else sign, match[3].strip(), negated=sign == "!=")
+    return Where(
+        column, "=" if sign in ("!=", "==") else sign, match[3].strip(), negated=sign == "!="
+    )
 
 
 def parse_verdict(text: str) -> Verdict:
@@ -149,9 +172,9 @@ def _as_time(where: Where, now: datetime) -> Where:
         time = now - duration
     except OverflowError:  # from a very early `at`
         raise BadQuery(f"The age {where.value} is too large. Use one such as 30d.") from None
-    if where.operator not in "<>":
+    if where.operator not in _REVERSED:
         raise BadQuery(f"An age is compared with < or >, such as {where.column}<{where.value}.")
-    return replace(where, operator="<" if where.operator == ">" else ">", value=time.isoformat())
+    return replace(where, operator=_REVERSED[where.operator], value=time.isoformat())
 
 
 def _compare(where: Where, stored: F | Item, value: object) -> Q:

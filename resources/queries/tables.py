@@ -71,7 +71,7 @@ class Table:
         self._scope, self.name, self.request, self._now = scope, crd, request, now
         filters = request.filters
         surveyed = Filters(crds=(crd,)).survey(scope, now)
-        everywhere, self._clusters = surveyed.kinds, surveyed.clusters
+        everywhere, self.fleet = surveyed.kinds, surveyed.clusters
         if not everywhere:
             raise NotFound(f"There is no kind {crd}. Use a CRD's name, as the overview links it.")
         # All the clusters that have it, and those of them that the request selects.
@@ -127,7 +127,7 @@ class Table:
         named = self.request.filters.clusters
         return [
             cluster
-            for cluster in self._clusters
+            for cluster in self.fleet
             if cluster.name in having
             or (cluster.confirmed_at is None and (not named or cluster.name in named))
         ]

@@ -18,7 +18,7 @@ PINNED = {
     f"/kinds/{KIND}?where=size>0&column=X:.spec.size&limit=2": 10,
     f"/kinds/{KIND}/definition": 4,
     f"/compare/{KIND}": 8,
-    f"/objects/c0/{KIND}/default/w1": 26,
+    f"/objects/c0/{KIND}/default/w1": 27,
     f"/api/v1/kinds/{KIND}/objects": 6,
     "/api/v1/triage": 20,
 }

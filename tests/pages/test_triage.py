@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -78,6 +79,7 @@ def test_a_green_object_past_its_deadline_is_overdue(admin, mirror):
     assert 'objects_overdue{cluster="prod",kind="certificates.cert-manager.io"} 1.0' in admin.html(
         "/metrics"
     )
+    assert "1overdue" in admin.text("/").partition("Look at first")[0]
     act(admin, "snooze", seconds=60)
     assert groups(admin, "snoozed") == [("Overdue", 1)]
 
@@ -209,3 +211,12 @@ def test_a_problem_of_unknown_age_that_the_first_sync_found_is_not_new(admin, mi
         "Dated",
         "Error",
     ]
+
+
+def test_an_objects_page_says_who_has_taken_its_present_problem(admin, mirror, kind):
+    path, one = "/objects/prod/widgets.example.test/default/a", failing("a")
+    mirror.put(kind, one)
+    act(admin, "take", note="on it")
+    assert re.search(r"Taken by admin \d+s ago ?: on it", admin.text(path))
+    mirror.put(kind, edited(one, status=ready("False", "OtherError", "something else")))
+    assert "Taken by" not in admin.text(path)

@@ -104,3 +104,11 @@ def test_a_slip_in_a_filter_loses_nothing_that_was_typed(admin, path):
     html = admin.html(path, 400, labels='a b"(', namespace=["one", "two"])
     assert 'name="labels" value="a b&quot;("' in html
     assert all(f'name="namespace" value="{name}"' in html for name in ("one", "two"))
+
+
+@pytest.mark.parametrize("path", ["/triage", "/objects", "/kinds/widgets.example.test/objects"])
+def test_a_cluster_that_is_mistyped_or_not_visible_gets_the_same_warning(member, path):
+    reader = member({"clusters": ["prod"]})
+    assert reader.api(path, cluster="prod")["warnings"] == []
+    (warning,) = reader.api(path, cluster=["prod", "prdo"])["warnings"]
+    assert reader.api(path, cluster="test")["warnings"] == [warning]

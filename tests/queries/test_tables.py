@@ -61,6 +61,9 @@ def test_columns_sort_by_type_with_blanks_last(admin, kind, sort, order):
         ({"namespace": "two"}, "cd"),
         ({"namespace": ["one", "two"]}, "abcd"),
         ({"verdict": "degraded"}, "b"),
+        ({"where": "name>=c"}, "cd"),
+        ({"where": "name<=b"}, "ab"),
+        ({"column": "N:.metadata.name", "where": "n>=c"}, "cd"),
         ({"cluster": "elsewhere"}, ""),
         ({"labels": "tier=prod"}, "ac"),
         ({"labels": "tier!=prod"}, "bd"),
@@ -273,3 +276,23 @@ def test_equal_cells_follow_namespace_and_name(admin, mirror):
     made = (custom(WIDGETS, name, namespace, spec={"size": 1}) for name, namespace in places)
     mirror.put(mirror.install(WIDGETS), *made)
     assert "".join(admin.names(OBJECTS, sort="size")) == "cdab"
+
+
+def test_an_age_takes_every_comparison(admin, mirror):
+    made = [custom(WIDGETS, name) for name in ("new", "old")]
+    for one, hours in zip(made, (1, 3), strict=True):
+        one["metadata"]["creationTimestamp"] = stamp(ago(hours=hours))
+    mirror.put(mirror.install(WIDGETS), *made)
+    found = [admin.names(OBJECTS, where=f"age{sign}2h") for sign in ("<", "<=", ">", ">=")]
+    assert found == [["new"], ["new"], ["old"], ["old"]]
+
+
+@pytest.mark.parametrize("query", [{"q": "one"}, {"labels": "tier=prod"}, {"where": "name=a"}])
+def test_verdicts_have_no_counts_that_a_filter_would_make_wrong(admin, kind, query):
+    assert "All Degraded 1 Healthy 3" in admin.text("/kinds/widgets.example.test")
+    assert "All Degraded Healthy" in admin.text("/kinds/widgets.example.test", **query)
+
+
+def test_an_empty_table_does_not_speak_for_namespaces_outside_the_grants(member, kind):
+    text = member({"namespaces": ["three"]}).text("/kinds/widgets.example.test")
+    assert "There is no Widget in the namespaces that you may see." in text

@@ -87,7 +87,10 @@ class Evidence:
     def _cite(self, found: Statement, verdict: Verdict) -> Judgement:
         name = found.type or "Condition"
         reason = found.reason or (f"Not{name}" if found.status == "False" else name)
-        message = found.message or f"{name} is {found.status or 'reported'}."
+        # "Ready is True" alone would contradict a verdict that rests on the reason.
+        telling = found.reason and found.status == "True" and verdict is Verdict.DEGRADED
+        because = f", with the reason {found.reason}" if telling else ""
+        message = found.message or f"{name} is {found.status or 'reported'}{because}."
         since = found.changed_at if self._dates(found, verdict) else None
         return Judgement(verdict, reason, message, found.field, since)
 
