@@ -182,3 +182,10 @@ def test_any_shape_gets_a_verdict_with_a_reason(metadata, spec, status):
         assert found.message
         assert len(fingerprint("things.example.com", found, "", "")) == 16
         assert all(each.path.startswith(".status") for each in find_conditions(manifest, profile))
+
+
+def test_a_true_condition_that_degrades_by_its_reason_says_so():
+    found = generic(
+        thing({"conditions": [{"type": "Ready", "status": "True", "reason": "Failed"}]})
+    )
+    assert (found.verdict, found.message) == ("degraded", "Ready is True, with the reason Failed.")
