@@ -29,7 +29,7 @@ def administrator() -> Person:
 
 
 def find_person(name: str) -> Person | None:
-    found = _named(canonical(name)) if name.isprintable() else []
+    found = _named(name=canonical(name)) if name.isprintable() else []
     return Person.from_columns(found[0]) if found else None
 
 

@@ -60,7 +60,7 @@ def person_of(request: HttpRequest) -> Person | None:
     if not secret:
         return None
     now = timezone.now()
-    for proof, ends, token_ends, *person in _session(digest(secret)):
+    for proof, ends, token_ends, *person in _session(key=digest(secret)):
         if now < min(ends, token_ends or ends) and proof in ("", _admin_token_proof(secret)):
             return Person.from_columns(person)
     return None

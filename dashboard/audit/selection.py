@@ -139,7 +139,7 @@ class _Triage(Source):
             for some, asleep in ((awake(problems), False), (snoozed(problems), True))
             for item in describe(scope, some, some.with_rows(some.groups(), MAX_OBJECTS))
         ]
-        recovered = recoveries(scope, self.given.filters(), problems.kinds, now, RECOVERIES_SHOWN)
+        recovered = recoveries(problems, RECOVERIES_SHOWN)
         return Selection(
             view="triage",
             title="Triage",

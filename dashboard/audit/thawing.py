@@ -11,9 +11,10 @@ from dashboard.triage.lists import Item, Word
 from resources.models import State
 from resources.queries.columns import TableColumn
 from resources.queries.kinds import ClusterState, KindState
-from resources.queries.problems import OVERDUE, Group, Recovery
+from resources.queries.problems import Group, Recovery
 from resources.queries.related import Presence, Related, Relation
 from resources.queries.rows import Row
+from resources.queries.troubled import OVERDUE
 from resources.reading.verdicts import Verdict
 
 # The id of a row whose object the link does not hold. The others have their numbers.

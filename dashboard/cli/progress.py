@@ -146,6 +146,9 @@ def follow_sync(contexts: Sequence[str]) -> None:
     with closing(Report(contexts, Console())) as report:
         for tick in count():
             time.sleep(TICK_SECONDS)
+            # What is left to report then is a cluster that turns up late.
+            if len(report.done) >= len(contexts) and tick % TICKS_PER_LINE != 1:
+                continue
             try:
                 report.update(with_lines=tick % TICKS_PER_LINE == 1)
             except (InterfaceError, OperationalError):

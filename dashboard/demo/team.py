@@ -51,7 +51,7 @@ def _claim_problems(viewer: Viewer, now: datetime) -> None:
         (US, "fraud-vendor", Action.SNOOZE, "The vendor reopens the connection after its move."),
     ):
         # A profile in --config may leave the object without a problem.
-        found = problems.troubled.filter(kind__cluster__slug=site.name, name=name)
+        found = problems.rows(overdue=False).filter(kind__cluster__slug=site.name, name=name)
         if cause := found.values_list("cause", flat=True).first():
             claim(viewer, problems, cause, action, note, timedelta(days=2))
 

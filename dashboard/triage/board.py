@@ -65,9 +65,7 @@ def board(scope: Scope, given: TriageParameters, now: datetime) -> Board:
         objects=sum(group.count for group in groups),
         causes=len(groups),
         snoozed=sleeping,
-        recovered=[]
-        if given.cause
-        else recoveries(scope, given.filters(), problems.kinds, now, RECOVERIES_SHOWN),
+        recovered=[] if given.cause else recoveries(problems, RECOVERIES_SHOWN),
         kinds=list(problems.kinds.values()),
         clusters=problems.clusters,
     )

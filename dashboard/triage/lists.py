@@ -46,11 +46,11 @@ def any_snooze(now: datetime) -> bool:
 
 
 def awake(problems: Problems) -> Problems:
-    return problems.filter(~_snoozed(problems))
+    return problems.filter(_is_awake)
 
 
 def snoozed(problems: Problems) -> Problems:
-    return problems.filter(_snoozed(problems))
+    return problems.filter(_is_snoozed)
 
 
 def worst_problems(scope: Scope, surveyed: Survey, now: datetime) -> list[Group]:
@@ -91,12 +91,13 @@ def _longest_snooze() -> QuerySet[Any]:
     return Claim.objects.exclude(until=None).order_by("-until").values_list("until")[:1]
 
 
-def _snoozed(problems: Problems) -> Exists:
-    return Exists(
-        Claim.objects.filter(
-            resource=OuterRef("pk"), cause=OuterRef("problem"), until__gt=problems.now
-        )
-    )
+def _is_snoozed(now: datetime) -> Q:
+    claims = Claim.objects.filter(resource=OuterRef("pk"), cause=OuterRef("problem"), until__gt=now)
+    return Q(Exists(claims))
+
+
+def _is_awake(now: datetime) -> Q:
+    return ~_is_snoozed(now)
 
 
 def _words(problems: Problems) -> dict[str, list[Word]]:
@@ -106,7 +107,7 @@ def _words(problems: Problems) -> dict[str, list[Word]]:
         Q(taken | Q(claim__until__gt=problems.now), claim__cause=F("problem"))
     )
     words = defaultdict(list)
-    for rows in (claimed.troubled, claimed.overdue):
+    for rows in (claimed.rows(overdue=False), claimed.rows(overdue=True)):
         said = rows.values_list(
             "problem", "claim__name", "claim__note", "claim__at", "claim__until"
         )

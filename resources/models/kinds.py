@@ -89,7 +89,7 @@ class CrdBody(models.Model):
 
     @staticmethod
     def of(kind_id: int) -> Manifest | None:
-        return next((orjson.loads(text) for (text,) in _crd_text(kind_id)), None)
+        return next((orjson.loads(text) for (text,) in _crd_text(kind_id=kind_id)), None)
 
 
 @prepared

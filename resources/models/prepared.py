@@ -6,42 +6,75 @@ SQL is kept, never a result.
 
 from collections import namedtuple
 from collections.abc import Callable
+from datetime import datetime
 from functools import lru_cache
 from typing import Any, ParamSpec
 
 from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connection
-from django.db.models import QuerySet
+from django.db.models import BigIntegerField, DateTimeField, Expression, QuerySet, TextField
 
 P = ParamSpec("P")
 
 # For each query. Its arguments are scopes, kinds and filters, of which few are in use at a time.
 _KEPT = 128
+_FIELDS = {datetime: DateTimeField, int: BigIntegerField, str: TextField}
+
+_Run = Callable[[dict[str, Any]], list[Any]]
+
+
+class _Slot(Expression):
+    """Stands for a keyword argument, whose value comes when the query runs."""
+
+    def __init__(self, keyword: str, type_: type) -> None:
+        super().__init__(output_field=_FIELDS[type_]())
+        self.keyword = keyword
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        return "%s", [self]
+
+    def get_group_by_cols(self) -> list[Any]:
+        return []
 
 
 def prepared(build: Callable[P, QuerySet[Any]]) -> Callable[P, list[Any]]:
-    """Gives the named tuples of a `values_list` that depends on hashable arguments alone."""
+    """Gives the named tuples of a `values_list` that depends on its arguments alone.
+
+    Positional arguments shape the query, and must be hashable. Keyword arguments are times, ids or
+    texts that `build` may only compare fields with, since it gets a stand-in for each.
+    """
 
     @lru_cache(_KEPT)
-    def compiled(*args: Any, **kwargs: Any) -> Callable[[], list[Any]]:
-        return _compile(build(*args, **kwargs))
+    def compiled(*shape: Any, **types: Any) -> _Run:
+        slots: Any = {name: _Slot(name, type_) for name, type_ in types.items()}
+        return _compile(build(*shape, **slots))
 
-    return lambda *args, **kwargs: compiled(*args, **kwargs)()
+    def run(*shape: Any, **values: Any) -> list[Any]:
+        types: Any = {name: type(value) for name, value in values.items()}
+        return compiled(*shape, **types)(values)
+
+    return run
 
 
-def _compile(rows: QuerySet[Any]) -> Callable[[], list[Any]]:
+def _compile(rows: QuerySet[Any]) -> _Run:
     compiler = rows.query.get_compiler(DEFAULT_DB_ALIAS)
     try:
         sql, parameters = compiler.as_sql()
     except EmptyResultSet:
-        return list
+        return lambda values: []
     columns, _, names = zip(*compiler.select, strict=True)
     converters = compiler.get_converters(list(columns))
     record: Any = namedtuple("record", names)  # type: ignore[misc]
 
-    def run() -> list[Any]:
+    def run(values: dict[str, Any]) -> list[Any]:
+        given = [
+            one.output_field.get_db_prep_value(values[one.keyword], connection)
+            if isinstance(one, _Slot)
+            else one
+            for one in parameters
+        ]
         with connection.cursor() as cursor:
-            cursor.execute(sql, parameters)
+            cursor.execute(sql, given)
             found = cursor.fetchall()
         return list(map(record._make, compiler.apply_converters(found, converters)))
 

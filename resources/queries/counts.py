@@ -56,7 +56,7 @@ def namespaces_in(scope: Scope, kinds: Collection[int]) -> list[str]:
 def degraded_by_step(scope: Scope, degraded: int, start: datetime, now: datetime) -> list[int]:
     """How many were degraded at the end of each step, given how many are `degraded` now."""
     steps = range(step_of(start), step_of(now) + 1)
-    grown = dict(_growth(scope, steps.start))
+    grown = dict(_growth(scope, after=steps.start))
     counts = []
     for step in reversed(steps):
         counts.append(max(degraded, 0))

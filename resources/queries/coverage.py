@@ -30,11 +30,8 @@ def gaps_between(
 ) -> list[tuple[KindState, Span]]:
     """Recorded gaps, and the time since a kind that is not current was last confirmed."""
     by_id = {kind.id: kind for kind in kinds}
-    stored = Gap.objects.filter(
-        Q(end=None) | Q(end__gt=start), kind__in=by_id, start__lte=end
-    ).values_list("kind", "start", "end", "reason")
     gaps = []
-    for kind_id, began, ended, reason in stored:
+    for kind_id, began, ended, reason in _gaps(tuple(by_id), start=start, end=end):
         kind = by_id[kind_id]
         # The reason may quote a server's error, which can name other people's objects.
         shown = scope.covers_all_of(kind.cluster, kind.group)
@@ -45,6 +42,12 @@ def gaps_between(
         if silent and kind.confirmed_at and kind.confirmed_at < end:
             gaps.append((kind, Span(kind.confirmed_at, None, kind.error)))
     return gaps
+
+
+@prepared
+def _gaps(kinds: tuple[int, ...], *, start: datetime, end: datetime) -> QuerySet[Any]:
+    within = Gap.objects.filter(Q(end=None) | Q(end__gt=start), kind__in=kinds, start__lte=end)
+    return within.values_list("kind", "start", "end", "reason")
 
 
 def known_from(scope: Scope) -> datetime | None:

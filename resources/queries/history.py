@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from typing import Any
 
 import orjson
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from resources.models import Change, Origin, Revision, RevisionBody
+from resources.models.prepared import prepared
 from resources.models.rows import VERDICTS
 from resources.queries.coverage import EVER, Span, gaps_between
 from resources.queries.paging import Cursor, Page, Run, fetch_page
@@ -61,7 +63,7 @@ def history(
     scope: Scope, row: Row, cursor: Cursor, limit: int, at: datetime | None = None
 ) -> Page[Entry | Span]:
     """A page of revisions with their diffs, newest first, and the gaps among them."""
-    revisions = _revisions(scope, row, at).values_list(*ENTRY_FIELDS, named=True)
+    revisions = _revisions(scope, row.id, at).values_list(*ENTRY_FIELDS, named=True)
     page = fetch_page([Run(revisions, ("at", "id"), descending=True)], cursor, limit)
     if not page.items:
         return page
@@ -88,11 +90,16 @@ def newest_first(items: Sequence[Entry | Span]) -> list[Entry | Span]:
 
 def spells(scope: Scope, row: Row, at: datetime | None = None) -> list[Spell]:
     """When each of its latest verdicts began, oldest first."""
-    turns = _revisions(scope, row, at).filter(
+    latest = _turns(scope, resource=row.id, at=at or EVER)
+    return [Spell(at, None if gone else VERDICTS[rank]) for at, rank, gone in reversed(latest)]
+
+
+@prepared
+def _turns(scope: Scope, *, resource: int, at: datetime) -> QuerySet[Any]:
+    turns = _revisions(scope, resource, at).filter(
         Q(previous_rank__isnull=False) | ~Q(change=Change.CHANGED.value)
     )
-    latest = turns.order_by("-at", "-id").values_list("at", "rank", "deleted")[:MAX_SPELLS]
-    return [Spell(at, None if gone else VERDICTS[rank]) for at, rank, gone in list(latest)[::-1]]
+    return turns.order_by("-at", "-id").values_list("at", "rank", "deleted")[:MAX_SPELLS]
 
 
 def is_flapping(found: Sequence[Spell], now: datetime) -> bool:
@@ -104,8 +111,8 @@ def _interest(field: FieldChange) -> tuple[bool, bool]:
     return (field.noise, field.path.startswith((".metadata", ".status")))
 
 
-def _revisions(scope: Scope, row: Row, at: datetime | None) -> QuerySet[Revision]:
-    revisions: QuerySet[Revision] = Revision.objects.filter(scope.rows(), resource=row.id)
+def _revisions(scope: Scope, resource: int, at: datetime | None) -> QuerySet[Revision]:
+    revisions: QuerySet[Revision] = Revision.objects.filter(scope.rows(), resource=resource)
     return revisions.filter(at__lte=at) if at else revisions
 
 

@@ -96,7 +96,7 @@ def survey(
     `among` names fields of a kind, each with the values that it may have; with none, any.
     """
     clusters = {one.id: (one, _cluster_state(scope, one, now)) for one in _clusters(scope, names)}
-    stored = _stored_kinds(scope, cluster__slug=tuple(names), **among)
+    stored = _stored_kinds(scope, ("cluster__slug", tuple(names)), *among.items())
     kinds = [
         _kind_state(scope, *clusters[k.cluster], k, now) for k in stored if k.cluster in clusters
     ]
@@ -115,8 +115,8 @@ def _stored_clusters() -> QuerySet[Any]:
 
 
 @prepared
-def _stored_kinds(scope: Scope, **among: tuple[Any, ...]) -> QuerySet[Any]:
-    lookups = {f"{field}__in": values for field, values in among.items() if values}
+def _stored_kinds(scope: Scope, *among: tuple[str, tuple[Any, ...]]) -> QuerySet[Any]:
+    lookups = {f"{field}__in": values for field, values in among if values}
     return Kind.objects.filter(scope.kinds(), **lookups).values_list(
         *("id", "cluster", "crd", "crd__name", "crd__group", "title", "version", "namespaced"),
         *("aliases", "state", "error", "confirmed_at", "first_listed_at", "expected", "removed_at"),

@@ -20,13 +20,15 @@ from resources.queries.filters import Filters
 from resources.queries.kinds import KindState
 from resources.queries.related import Neighbours, Related, Relation
 from resources.queries.roots import trace_roots
-from resources.queries.rows import Row, narrow, to_row, to_rows, visible_rows
+from resources.queries.rows import Row, Stored, narrow, to_row, to_rows, visible_rows
 from resources.queries.scope import Scope
 from resources.reading.definition import Definition
 from resources.reading.manifest import Manifest
 from resources.reading.profiles import Profile
 from resources.reading.references import find_references
 from resources.reading.sections import Probe, probe_of, remote_statuses
+
+MAX_NAMESAKES = 20
 
 
 @dataclass(frozen=True)
@@ -81,22 +83,14 @@ def find_object(scope: Scope, address: Address, now: datetime) -> Found:
     ):
         raise NotFound(absent)
     (state,) = kinds.values()
-    named = _named(state, address.namespace, address.name)
-    named &= Q(uid=address.uid) if address.uid else Q()
-    rows = Resource.objects.filter(scope.rows(), named)
-    if address.revision is not None:
-        rows = Revision.objects.filter(resource__in=rows, pk=address.revision)
-    elif address.at:
-        rows = visible_rows(scope, address.at, deleted=True).filter(resource__in=rows)
-    more = ("body__manifest", "at") if rows.model is Revision else ("body__manifest",)
-    stored = narrow(rows, *more).order_by("deleted", "-deleted_at", "-id").first()
+    stored = _find(scope, state, address)
     at = stored.at if stored and address.revision is not None else address.at
     caveats = caveats_at(scope, [state], at) if at and address.revision is None else []
     if stored is None:
         if not at and not state.trusted:
             caveats = [f"The kind is {state.state}, so it may exist all the same."]
         raise NotFound(" ".join([absent, *caveats]))
-    (kind,) = _setting(state.id)
+    (kind,) = _setting(kind_id=state.id)
     columns = merge_columns([kind.columns])
     positions = [column.position for column in columns if column.position is not None]
     return Found(
@@ -113,10 +107,7 @@ def find_object(scope: Scope, address: Address, now: datetime) -> Found:
 
 def surroundings(scope: Scope, found: Found, now: datetime) -> Surroundings:
     row = found.row
-    others = Resource.objects.filter(
-        scope.rows(), _named(row.kind, row.namespace, row.name), ~Q(pk=row.id)
-    )
-    namesakes = narrow(others).order_by("-id")[:20]
+    namesakes = [one for one in _holders(scope, **_place(row.kind, row)) if one.id != row.id]
     (around,) = surroundings_of(scope, [found], now)
     return replace(around, namesakes=to_rows(namesakes, {row.kind.id: row.kind}))
 
@@ -149,11 +140,41 @@ def _setting(kind_id: int) -> QuerySet[Any]:
     return Kind.objects.filter(pk=kind_id).values_list(*fields)
 
 
-def _named(kind: KindState, namespace: str, name: str) -> Q:
+def _find(scope: Scope, kind: KindState, address: Address) -> Stored | None:
+    place = _place(kind, address)
+    if not (address.uid or address.at or address.revision is not None):
+        return next(iter(_latest(scope, **place)), None)
+    rows = _named(scope, **place).filter(Q(uid=address.uid) if address.uid else Q())
+    if address.revision is not None:
+        rows = Revision.objects.filter(resource__in=rows, pk=address.revision)
+    elif address.at:
+        rows = visible_rows(scope, address.at, deleted=True).filter(resource__in=rows)
+    return _with_manifest(rows).first()
+
+
+def _place(kind: KindState, of: Address | Row) -> dict[str, Any]:
+    return {"crd": kind.crd_id, "kind": kind.id, "namespace": of.namespace, "name": of.name}
+
+
+def _named(scope: Scope, **place: Any) -> QuerySet[Any]:
     # Naming both values of `deleted` lets the index of tables serve this too.
-    return Q(
-        crd=kind.crd_id, deleted__in=[False, True], namespace=namespace, name=name, kind=kind.id
-    )
+    rows: QuerySet[Any] = Resource.objects.filter(scope.rows(), deleted__in=[False, True], **place)
+    return rows
+
+
+def _with_manifest(rows: QuerySet[Any]) -> QuerySet[Any]:
+    more = ("body__manifest", "at") if rows.model is Revision else ("body__manifest",)
+    return narrow(rows, *more).order_by("deleted", "-deleted_at", "-id")
+
+
+@prepared
+def _latest(scope: Scope, **place: Any) -> QuerySet[Any]:
+    return _with_manifest(_named(scope, **place))[:1]
+
+
+@prepared
+def _holders(scope: Scope, **place: Any) -> QuerySet[Any]:
+    return narrow(_named(scope, **place)).order_by("-id")[:MAX_NAMESAKES]
 
 
 def _probes(

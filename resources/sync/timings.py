@@ -13,12 +13,13 @@ IDENTIFY = 30.0
 PUBLISH = 0.2
 CONFIRM = 4.0
 
-# A watch lasts between these, so that a thousand of them do not end together.
-WATCH = (20, 40)
+# A watch lasts between these, so that a thousand of them do not end together. Opening them is most
+# of an idle sync's work. One that hangs shows 10 s after its end, which must be within a minute.
+WATCH = (35, 45)
 # The watch that replays what happened since a stored cursor.
 REPLAY = 1
 # The pause between two commits of one watch. It makes 100 changes a second some 10 commits.
-LINGER = 0.08
+LINGER = 0.07
 # A quiet kind's bookmarks are stored only this often.
 BOOKMARK = 300.0
 # The pause between lists where watch is forbidden, and between rounds of discovery.

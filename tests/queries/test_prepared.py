@@ -1,3 +1,6 @@
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
 from django.utils import timezone
 
 from resources.models import Cluster
@@ -22,3 +25,22 @@ def test_query_is_built_once_for_its_arguments_and_reads_anew_each_time(mirror):
     assert east.imported is True
     assert clusters("west") == []
     assert built == [("east",), (), ("west",)]
+
+
+def test_keyword_arguments_take_new_values_in_the_same_query(mirror):
+    built = []
+
+    @prepared
+    def confirmed(*, after, beyond, but):
+        built.append(after)
+        found = Cluster.objects.filter(confirmed_at__gt=after, pk__gt=beyond).exclude(slug=but)
+        return found.order_by("slug").values_list("slug")
+
+    now = timezone.now()
+    ids = [mirror.cluster(slug, confirmed_at=now).pk for slug in "abc"]
+    earlier = (now - timedelta(seconds=1)).astimezone(ZoneInfo("Asia/Tokyo"))
+
+    assert confirmed(after=earlier, beyond=0, but="b") == [("a",), ("c",)]
+    assert confirmed(after=earlier, beyond=ids[0], but="' OR 1 --") == [("b",), ("c",)]
+    assert confirmed(after=now, beyond=0, but="") == []
+    assert len(built) == 1
