@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from urllib.parse import quote
 
-import urllib3
-
 from benchmarks import pages
+from benchmarks.caller import Caller
 from benchmarks.measuring import ms, percentile, report
 from benchmarks.records import KIND, record
+from tests.support import ADMIN_TOKEN
 from tests.support.control_plane import ControlPlane
 from tests.support.kindsight import Kindsight
 from tests.support.waiting import eventually
@@ -27,6 +27,8 @@ def churn(cluster: ControlPlane, server: Kindsight, objects: int, people: int) -
     """Each change gives another object a mark of its own, which the API or the pages then show."""
     top = server.api(f"/kinds/{KIND}/objects?sort=-writes&limit=1")["items"][0]["cells"][4]
     marks = range(first := max(top + 1, _FIRST_MARK), first + RATE * SECONDS)
+    targets = {mark: cluster.path(record(mark % objects)) for mark in marks}
+    writer = Caller(cluster.url, cluster.tokens["admin"], cluster.ca_file)
     began = datetime.now(UTC).isoformat()
     start = time.monotonic() + 0.5
     sent: dict[int, float] = {}
@@ -34,7 +36,8 @@ def churn(cluster: ControlPlane, server: Kindsight, objects: int, people: int) -
     def change(mark: int) -> None:
         time.sleep(max(start + (mark - first) / RATE - time.monotonic(), 0))
         sent[mark] = time.monotonic()
-        cluster.patch(record(mark % objects), {"status": {"writes": mark}})
+        if not writer.patch(targets[mark], b'{"status": {"writes": %d}}' % mark):
+            raise RuntimeError(f"The API server refused a change of {targets[mark]}.")
 
     with ThreadPoolExecutor(8) as writers, ThreadPoolExecutor(people + 1) as readers:
         visits = [readers.submit(_browse, server, objects, start, n, people) for n in range(people)]
@@ -78,16 +81,13 @@ def _browse(
 ) -> list[tuple[float, bool]]:
     """A page's time counts from when it was due, so that falling behind cannot hide."""
     kinds = list(pages.paths(objects).values())
-    answers = []
+    browser, answers = Caller(server.url, ADMIN_TOKEN), []
     for second, paths in zip(
         range(SECONDS), itertools.cycle(kinds[person % 6 :] + kinds[: person % 6])
     ):
         due = start + second + person / people
         time.sleep(max(due - time.monotonic(), 0))
-        try:
-            fine = server.get(paths[(person + second) % len(paths)]).status == 200
-        except urllib3.exceptions.HTTPError:
-            fine = False
+        fine = browser.get(paths[(person + second) % len(paths)])
         answers.append((time.monotonic() - due, fine))
     return answers
 
