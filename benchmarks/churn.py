@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from benchmarks import pages
 from benchmarks.caller import Caller
-from benchmarks.measuring import ms, percentile, report
+from benchmarks.measuring import cpu_seconds, idle_seconds, ms, percentile, report
 from benchmarks.records import KIND, record
 from tests.support import ADMIN_TOKEN
 from tests.support.control_plane import ControlPlane
@@ -42,8 +42,11 @@ def churn(cluster: ControlPlane, server: Kindsight, objects: int, people: int) -
     with ThreadPoolExecutor(8) as writers, ThreadPoolExecutor(people + 1) as readers:
         visits = [readers.submit(_browse, server, objects, start, n, people) for n in range(people)]
         watched = None if people else readers.submit(_watch, server, marks)
+        cpu, idle = cpu_seconds(server.pid), idle_seconds()
         list(writers.map(change, marks))
-        rate = len(marks) / (time.monotonic() - start)
+        taken = time.monotonic() - start
+        rate = len(marks) / taken
+        cpu, idle = (cpu_seconds(server.pid) - cpu) / taken, (idle_seconds() - idle) / taken
 
     if watched:
         delays = [at - sent[mark] for mark, at in watched.result().items()]
@@ -57,6 +60,7 @@ def churn(cluster: ControlPlane, server: Kindsight, objects: int, people: int) -
     answers = [answer for visit in visits for answer in visit.result()]
     errors, slow = sum(not fine for _, fine in answers), percentile([t for t, _ in answers], 95)
     result = f"95th percentile {ms(slow)}, {errors} errors in {len(answers)} pages"
+    result += f"; Kindsight took {cpu:.0%} of a core, and {idle:.0%} of one was idle"
     work = f"{people} people, a page a second each, at {rate:.0f} changes a second"
     report(work, result, "500 ms, no errors", slow < 0.5 and not errors)
 

@@ -64,8 +64,8 @@ def _small(cluster: ControlPlane, raw: float) -> one_process.Sync:
         one_process.time_pages(server, OBJECTS, raw / 100, raw / 100)
         one_process.time_object_page(cluster, server, raw / 100)
         one_process.restart(server, KINDS)
-        churn(cluster, server, OBJECTS, people=0)
-        churn(cluster, server, OBJECTS, people=PEOPLE)
+        for people in (0, PEOPLE, PEOPLE // 2):
+            churn(cluster, server, OBJECTS, people)
     return sync
 
 

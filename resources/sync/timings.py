@@ -18,8 +18,8 @@ CONFIRM = 4.0
 WATCH = (35, 45)
 # The watch that replays what happened since a stored cursor.
 REPLAY = 1
-# The pause between two commits of one watch. It makes 100 changes a second some 10 commits.
-LINGER = 0.07
+# The pause between two commits of one watch. It makes 100 changes a second some 15 commits.
+LINGER = 0.05
 # A quiet kind's bookmarks are stored only this often.
 BOOKMARK = 300.0
 # The pause between lists where watch is forbidden, and between rounds of discovery.
