@@ -107,7 +107,7 @@ def find_object(scope: Scope, address: Address, now: datetime) -> Found:
 
 def surroundings(scope: Scope, found: Found, now: datetime) -> Surroundings:
     row = found.row
-    namesakes = [one for one in _holders(scope, **_place(row.kind, row)) if one.id != row.id]
+    namesakes = _namesakes(scope, of=row.id, **_place(row.kind, row))
     (around,) = surroundings_of(scope, [found], now)
     return replace(around, namesakes=to_rows(namesakes, {row.kind.id: row.kind}))
 
@@ -173,8 +173,8 @@ def _latest(scope: Scope, **place: Any) -> QuerySet[Any]:
 
 
 @prepared
-def _holders(scope: Scope, **place: Any) -> QuerySet[Any]:
-    return narrow(_named(scope, **place)).order_by("-id")[:MAX_NAMESAKES]
+def _namesakes(scope: Scope, of: int, **place: Any) -> QuerySet[Any]:
+    return narrow(_named(scope, **place).exclude(pk=of)).order_by("-id")[:MAX_NAMESAKES]
 
 
 def _probes(

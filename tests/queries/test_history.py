@@ -65,6 +65,17 @@ def test_a_new_object_under_an_old_name_links_to_the_earlier_one(admin, mirror, 
     assert f"?uid={old_uid}" in admin.html(A)
 
 
+def test_an_object_lists_its_twenty_newest_namesakes(admin, mirror, kind):
+    earlier = [custom(WIDGETS, "a") for _ in range(21)]
+    for one in earlier:
+        mirror.put(kind, one)
+        mirror.delete(kind, one)
+    mirror.put(kind, custom(WIDGETS, "a"))
+
+    newest_first = [one["metadata"]["uid"] for one in reversed(earlier)]
+    assert [other["uid"] for other in admin.api(A)["namesakes"]] == newest_first[:20]
+
+
 def test_a_gap_shows_once_among_the_pages_of_a_history(admin, kind, widget):
     Gap.objects.create(kind=kind, start=ago(minutes=170), end=ago(minutes=110), reason="Expired.")
     answer = admin.api(f"{A}/history", limit=1)
