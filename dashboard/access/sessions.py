@@ -3,7 +3,7 @@
 import hmac
 import logging
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
@@ -59,18 +59,19 @@ def person_of(request: HttpRequest) -> Person | None:
     secret = request.COOKIES.get(cookie_name(request))
     if not secret:
         return None
-    now = timezone.now()
-    for proof, ends, token_ends, *person in _session(key=digest(secret)):
-        if now < min(ends, token_ends or ends) and proof in ("", _admin_token_proof(secret)):
+    for proof, *person in _session(key=digest(secret), now=timezone.now()):
+        if proof in ("", _admin_token_proof(secret)):
             return Person.from_columns(person)
     return None
 
 
 @prepared
-def _session(key: str) -> QuerySet[Any]:
-    valid = Session.objects.filter(digest=key, person__disabled_at=None, token__revoked_at=None)
-    return valid.values_list(
-        "admin_token_proof", "expires_at", "token__expires_at", *Person.columns("person__")
+def _session(key: str, now: datetime) -> QuerySet[Any]:
+    return (
+        Session.objects.filter(digest=key, expires_at__gt=now)
+        .filter(person__disabled_at=None, token__revoked_at=None)
+        .exclude(token__expires_at__lte=now)
+        .values_list("admin_token_proof", *Person.columns("person__"))
     )
 
 

@@ -146,11 +146,12 @@ def follow_sync(contexts: Sequence[str]) -> None:
     with closing(Report(contexts, Console())) as report:
         for tick in count():
             time.sleep(TICK_SECONDS)
+            with_lines = tick % TICKS_PER_LINE == 1
             # What is left to report then is a cluster that turns up late.
-            if len(report.done) >= len(contexts) and tick % TICKS_PER_LINE != 1:
+            if len(report.done) >= len(contexts) and not with_lines:
                 continue
             try:
-                report.update(with_lines=tick % TICKS_PER_LINE == 1)
+                report.update(with_lines=with_lines)
             except (InterfaceError, OperationalError):
                 # The sync logs a database's outage, and outlasts it. So must its report.
                 close_old_connections()

@@ -76,16 +76,9 @@ def table_rows(context: Context, rows: Sequence[Row], columns: Sequence[Heading]
 
 def search_rows(context: Context, hits: Sequence[Hit], matched: bool) -> SafeString:
     """Rows of any kind, which end in the field that `matched` or else in their message."""
+    names = ("verdict", "name", "kind", "namespace", "cluster", *([] if matched else ["message"]))
 
     def cells(hit: Hit) -> list[str]:
-        names = (
-            "verdict",
-            "name",
-            "kind",
-            "namespace",
-            "cluster",
-            *([] if matched else ["message"]),
-        )
         found = [_BUILT_IN[name](context, hit.row) for name in names]
         if matched:
             found.append(f'<td class="muted"><code>{cut_long(hit.path or "a column")}</code></td>')

@@ -82,9 +82,7 @@ def badge(verdict: Verdict, last_known: bool = False) -> SafeString:
 
 
 def time_element(time: datetime, text: str) -> SafeString:
-    stamp = iso(time)
-    title = f"{stamp[:10]} {stamp[11:19]} UTC"
-    return SafeString(f'<time datetime="{stamp}" title="{title}">{escape(text)}</time>')
+    return SafeString(f'<time datetime="{iso(time)}" title="{exact(time)}">{escape(text)}</time>')
 
 
 @register.simple_tag(takes_context=True)

@@ -42,7 +42,7 @@ class Item:
 
 def any_snooze(now: datetime) -> bool:
     """Mostly there is none, and then no problem has to be checked for one."""
-    return any(claim.until > now for claim in _longest_snooze())
+    return bool(_one_snooze(now=now))
 
 
 def awake(problems: Problems) -> Problems:
@@ -87,8 +87,8 @@ def describe(scope: Scope, problems: Problems, groups: Sequence[Group]) -> list[
 
 
 @prepared
-def _longest_snooze() -> QuerySet[Any]:
-    return Claim.objects.exclude(until=None).order_by("-until").values_list("until")[:1]
+def _one_snooze(now: datetime) -> QuerySet[Any]:
+    return Claim.objects.filter(until__gt=now).values_list("until")[:1]
 
 
 def _is_snoozed(now: datetime) -> Q:

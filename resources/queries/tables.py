@@ -21,6 +21,7 @@ from resources.queries.columns import (
     stored_passes,
 )
 from resources.queries.counts import tallied_total
+from resources.queries.definitions import definition_of
 from resources.queries.errors import BadQuery, NotFound
 from resources.queries.filters import Filters
 from resources.queries.kinds import ClusterState
@@ -37,7 +38,6 @@ from resources.queries.rows import (
 )
 from resources.queries.scope import Scope
 from resources.reading.columns import DroppedColumn, cell, custom_column
-from resources.reading.definition import define
 from resources.reading.keys import sort_key
 from resources.reading.manifest import Manifest
 
@@ -135,8 +135,7 @@ class Table:
     def schema(self) -> Manifest | None:
         """Of the first cluster that has this kind."""
         first = self.everywhere[0]
-        crd = CrdBody.of(first.id)
-        return define(crd, first.version).schema if crd else None
+        return definition_of(first, CrdBody.of(first.id)).schema
 
     def _ids(self) -> list[int]:
         """Of all matching stored rows, in order."""
