@@ -5,6 +5,7 @@ import re
 import statistics
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from tests.support.kindsight import Kindsight
@@ -43,15 +44,29 @@ def load_times(server: Kindsight, paths: Iterable[str]) -> list[float]:
 
 def peak_megabytes(pid: int) -> float:
     found = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
-    assert found
-    return int(found[1]) / 1024
+    return int(found[1]) / 1024 if found else 0  # It has just ended.
+
+
+def children_megabytes(pid: int) -> float:
+    """The peaks of the child processes that it has just now."""
+    total = 0.0
+    for other in (int(folder.name) for folder in Path("/proc").glob("[0-9]*")):
+        with suppress(OSError):  # It may end meanwhile.
+            if int(_stat(other)[1]) == pid:
+                total += peak_megabytes(other)
+    return total
 
 
 def cpu_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    fields = _stat(pid)
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def idle_seconds() -> float:
     """Of all cores together."""
     return int(Path("/proc/stat").read_text().split()[4]) / os.sysconf("SC_CLK_TCK")
+
+
+def _stat(pid: int) -> list[str]:
+    """The fields after the name."""
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()

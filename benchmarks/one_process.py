@@ -4,11 +4,20 @@ import re
 import sqlite3
 import statistics
 import time
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 
 from benchmarks import pages
-from benchmarks.measuring import cpu_seconds, load_times, ms, peak_megabytes, report, seconds
+from benchmarks.measuring import (
+    children_megabytes,
+    cpu_seconds,
+    load_times,
+    ms,
+    peak_megabytes,
+    report,
+    seconds,
+)
 from benchmarks.records import GROUP, KIND, RECORDS, name_of, namespace_of, record
 from tests.support.control_plane import ControlPlane
 from tests.support.kindsight import Kindsight
@@ -37,8 +46,11 @@ def kubectl_list(cluster: ControlPlane) -> float:
     return raw
 
 
-def wait_for_sync(server: Kindsight, kinds: int) -> None:
+def wait_for_sync(
+    server: Kindsight, kinds: int, meanwhile: Callable[[], object] = lambda: None
+) -> None:
     def done() -> bool:
+        meanwhile()
         time.sleep(0.25 if kinds < 100 else 1)
         states = [kind["state"] for kind in server.api("/kinds")["items"]]
         return states.count("current") == kinds
@@ -48,11 +60,16 @@ def wait_for_sync(server: Kindsight, kinds: int) -> None:
 
 def first_sync(server: Kindsight, kinds: int, objects: int) -> Sync:
     """From the first answer of a server on an empty database, until every kind is current."""
-    taken = seconds(lambda: wait_for_sync(server, kinds))
+    children = [0.0]
+
+    def weigh() -> None:
+        children.append(children_megabytes(server.pid))
+
+    taken = seconds(lambda: wait_for_sync(server, kinds, weigh))
     stored = server.api(f"/kinds/{KIND}/objects?limit=1")["count"]
     if stored != objects:
         raise RuntimeError(f"The mirror has {stored} of {objects} objects.")
-    return Sync(taken, peak_megabytes(server.pid))
+    return Sync(taken, peak_megabytes(server.pid) + max(children))
 
 
 def time_pages(server: Kindsight, objects: int, budget: float, scan_budget: float) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 from hashlib import blake2b
@@ -174,8 +174,7 @@ class Reader:
 
 def clean(text: str, limit: int) -> str:
     """Fit for a text column."""
-    text = without_nul(text)
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+    return without_nul(text if len(text) <= limit else f"{text[: limit - 1]}…")
 
 
 def label_text(labels: Mapping[str, str]) -> str:
@@ -193,8 +192,8 @@ def _labels(metadata: Manifest) -> dict[str, str]:
 
 
 def _clean_reference(reference: Reference) -> Reference:
-    return replace(
-        reference,
+    return Reference(
+        owner=reference.owner,
         path=clean(reference.path, MAX_NAME),
         group=reference.group and clean(reference.group, MAX_NAME),
         kind=clean(reference.kind, MAX_NAME),

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from weakref import WeakValueDictionary
@@ -14,7 +14,7 @@ from django.utils import timezone
 from resources.models import Cursor, Gap, Kind, Resource, State
 from resources.models.batches import batches
 from resources.reading.definition import Definition
-from resources.reading.pipeline import Reader
+from resources.reading.pipeline import Reader, Reading
 from resources.sources.cluster.collection import Collection, Notice, Page, collections_of
 from resources.sources.cluster.snapshots import unserved
 from resources.sync import gaps, timings
@@ -24,6 +24,7 @@ from resources.sync.feed import Feed
 from resources.sync.kinds import reader_of
 from resources.sync.link import Link
 from resources.sync.rereading import is_outdated, reread
+from resources.sync.second_process import read_ahead
 from resources.sync.store import live_uids, mark_deleted, store
 
 # Rereading holds a connection for long, and after an upgrade every kind wants to.
@@ -127,10 +128,15 @@ class ObjectFeed(Feed):
         with borrowed():
             missing = live_uids(self._kind, self.collection.namespace or None)
         cursor = ""
-        for page in pages:
-            with digesting(page):
-                missing -= self._take_page(page, forget_cursor=not exact and not cursor)
-            cursor = cursor or page.cursor
+        reader = self._mirror.reader()
+        with closing(read_ahead(pages, reader)) as ahead:
+            for page, readings in ahead:
+                with digesting(page):
+                    readings = readings or [reader.read(item) for item in page.items()]
+                    self._take_page(page, readings, forget_cursor=not exact and not cursor)
+                    missing -= {reading.uid for reading in readings}
+                    readings.clear()  # or each list that waits for its next page would hold them
+                cursor = cursor or page.cursor
         # Only now: a partial list proves nothing about the objects that it did not reach.
         for uids in batches(list(missing)):
             with digesting(), self.writing():
@@ -155,9 +161,7 @@ class ObjectFeed(Feed):
             mark_deleted(self._kind, deleted, now)
             self._save(notices[-1].cursor)
 
-    def _take_page(self, page: Page, forget_cursor: bool) -> set[str]:
-        reader = self._mirror.reader()
-        readings = [reader.read(item) for item in page.items()]
+    def _take_page(self, page: Page, readings: list[Reading], forget_cursor: bool) -> None:
         with self.writing():
             # A watch from the old cursor would replay older states over what this list stores.
             if forget_cursor and not self._cursor_row().delete()[0]:
@@ -170,7 +174,6 @@ class ObjectFeed(Feed):
             if not self._kind.listed_at and page.total != self.total:
                 self.total = page.total
                 self._mirror.row().update(expected=sum(feed.total for feed in self._mirror.feeds))
-        return {reading.uid for reading in readings}
 
     def _finish_list(self, now: datetime) -> None:
         feeds, kind = self._mirror.feeds, self._kind

@@ -62,6 +62,8 @@ class Key(Step, Fields):
 
     def select(self, values: list[Any]) -> list[Any]:
         key = self.fields[0]
+        if len(values) == 1 and type(only := values[0]) is dict:  # nearly always, and much faster
+            return [only[key]] if key in only else []
         return [value[key] for value in values if isinstance(value, dict) and key in value]
 
 
@@ -187,8 +189,12 @@ class Comparison(Filter):
             raise Failure
         if not lefts or not (rights := self.right.select([item])):
             return False
+        if len(rights) > 1 or self.sign not in COMPARISONS:
+            raise Failure
+        if type(lefts[0]) is type(rights[0]) is str:
+            return COMPARISONS[self.sign](lefts[0], rights[0])
         kind = _comparable(lefts[0])
-        if len(rights) > 1 or kind is not _comparable(rights[0]) or self.sign not in COMPARISONS:
+        if kind is not _comparable(rights[0]):
             raise Failure
         if kind is bool and self.sign not in ("==", "!="):
             raise Failure

@@ -37,6 +37,10 @@ class Profiles:
         self._merged: dict[tuple[str, str], Profile] = {}
         self.digest = blake2b(repr(entries).encode(), digest_size=16).hexdigest()
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Without `_merged`, which other threads add to meanwhile."""
+        return Profiles, (self._entries,)
+
     def of(self, group: str, kind: str) -> Profile:
         if (group, kind) not in self._merged:
             self._merged[group, kind] = _merge(
