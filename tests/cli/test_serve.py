@@ -120,7 +120,7 @@ def test_the_demo_ignores_real_data_and_leaves_nothing_behind(kindsight):
 
     clusters = [cluster["name"] for cluster in demo.api("/clusters")["items"]]
     assert sorted(clusters) == ["prod-ap", "prod-eu", "prod-us", "support-case"]
-    shared = re.search(r"/audit/\w+", demo.output)[0]
+    shared = eventually(lambda: re.search(r"/audit/\w+", demo.output))[0]
     assert b"post-mortem" in demo.get(shared, token=None).data
     assert demo.get(sign_in_link(demo), token=None).headers["Location"] == "/"
     assert demo.stop() == 0
