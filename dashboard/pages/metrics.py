@@ -70,7 +70,7 @@ class _Mirror(Collector):
                     last_known.add_metric([*labels, verdict], count)
             for gauge, count in (
                 (stuck, stuck_counts[kind.id]),
-                (overdue, overdue_counts[kind.id]),
+                (overdue, overdue_counts[kind.id].total),
             ):
                 if count or kind.trusted:
                     gauge.add_metric(labels, count)

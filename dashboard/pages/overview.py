@@ -15,7 +15,7 @@ from django.views.decorators.http import require_safe
 from dashboard.access.viewers import viewer_of
 from dashboard.pages.base import page
 from dashboard.pages.freshness import freshness
-from dashboard.pages.plots import LAST_KNOWN, Plot, bar, day_plot
+from dashboard.pages.plots import LAST_KNOWN, OVERDUE, Plot, bar, day_plot
 from dashboard.pages.tags import LABELS
 from dashboard.paths import with_parameters
 from dashboard.triage.lists import worst_problems
@@ -24,7 +24,7 @@ from resources.queries.counts import Counts, counts_by_kind, degraded_by_step
 from resources.queries.coverage import Span, gaps_between, known_from
 from resources.queries.filters import Filters
 from resources.queries.kinds import KindState, survey
-from resources.queries.problems import overdue_by_kind
+from resources.queries.problems import Overdue, overdue_by_kind
 from resources.queries.scope import Scope
 from resources.reading.verdicts import WAITING, Verdict
 
@@ -41,12 +41,14 @@ class Tile:
     counts: Counter[str] = field(default_factory=Counter)
     unread: str = ""  # the state of a kind among them that is not current
     overdue: int = 0
+    overdue_yet_healthy: int = 0
 
-    def add(self, kind: KindState, counts: Counts, overdue: int = 0) -> None:
+    def add(self, kind: KindState, counts: Counts, overdue: Overdue) -> None:
         for verdict, count in counts.current.items():
             self.counts[verdict] += count
         self.counts[LAST_KNOWN] += counts.last_known.total()
-        self.overdue += overdue
+        self.overdue += overdue.total
+        self.overdue_yet_healthy += min(overdue.healthy, counts.current[Verdict.HEALTHY])
         if not kind.trusted:
             self.unread = kind.state
 
@@ -57,6 +59,12 @@ class Tile:
     @property
     def degraded(self) -> int:
         return self.counts[Verdict.DEGRADED]
+
+    @property
+    def colours(self) -> Counter[str]:
+        """The counts for a bar, in which nothing that is overdue is green."""
+        late = self.overdue_yet_healthy
+        return self.counts + Counter({Verdict.HEALTHY: -late, OVERDUE: late})
 
     @property
     def badness(self) -> tuple[int, int, bool, int]:
@@ -112,7 +120,7 @@ def overview(request: HttpRequest) -> HttpResponse:
 def _grid(
     kinds: list[KindState],
     counts: Mapping[int, Counts],
-    overdue: Counter[int],
+    overdue: Mapping[int, Overdue],
     clusters: list[str],
 ) -> tuple[list[GroupRow], list[tuple[str, str]]]:
     """API groups, worst first; and the names and titles of kinds known to have no objects."""
@@ -146,7 +154,7 @@ def _cell(group: str, cluster: str, tile: Tile | None) -> str:
     overdue = f'<span class="flag">{tile.overdue:,} overdue</span>' if tile.overdue else ""
     path = with_parameters("/search", cluster=cluster, group=group)
     return (
-        f'<td><a href="{escape(path)}" title="{told}" aria-label="{told}">{bar(tile.counts)}'
+        f'<td><a href="{escape(path)}" title="{told}" aria-label="{told}">{bar(tile.colours)}'
         f"<span>{text}{tile.total:,} {overdue} {unread}</span></a></td>"
     )
 

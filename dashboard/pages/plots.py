@@ -15,6 +15,8 @@ from resources.reading.verdicts import Verdict
 WIDTH = 1000
 HEIGHT = 100
 LAST_KNOWN = "last-known"
+OVERDUE = "overdue"
+_BAR_ORDER = (OVERDUE, *Verdict, LAST_KNOWN)
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,9 @@ class Plot:
 
 
 def bar(counts: Counter[str]) -> SafeString:
-    """Counts by verdict, or as LAST_KNOWN, side by side. One in a million still shows."""
+    """Counts by verdict, OVERDUE or LAST_KNOWN, side by side. One in a million still shows."""
     total = counts.total()
-    shares = {key: max(counts[key] / total, 0.08) for key in (*Verdict, LAST_KNOWN) if counts[key]}
+    shares = {key: max(counts[key] / total, 0.08) for key in _BAR_ORDER if counts[key]}
     x, rects = 0.0, []
     for key, share in shares.items():
         width = 100 * share / sum(shares.values())

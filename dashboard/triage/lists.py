@@ -17,6 +17,7 @@ from resources.queries.related import Neighbours, Related
 from resources.queries.roots import trace_roots
 from resources.queries.rows import Row
 from resources.queries.scope import Scope
+from resources.queries.troubled import Wanted, times
 from resources.reading.verdicts import Verdict
 
 ROWS_SHOWN = 5
@@ -53,11 +54,14 @@ def snoozed(problems: Problems) -> Problems:
     return problems.filter(_is_snoozed)
 
 
-def worst_problems(scope: Scope, surveyed: Survey, now: datetime) -> list[Group]:
+def worst_problems(scope: Scope, surveyed: Survey, now: datetime) -> list[Item]:
+    """Without their roots."""
     problems = find_problems(scope, Filters(), surveyed, now)
     if any_snooze(now):
         problems = awake(problems)
-    return problems.with_rows(problems.groups()[:5], 1)
+    groups = problems.with_rows(problems.groups()[:5], 1)
+    words = _words(problems) if groups and _one_claim() else {}
+    return [Item(group, None, words.get(group.cause, [])) for group in groups]
 
 
 def words_on(scope: Scope, row: Row, now: datetime) -> list[Word]:
@@ -75,7 +79,7 @@ def describe(scope: Scope, problems: Problems, groups: Sequence[Group]) -> list[
     samples = [group.sample for group in groups]
     neighbours = Neighbours(scope, {row.kind.cluster for row in samples}, problems.now)
     chains = trace_roots(neighbours, samples)
-    words = _words(problems) if groups and Claim.objects.exists() else {}
+    words = _words(problems) if groups and _one_claim() else {}
     return [
         Item(
             group,
@@ -84,6 +88,11 @@ def describe(scope: Scope, problems: Problems, groups: Sequence[Group]) -> list[
         )
         for group in groups
     ]
+
+
+@prepared
+def _one_claim() -> QuerySet[Any]:
+    return Claim.objects.values_list("pk")[:1]
 
 
 @prepared
@@ -101,16 +110,18 @@ def _is_awake(now: datetime) -> Q:
 
 
 def _words(problems: Problems) -> dict[str, list[Word]]:
-    # Whoever took a problem has not taken the next outage of the same object.
-    taken = Q(claim__until=None, claim__at__gte=F("began"))
-    claimed = problems.filter(
-        Q(taken | Q(claim__until__gt=problems.now), claim__cause=F("problem"))
-    )
     words = defaultdict(list)
-    for rows in (claimed.rows(overdue=False), claimed.rows(overdue=True)):
-        said = rows.values_list(
-            "problem", "claim__name", "claim__note", "claim__at", "claim__until"
-        )
-        for cause, *word in said.annotate(Count("id")).order_by("-claim__at"):
+    for overdue in (False, True):
+        for cause, *word in _said(problems.wanted, overdue, **times(problems.now)):
             words[cause].append(Word(*word))
     return words
+
+
+@prepared
+def _said(wanted: Wanted, overdue: bool, *, now: datetime, lasted: datetime) -> QuerySet[Any]:
+    # Whoever took a problem has not taken the next outage of the same object.
+    taken = Q(claim__until=None, claim__at__gte=F("began"))
+    rows = wanted.rows(overdue, now=now, lasted=lasted)
+    claimed = rows.filter(taken | Q(claim__until__gt=now), claim__cause=F("problem"))
+    said = claimed.values_list("problem", "claim__name", "claim__note", "claim__at", "claim__until")
+    return said.annotate(members=Count("id")).order_by("-claim__at")

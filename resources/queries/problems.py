@@ -1,6 +1,6 @@
 """What is degraded, stuck or overdue, grouped by cause; and what has recovered."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -85,6 +85,12 @@ class Group:
 
 
 @dataclass(frozen=True)
+class Overdue:
+    total: int = 0
+    healthy: int = 0  # by their verdict, which knows no clock
+
+
+@dataclass(frozen=True)
 class Recovery:
     row: Row
     reason: str
@@ -151,8 +157,9 @@ def stuck_by_kind(scope: Scope, now: datetime) -> Counter[int]:
     return Counter(dict(stuck_counts(scope, lasted=times(now)["lasted"])))
 
 
-def overdue_by_kind(scope: Scope, now: datetime) -> Counter[int]:
-    return Counter(dict(overdue_counts(scope, now=now)))
+def overdue_by_kind(scope: Scope, now: datetime) -> defaultdict[int, Overdue]:
+    found = overdue_counts(scope, now=now)
+    return defaultdict(Overdue, {kind: Overdue(total, healthy) for kind, total, healthy in found})
 
 
 def recoveries(problems: Problems, limit: int) -> list[Recovery]:

@@ -95,7 +95,8 @@ def stuck_counts(scope: Scope, *, lasted: datetime) -> QuerySet[Any]:
 
 @prepared
 def overdue_counts(scope: Scope, *, now: datetime) -> QuerySet[Any]:
-    return _by_kind(scope, Q(deadline__lt=now, deleted_at=None))
+    overdue = _by_kind(scope, Q(deadline__lt=now, deleted_at=None))
+    return overdue.annotate(healthy=Count("id", filter=Q(rank=RANK[Verdict.HEALTHY])))
 
 
 @prepared

@@ -220,3 +220,29 @@ def test_an_objects_page_says_who_has_taken_its_present_problem(admin, mirror, k
     assert re.search(r"Taken by admin \d+s ago ?: on it", admin.text(path))
     mirror.put(kind, edited(one, status=ready("False", "OtherError", "something else")))
     assert "Taken by" not in admin.text(path)
+
+
+def test_the_overview_says_who_has_taken_a_problem(admin, mirror, kind):
+    mirror.put(kind, failing("a"))
+    assert "Taken by" not in admin.text("/")
+    act(admin, "take", note="looking")
+    assert re.search(r"Look at first.*Taken by admin.*: looking", admin.text("/"))
+
+
+@pytest.mark.parametrize(
+    ("statuses", "colours"),
+    [
+        ([("True", 1)], ["overdue"]),
+        ([("True", 1), ("True", -80)], ["overdue", "healthy"]),
+        ([("False", 1), ("True", -80)], ["degraded", "healthy"]),
+    ],
+)
+def test_an_overdue_object_is_not_green_in_the_overviews_bars(admin, mirror, statuses, colours):
+    certificates = crd("Certificate", group="cert-manager.io")
+    kind = mirror.install(certificates)
+    for number, (status, days) in enumerate(statuses):
+        status = ready(status, "Failed" if status == "False" else "")
+        status["notAfter"] = stamp(ago(days=days))
+        mirror.put(kind, custom(certificates, f"c{number}", status=status))
+    grid = admin.html("/").partition('id="grid"')[2]
+    assert re.findall(r'<rect class="(\w+)"', grid) == colours
