@@ -2,25 +2,30 @@
 
 import gc
 import pickle
-import signal
+import socket
 import sys
-from contextlib import suppress
+from pathlib import Path
 
 import orjson
 
+from resources import reading
 from resources.reading.manifest import maps_in
 from resources.reading.pipeline import Reader
 
+# An upgrade may replace the files under a running Kindsight, and pickle would mix the two releases.
+CODE_STAMP = str(max(file.stat().st_mtime for file in Path(reading.__file__).parent.rglob("*.py")))
 
-def main() -> None:
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+
+def main(stamp: str) -> None:
+    """Ends with an error once Kindsight has closed the socket, or is gone."""
+    if stamp != CODE_STAMP:
+        sys.exit(1)
     gc.set_threshold(50_000)  # A parsed page is 100,000 containers, and has no cycles.
-    # Either error means that Kindsight has ended.
-    with suppress(EOFError, pickle.UnpicklingError):
-        reader = pickle.load(sys.stdin.buffer)
+    with socket.socket(fileno=sys.stdin.fileno()).makefile("rwb") as channel:
+        reader = pickle.load(channel)
         while True:
-            pickle.dump(_read(reader, pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
-            sys.stdout.buffer.flush()
+            pickle.dump(_read(reader, pickle.load(channel)), channel)
+            channel.flush()
 
 
 def _read(reader: Reader, body: bytes) -> bytes:
@@ -32,4 +37,4 @@ def _read(reader: Reader, body: bytes) -> bytes:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -6,21 +6,25 @@ Reading is most of a list's work, and a Python process has only one core, which 
 import logging
 import os
 import pickle
+import socket
 import subprocess
 import sys
 import threading
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager
 
 from resources.reading.pipeline import Reader, Reading
 from resources.sources.cluster.collection import Page
+from resources.sync.page_reader import CODE_STAMP
 
 logger = logging.getLogger(__name__)
 
 # The process takes about as long to start as this many objects take to read.
 LONG_LIST = 2_000
 # -P keeps the working directory off the path, so that only Kindsight's own code runs.
-COMMAND = [sys.executable, "-P", "-m", "resources.sync.page_reader"]
+COMMAND = [sys.executable, "-P", "-m", "resources.sync.page_reader", CODE_STAMP]
+# Seconds for one page, which takes a fraction of one.
+PATIENCE = 30
 
 # One at a time, since each takes 50 MB.
 _in_use = threading.Lock()
@@ -59,49 +63,52 @@ def _readings(answer: bytes) -> list[Reading] | None:
 
 
 class _Process:
-    """If it cannot start or is killed, it reads nothing more, and the list goes on without it."""
+    """If it cannot start, ends or hangs, it reads nothing more, and the list goes on without it."""
 
     def __init__(self, reader: Reader) -> None:
-        self._child: subprocess.Popen[bytes] | None = None
-        try:
-            # Sent with the first page, since a write waits until the child has started.
-            self._greeting = pickle.dumps(reader)
-            self._child = subprocess.Popen(
+        # Sent with the first page, since a write waits until the child has started.
+        self._greeting = pickle.dumps(reader)
+        self._open, self._failed = ExitStack(), False
+        with self._or_give_up():
+            self._socket, theirs = map(self._open.enter_context, socket.socketpair())
+            self._socket.settimeout(PATIENCE)
+            self._answers = self._open.enter_context(self._socket.makefile("rb"))
+            child = subprocess.Popen(
                 COMMAND,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
+                stdin=theirs.fileno(),
+                # A traceback might quote an object that is not redacted yet.
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-                # Ctrl-C is for Kindsight alone. The child ends when its input does.
-                start_new_session=True,
+                start_new_session=True,  # Ctrl-C is for Kindsight alone.
             )
-        except (OSError, RecursionError):  # A CRD's schema may nest deeper than pickle goes.
-            self._give_up()
+            self._open.enter_context(child)
+            self._open.callback(child.kill)
+            theirs.close()
 
     def send(self, body: bytes) -> None:
-        if self._child and self._child.stdin:
-            try:
-                self._child.stdin.write(self._greeting + pickle.dumps(body))
-                self._child.stdin.flush()
+        if not self._failed:
+            with self._or_give_up():
+                self._socket.sendall(self._greeting + pickle.dumps(body))
                 self._greeting = b""
-            except OSError:
-                self._give_up()
 
     def receive(self) -> bytes:
         """Still pickled, so that the child can have its next page first."""
         answer = b""
-        if self._child and self._child.stdout:
-            try:
-                answer = pickle.load(self._child.stdout)
-            except (EOFError, pickle.UnpicklingError):
-                self._give_up()
+        if not self._failed:
+            with self._or_give_up():
+                answer = pickle.load(self._answers)
         return answer
 
     def close(self) -> None:
-        if child := self._child:
-            self._child = None
-            with suppress(BrokenPipeError), child:
-                child.kill()
+        self._open.close()
 
-    def _give_up(self) -> None:
-        logger.warning("The second process for a long list failed, so this one reads the rest.")
-        self.close()
+    @contextmanager
+    def _or_give_up(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
+            cause = type(error).__name__
+            logger.warning("The second process failed (%s), so this one reads the rest.", cause)
+            self._failed = True
+            self.close()

@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import subprocess
 from contextlib import closing
 from dataclasses import replace
@@ -91,13 +92,24 @@ def test_list_goes_on_when_no_process_can_start(reader, monkeypatch, tmp_path):
     assert were_read(results) == [("0", False), ("1", False), ("2", False)]
 
 
-def test_list_goes_on_when_its_schema_nests_too_deep_to_be_sent(reader, children):
-    schema = {}
-    for _ in range(900):
-        schema = {"items": schema}
-    reader = replace(reader, definition=replace(reader.definition, schema=schema))
+def test_list_goes_on_when_the_process_hangs(reader, children, monkeypatch):
+    monkeypatch.setattr(second_process, "PATIENCE", 0.2)
+    results = read_ahead(map(page, range(3)), reader)
+    next(results)
+    os.kill(children[0].pid, signal.SIGSTOP)
+    assert were_read(results) == [("1", False), ("2", False)]
+    assert children[0].poll() == -signal.SIGKILL
+
+
+def test_process_reads_nothing_if_the_code_has_changed_on_disk(reader, monkeypatch):
+    monkeypatch.setattr(second_process, "COMMAND", [*second_process.COMMAND[:-1], "1.0"])
     assert were_read(read_ahead(map(page, range(2)), reader)) == [("0", False), ("1", False)]
-    assert children == []
+
+
+def test_what_an_agent_prints_in_the_process_disturbs_nothing(reader, monkeypatch, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text('print("Tracing is on", flush=True)')
+    monkeypatch.syspath_prepend(tmp_path)
+    assert were_read(read_ahead(map(page, range(2)), reader)) == [("0", False), ("1", True)]
 
 
 def test_second_list_reads_by_itself_until_the_first_is_given_up(reader, children):
@@ -110,13 +122,12 @@ def test_second_list_reads_by_itself_until_the_first_is_given_up(reader, childre
     assert were_read(second) == [("2", False), ("3", True)]
 
 
-def test_process_ends_quietly_when_kindsight_is_gone(reader, children, capfd):
-    with closing(read_ahead(map(page, range(4)), reader)) as results:
-        next(results), next(results)
-        children[0].stdin.close()
-        children[0].stdout.close()
-        assert children[0].wait(30) in (0, -signal.SIGPIPE)
-    assert capfd.readouterr().err == ""
+def test_process_ends_by_itself_when_kindsight_is_gone(reader, children):
+    with closing(second_process._Process(reader)) as process:
+        process.send(page(0).body)
+        assert process.receive()
+        process._socket.shutdown(socket.SHUT_RDWR)
+        assert children[0].wait(30) == 1
 
 
 def test_code_in_the_working_directory_does_not_run(reader, monkeypatch, tmp_path):
