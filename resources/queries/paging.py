@@ -7,10 +7,11 @@ from typing import Any, Generic, TypeVar
 
 import orjson
 from django.core.exceptions import ValidationError
-from django.db.models import Q, QuerySet
+from django.db.models import DateTimeField, Q, QuerySet
 from pydantic import TypeAdapter
 
 from resources.queries.errors import BadQuery
+from resources.reading.manifest import as_time
 
 T = TypeVar("T")
 
@@ -120,7 +121,11 @@ def _rows(run: Run, edge: tuple[str | int, ...], backwards: bool) -> QuerySet[An
         return rows
     beyond = "lt" if run.descending != backwards else "gt"
     try:
-        *leading, (last, value) = zip(run.order, edge, strict=True)
+        *leading, (last, value) = (
+            # Neither database takes every zone that Python reads.
+            (field, as_time(value) if _is_time(rows, field) else value)
+            for field, value in zip(run.order, edge, strict=True)
+        )
         after = Q(**{f"{last}__{beyond}": value})
         # Written as a >= x AND (a > x OR ...), so that the index is entered at the edge.
         for field, value in reversed(leading):
@@ -130,3 +135,7 @@ def _rows(run: Run, edge: tuple[str | int, ...], backwards: bool) -> QuerySet[An
         return rows.filter(after)
     except (ValueError, TypeError, ValidationError):
         raise BadQuery(_BAD_CURSOR) from None
+
+
+def _is_time(rows: QuerySet[Any], field: str) -> bool:
+    return isinstance(rows.query.resolve_ref(field).output_field, DateTimeField)
