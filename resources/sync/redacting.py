@@ -4,8 +4,9 @@ from datetime import datetime
 
 import orjson
 from django.db import connection
+from django.db.models import Exists, OuterRef
 
-from resources.models import CrdBody, Event, Kind, Pointer, Resource
+from resources.models import CrdBody, Event, Kind, Pointer, Resource, Revision
 from resources.models.batches import batches
 from resources.reading.pipeline import MAX_MESSAGE, Reader, Rules, clean
 from resources.sync.events import masks_by_uid
@@ -20,6 +21,7 @@ def redact_kind(kind: Kind, now: datetime, rules: Rules) -> int:
     reread(kind, reader, now)
     changed = redact_past(kind, reader)
     _drop_masked_pointers(kind, reader)
+    _drop_masked_reasons(kind)
     if (crd := kind.crd_manifest()) and (masked := rules.redactor.crd(crd)) != crd:
         with writing():
             CrdBody.objects.filter(kind=kind).update(manifest=orjson.dumps(masked).decode())
@@ -51,6 +53,14 @@ def scrub_sqlite() -> bool:
         cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         busy, _, _ = cursor.fetchone()
     return not busy
+
+
+def _drop_masked_reasons(kind: Kind) -> None:
+    """An object keeps the reason of its last problem, which its revisions may have masked now."""
+    told = Revision.objects.filter(resource=OuterRef("pk"), reason=OuterRef("problem_reason"))
+    with writing():
+        troubled = Resource.objects.filter(kind=kind).exclude(problem_reason="")
+        troubled.exclude(Exists(told)).update(problem_reason="[redacted]")
 
 
 def _drop_masked_pointers(kind: Kind, reader: Reader) -> None:

@@ -217,3 +217,15 @@ def test_random_changes_keep_rows_tallies_and_revisions_in_step(mirror, kind, se
         for earlier, later in itertools.pairwise(revisions):
             assert earlier.until == later.at
             assert (earlier.body.manifest, earlier.deleted) != (later.body.manifest, later.deleted)
+
+
+def test_redacting_masks_the_reason_of_a_past_problem(mirror, kind):
+    secret, plain = custom(WIDGETS, "a", status=ready("False", "Pin8675309")), custom(WIDGETS, "b")
+    plain["status"] = {"phase": "Failed"}
+    for widget in (secret, plain):
+        mirror.put(kind, widget, edited(widget, status=ready()))
+    masks = parse_redaction({"mask": [".status.conditions[*].reason"]}, "c.yaml")
+    rules = replace(mirror.rules, redactor=Redactor(b"key", masks), digest="new")
+    redact_kind(kind, timezone.now(), rules)
+    reasons = dict(Resource.objects.values_list("name", "problem_reason"))
+    assert reasons == {"a": "[redacted]", "b": "Failed"}
