@@ -26,8 +26,6 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
 def export_table(table: Table, format_: str) -> StreamingHttpResponse:
-    if not table.count(1) and not table.has_been_read:
-        raise BadQuery("This kind has not been read, and an empty export would say otherwise.")
     return _export(table, table.name, table.columns, format_)
 
 
@@ -66,6 +64,8 @@ def _export(
 ) -> StreamingHttpResponse:
     if format_ not in _TYPES:
         raise BadQuery(f"The format must be csv or yaml, not {format_!r}.")
+    if not source.has_been_read and not source.count(1):
+        raise BadQuery("This has not been read, and an empty export would say otherwise.")
     rows = source.all_rows(manifests=format_ == "yaml")
     # Take the first now: once the stream has begun, a refusal can no longer be sent.
     rows = chain(list(islice(rows, 1)), rows)

@@ -108,6 +108,15 @@ class SummaryParameters(FilterParameters):
         return super().filters()
 
 
+class KindsParameters(SummaryParameters):
+    at: str = Field("", description="Not supported here. Use /objects?at=.")
+
+    def filters(self) -> Filters:
+        if self.at or self.labels or self.q:
+            raise BadQuery("Kinds are counted without at=, labels= and q=. Use /objects for those.")
+        return super().filters()
+
+
 class ListParameters(FilterParameters):
     at: str = Field("", description="The mirror as it was at this RFC 3339 time.")
     deleted: str = Field("", description="`true` also lists deleted objects.")

@@ -7,7 +7,7 @@ from django.utils import timezone
 from ninja import Query, Router
 
 from dashboard.access.viewers import viewer_of
-from dashboard.api.common import next_url
+from dashboard.api.common import next_url, warnings_of
 from dashboard.api.schemas import ChangeJson, Json, RowJson, change_json, row_fields
 from dashboard.parameters import CompareParameters, TimelineParameters
 from resources.queries.compare import Difference, Standing, compare
@@ -34,6 +34,7 @@ class Timeline(Json):
     items: list[TimelineItem]
     gaps: list[GapJson]  # within this page's time
     known_from: datetime | None
+    warnings: list[str]
 
 
 class SideJson(Json):
@@ -60,6 +61,7 @@ class Differences(Json):
     next: str | None
     clusters: list[SideJson]
     items: list[DifferenceJson]
+    warnings: list[str]
 
 
 @router.get("/timeline", response=Timeline)
@@ -83,6 +85,7 @@ def changes(request: HttpRequest, given: Query[TimelineParameters]) -> Timeline:
             for one in found.outages
         ],
         known_from=found.known_from,
+        warnings=warnings_of(given.filters(), found.clusters, found.kinds),
     )
 
 
@@ -99,6 +102,7 @@ def differences(request: HttpRequest, crd: str, given: Query[CompareParameters])
             for side in found.sides
         ],
         items=[_difference(one) for one in found.page.items],
+        warnings=warnings_of(given.filters(), [s.cluster for s in found.sides], [found.kind]),
     )
 
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 from ninja import Query, Router
 
 from dashboard.access.viewers import viewer_of
-from dashboard.api.common import next_url, unchecked_json, unknown_clusters
+from dashboard.api.common import next_url, unchecked_json, warnings_of
 from dashboard.api.schemas import (
     ClusterJson,
     ColumnJson,
@@ -20,7 +20,7 @@ from dashboard.api.schemas import (
     row_fields,
 )
 from dashboard.exports import export_search, export_table
-from dashboard.parameters import FilterParameters, ListParameters, TableParameters
+from dashboard.parameters import KindsParameters, ListParameters, TableParameters
 from resources.queries.counts import counts_by_kind
 from resources.queries.coverage import caveats_at
 from resources.queries.kinds import cluster_states
@@ -37,12 +37,13 @@ class Clusters(Json):
 
 class Kinds(Json):
     items: list[KindJson]
+    warnings: list[str]
 
 
 class Listing(Json):
     count: int | None
     next: str | None
-    unchecked: list[KindJson]
+    unchecked: list[KindJson]  # `*` names all the kinds of a cluster
     warnings: list[str]  # why the list may be incomplete
 
 
@@ -75,7 +76,11 @@ def clusters(request: HttpRequest) -> Clusters:
     return Clusters(
         items=[
             ClusterJson(
-                name=c.name, state=c.state, error=c.error or None, confirmed_at=c.confirmed_at
+                name=c.name,
+                state=c.state,
+                error=c.error or None,
+                confirmed_at=c.confirmed_at,
+                namespaces=list(c.namespaces) if c.partial else None,
             )
             for c in found
         ]
@@ -83,12 +88,15 @@ def clusters(request: HttpRequest) -> Clusters:
 
 
 @router.get("/kinds", response=Kinds)
-def kinds(request: HttpRequest, given: Query[FilterParameters]) -> Kinds:
+def kinds(request: HttpRequest, given: Query[KindsParameters]) -> Kinds:
     """One item for each cluster and kind. `namespace` and `verdict` narrow the counts."""
     scope, filters = viewer_of(request).scope, given.filters()
-    found = filters.kinds(scope, timezone.now())
-    counts = counts_by_kind(scope, filters, found)
-    return Kinds(items=[kind_json(k, counts[k.id].total) for k in found.values() if not k.removed])
+    found = filters.survey(scope, timezone.now())
+    counts = counts_by_kind(scope, filters, found.kinds)
+    return Kinds(
+        items=[kind_json(k, counts[k.id].total) for k in found.kinds.values() if not k.removed],
+        warnings=warnings_of(filters, found.clusters, found.kinds.values()),
+    )
 
 
 @router.get("/kinds/{crd}/objects", response=Objects)
@@ -104,9 +112,9 @@ def objects(
     return Objects(
         count=table.count(),
         next=next_url(request, page),
-        unchecked=unchecked_json(scope, table.kinds.values()),
+        unchecked=unchecked_json(scope, table.kinds.values(), table.clusters()),
         warnings=caveats_at(scope, table.kinds.values(), at)
-        + unknown_clusters(given.cluster, table.fleet),
+        + warnings_of(table.request.filters, table.fleet, table.everywhere),
         columns=[column_json(column) for column in table.columns],
         items=[
             TableRow(**row_fields(row), cells=cells_json(table.columns, row, at or now))
@@ -123,12 +131,13 @@ def search(request: HttpRequest, given: Query[ListParameters]) -> Results | Http
     if given.format:
         return export_search(found, given.format)
     page = found.page(given.page_start(), given.page_size())
+    count = len(page.items) if page.is_whole else found.count()
     return Results(
-        count=len(page.items) if page.is_whole else found.count(),
+        count=count if count or found.has_been_read else None,
         next=next_url(request, page),
-        unchecked=unchecked_json(scope, found.kinds.values()),
+        unchecked=unchecked_json(scope, found.kinds.values(), found.clusters),
         warnings=caveats_at(scope, found.kinds.values(), filters.at)
-        + unknown_clusters(given.cluster, found.clusters),
+        + warnings_of(filters, found.clusters, found.kinds.values()),
         kinds=[kind.name for kind in found.matching_kinds()],
         items=[
             SearchRow(

@@ -29,6 +29,7 @@ class ClusterJson(Json):
     state: State
     error: str | None
     confirmed_at: datetime | None
+    namespaces: list[str] | None  # the only ones that are mirrored; none for all
 
 
 class KindJson(Json):

@@ -6,10 +6,10 @@ from django.db.models import Q
 from django.http import HttpRequest
 from django.utils import timezone
 from ninja import Query, Router
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from dashboard.access.viewers import viewer_of
-from dashboard.api.common import next_url, unchecked_json, unknown_clusters
+from dashboard.api.common import next_url, unchecked_json, warnings_of
 from dashboard.api.schemas import (
     Json,
     KindJson,
@@ -21,9 +21,8 @@ from dashboard.api.schemas import (
 )
 from dashboard.triage.board import TriageParameters, board
 from dashboard.triage.claims import claim
-from dashboard.triage.lists import Item
+from dashboard.triage.lists import Item, awake
 from dashboard.triage.models import Action
-from resources.queries.kinds import ClusterState, KindState
 from resources.reading.manifest import without_nul
 from resources.reading.verdicts import Verdict
 
@@ -69,11 +68,15 @@ class Triage(Json):
 
 
 class NewClaim(Json):
-    cause: str
+    # A misspelt `uid` must not snooze the whole group.
+    model_config = ConfigDict(extra="forbid")
+
+    # With a length to check, pydantic refuses half a surrogate pair, which no database stores.
+    cause: str = Field(min_length=1)
     action: Action
-    note: str = ""
+    note: str = Field("", min_length=0)
     seconds: int | None = Field(None, gt=0, lt=10**9, description="The length of a snooze.")
-    uid: str = Field("", description="One member, in place of the whole group.")
+    uid: str = Field("", min_length=0, description="One member, in place of the whole group.")
 
 
 class Claimed(Json):
@@ -82,7 +85,6 @@ class Claimed(Json):
 
 @router.get("/triage", response=Triage)
 def triage(request: HttpRequest, given: Query[TriageParameters]) -> Triage:
-    """A cluster whose kinds are not even known is in `unchecked` with the `name` `*`."""
     scope = viewer_of(request).scope
     found = board(scope, given, timezone.now())
     return Triage(
@@ -98,8 +100,8 @@ def triage(request: HttpRequest, given: Query[TriageParameters]) -> Triage:
             )
             for one in found.recovered
         ],
-        unchecked=[*unchecked_json(scope, found.kinds), *_unread(found.clusters, found.kinds)],
-        warnings=unknown_clusters(given.cluster, found.clusters),
+        unchecked=unchecked_json(scope, found.kinds, found.clusters),
+        warnings=warnings_of(given.filters(), found.clusters, found.kinds),
     )
 
 
@@ -108,6 +110,8 @@ def make_claim(request: HttpRequest, body: NewClaim, given: Query[TriageParamete
     """Take, snooze or release the present members of a group that pass the filters."""
     viewer = viewer_of(request)
     problems = given.problems(viewer.scope, timezone.now())
+    if body.action is Action.TAKE and not body.uid:
+        problems = awake(problems)  # To take a group wakes none of its members.
     if body.uid:
         problems = problems.filter(Q(uid=without_nul(body.uid)))
     duration = timedelta(seconds=body.seconds) if body.seconds else None
@@ -131,22 +135,3 @@ def _group(item: Item) -> GroupJson:
         claims=[WordJson(**vars(word)) for word in item.words],
         items=[row_json(row) for row in group.rows],
     )
-
-
-def _unread(clusters: list[ClusterState], kinds: list[KindState]) -> list[KindJson]:
-    told = {kind.cluster for kind in kinds if not kind.trusted and not kind.removed}
-    return [
-        KindJson(
-            cluster=cluster.name,
-            name="*",
-            kind="",
-            version="",
-            namespaced=False,
-            state=cluster.state,
-            error=cluster.error or None,
-            confirmed_at=cluster.confirmed_at,
-            count=None,
-        )
-        for cluster in clusters
-        if not cluster.trusted and cluster.name not in told
-    ]

@@ -34,6 +34,7 @@ from resources.reading.manifest import without_nul
 
 MAX_OBJECTS = 10_000
 MAX_PATH = 8_000
+EVENTS_WERE_UNREAD = "The cluster's Events could not be read, so some may be missing."
 
 # They choose a part or a form of the page, and a link holds all of it.
 _PAGING = {"limit", "cursor", "format"}
@@ -88,9 +89,8 @@ class _Object(Source):
         rows, columns = _shown([found.row], found.columns, ())
         title, clusters = f"{kind.title} {found.row.full_name}", [kind.cluster]
         states = cluster_states(scope, now, clusters)
-        return Selection(
-            "object", title, rows, [kind], states, found.at, found.caveats, columns, found
-        )
+        caveats = [*found.caveats, *([EVENTS_WERE_UNREAD] if found.events_unread else [])]
+        return Selection("object", title, rows, [kind], states, found.at, caveats, columns, found)
 
 
 class _Table(Source):

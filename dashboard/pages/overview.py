@@ -18,12 +18,12 @@ from dashboard.pages.freshness import freshness
 from dashboard.pages.plots import LAST_KNOWN, OVERDUE, Plot, bar, day_plot
 from dashboard.pages.tags import LABELS
 from dashboard.paths import with_parameters
-from dashboard.triage.lists import worst_problems
+from dashboard.triage.lists import any_snooze, worst_problems
 from resources.models import State
 from resources.queries.counts import Counts, counts_by_kind, degraded_by_step
 from resources.queries.coverage import Span, gaps_between, known_from
 from resources.queries.filters import Filters
-from resources.queries.kinds import KindState, survey
+from resources.queries.kinds import ClusterState, KindState, survey
 from resources.queries.problems import Overdue, overdue_by_kind
 from resources.queries.scope import Scope
 from resources.reading.verdicts import WAITING, Verdict
@@ -94,9 +94,9 @@ def overview(request: HttpRequest) -> HttpResponse:
             tile.add(kind, counts[kind.id], overdue[kind.id])
     if len(clusters) > CLUSTERS_IN_VIEW:
         clusters = sorted(clusters, key=lambda one: by_cluster[one.name].badness, reverse=True)
-    names = [cluster.name for cluster in clusters]
-    groups, empty = _grid(list(kinds.values()), counts, overdue, names)
+    groups, empty = _grid(scope, list(kinds.values()), counts, overdue, clusters)
     syncing = [kind for kind in kinds.values() if kind.state is State.SYNCING]
+    snoozing = any_snooze(now)
     context = {
         "now": now,
         "clusters": clusters,
@@ -112,16 +112,18 @@ def overview(request: HttpRequest) -> HttpResponse:
         "kinds_done": len(kinds) - len(syncing),
         "under_way": [(kind, counts[kind.id].total) for kind in syncing if kind.expected],
         "plot": _plot(scope, kinds, counts, now),
-        "problems": worst_problems(scope, surveyed, now),
+        "problems": worst_problems(scope, surveyed, now, snoozing),
+        "snoozing": snoozing,
     }
     return render(request, "overview.html", context)
 
 
 def _grid(
+    scope: Scope,
     kinds: list[KindState],
     counts: Mapping[int, Counts],
     overdue: Mapping[int, Overdue],
-    clusters: list[str],
+    clusters: list[ClusterState],
 ) -> tuple[list[GroupRow], list[tuple[str, str]]]:
     """API groups, worst first; and the names and titles of kinds known to have no objects."""
     groups: defaultdict[str, Tile] = defaultdict(Tile)
@@ -136,15 +138,27 @@ def _grid(
         tiles = sorted(sorted(crds[group].items()), key=lambda pair: -pair[1].degraded)
         empty += [(name, tile.title) for name, tile in tiles if not tile.total and not tile.unread]
         if shown := [(name, tile) for name, tile in tiles if tile.total or tile.unread]:
-            html = "".join(_cell(group, name, cells.get((group, name))) for name in clusters)
+            html = "".join(
+                _cell(group, one.name, cells[group, one.name])
+                if (group, one.name) in cells
+                else _no_cell(scope, group, one)
+                for one in clusters
+            )
             rows.append(GroupRow(group, shown, mark_safe(html)))
     return rows, sorted(empty)
 
 
-def _cell(group: str, cluster: str, tile: Tile | None) -> str:
+def _no_cell(scope: Scope, group: str, cluster: ClusterState) -> str:
+    if not cluster.trusted:
+        return '<td class="muted" title="Not known, since the cluster could not be read">?</td>'
+    if cluster.state is State.IMPORTED:
+        return '<td class="muted" title="Not in the dump">·</td>'
+    visible = scope.covers_all_of(cluster.name, group)
+    return f'<td class="muted" title="Not installed{"" if visible else ", or not visible"}">·</td>'
+
+
+def _cell(group: str, cluster: str, tile: Tile) -> str:
     """A fleet has thousands of cells, which a template would take too long over."""
-    if tile is None:
-        return '<td class="muted" title="Not installed">·</td>'
     unread = f'<span class="state">{tile.unread}</span>' if tile.unread else ""
     if not tile.total:
         return f'<td class="muted">{unread or "no objects"}</td>'

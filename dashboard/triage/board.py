@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Q
 from ninja import Field
 
-from dashboard.parameters import SummaryParameters
+from dashboard.parameters import MAX_LIMIT, SummaryParameters
 from dashboard.triage.lists import ROWS_SHOWN, Item, any_snooze, awake, describe, snoozed
 from resources.queries.errors import BadQuery
 from resources.queries.kinds import ClusterState, KindState
@@ -58,7 +58,7 @@ def board(scope: Scope, given: TriageParameters, now: datetime) -> Board:
     sleeping = []
     if snoozing:
         asleep, most = snoozed(problems), limit if given.cause else ROWS_SHOWN
-        sleeping = describe(scope, asleep, asleep.with_rows(asleep.groups()[:limit], most))
+        sleeping = describe(scope, asleep, asleep.with_rows(asleep.groups()[:MAX_LIMIT], most))
     return Board(
         items=describe(scope, open_ones, shown),
         page=page,

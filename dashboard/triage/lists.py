@@ -54,10 +54,10 @@ def snoozed(problems: Problems) -> Problems:
     return problems.filter(_is_snoozed)
 
 
-def worst_problems(scope: Scope, surveyed: Survey, now: datetime) -> list[Item]:
-    """Without their roots."""
+def worst_problems(scope: Scope, surveyed: Survey, now: datetime, snoozing: bool) -> list[Item]:
+    """Without their roots. `snoozing` is the result of `any_snooze`."""
     problems = find_problems(scope, Filters(), surveyed, now)
-    if any_snooze(now):
+    if snoozing:
         problems = awake(problems)
     groups = problems.with_rows(problems.groups()[:5], 1)
     words = _words(problems) if groups and _one_claim() else {}

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, TextField, Value
+from django.db.models.functions import Concat, Now
 
-from resources.models import Cluster, Kind, State
+from resources.models import Cluster, Kind, Lease, State
+from resources.models.leases import CONTEXT_LEASE
 from resources.models.prepared import prepared
 from resources.queries.scope import Scope
 
@@ -110,8 +112,10 @@ def unchecked(kinds: Iterable[KindState]) -> list[KindState]:
 
 @prepared
 def _stored_clusters() -> QuerySet[Any]:
-    fields = ("id", "slug", "imported", "namespaces", "error", "confirmed_at")
-    return Cluster.objects.order_by("slug").values_list(*fields)
+    fields = ("id", "slug", "imported", "namespaces", "error", "confirmed_at", "attended")
+    lease = Concat(Value(CONTEXT_LEASE), OuterRef("context"), output_field=TextField())
+    attended = Exists(Lease.objects.filter(name=lease, expires_at__gt=Now()))
+    return Cluster.objects.annotate(attended=attended).order_by("slug").values_list(*fields)
 
 
 @prepared
@@ -133,6 +137,8 @@ def _cluster_state(scope: Scope, cluster: Any, now: datetime) -> ClusterState:
     if cluster.imported:
         state = State.IMPORTED
     elif cluster.confirmed_at is None:
+        # With no confirmation that could age, only the lease tells a slow sync from a dead one.
+        error = error or ("" if cluster.attended else SILENT)
         state = State.FAILED if error else State.SYNCING
     elif error or now - cluster.confirmed_at > STALE_AFTER:
         state, error = State.STALE, error or SILENT

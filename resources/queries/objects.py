@@ -89,6 +89,8 @@ def find_object(scope: Scope, address: Address, now: datetime) -> Found:
     if stored is None:
         if not at and not state.trusted:
             caveats = [f"The kind is {state.state}, so it may exist all the same."]
+        elif state.is_last_known_in(address.namespace) and state.trusted:
+            caveats.append("That namespace is not mirrored, so it may exist all the same.")
         raise NotFound(" ".join([absent, *caveats]))
     (kind,) = _setting(kind_id=state.id)
     columns = merge_columns([kind.columns])

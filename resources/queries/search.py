@@ -69,6 +69,12 @@ class Search:
             return tallied_total(self._scope, self.filters, self.kinds)
         return self._matches.count(at_most)
 
+    @property
+    def has_been_read(self) -> bool:
+        if self.kinds:
+            return any(kind.listed for kind in self.kinds.values())
+        return all(cluster.confirmed_at for cluster in self.clusters)
+
     def all_rows(self, manifests: bool = False) -> Iterator[tuple[Row, Manifest | None]]:
         runs = self._runs()
         with time_limit():

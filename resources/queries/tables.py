@@ -119,7 +119,7 @@ class Table:
 
     @property
     def has_been_read(self) -> bool:
-        return not self.kinds or any(kind.listed for kind in self.kinds.values())
+        return any(kind.listed for kind in self.kinds.values()) or not self.clusters()
 
     def clusters(self) -> list[ClusterState]:
         """Those that have this kind, and those that have never answered and so may have it."""

@@ -10,6 +10,7 @@ from django.db.models import Expression, QuerySet
 from django.db.models.functions import Now
 
 from resources.models import Lease
+from resources.models.leases import CONTEXT_LEASE
 from resources.sync import timings
 from resources.sync.connections import borrowed
 from resources.sync.writes import writing
@@ -45,7 +46,7 @@ class Held:
 
 
 def lease_of(context: str) -> str:
-    return f"context {context}"
+    return CONTEXT_LEASE + context
 
 
 def claim(name: str, seconds: float = 0, *, by_force: bool = False) -> Held | None:

@@ -42,7 +42,10 @@ def plan_change(
     edited = bool(live and origin is Origin.CLUSTER and live.spec_digest != new.spec_digest)
     edited_at = now if edited else live.edited_at if live else None
     flipped = bool(live and live.verdict is not judgement.verdict)
-    meaningful = not live or flipped or not (reread or new.means_the_same_as(old_text))
+    # A new deadline is only a timestamp, but without a revision the past would look overdue.
+    renewed = bool(live and live.deadline != judgement.deadline)
+    same = reread or (live and not renewed and new.means_the_same_as(old_text))
+    meaningful = not live or flipped or not same
     # Workers' clocks may differ, and an object's revisions must stay in order.
     at = max(now, old.changed_at) if old else now
     troubled = judgement.verdict is Verdict.DEGRADED or judgement.verdict in WAITING

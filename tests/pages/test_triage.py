@@ -246,3 +246,38 @@ def test_an_overdue_object_is_not_green_in_the_overviews_bars(admin, mirror, sta
         mirror.put(kind, custom(certificates, f"c{number}", status=status))
     grid = admin.html("/").partition('id="grid"')[2]
     assert re.findall(r'<rect class="(\w+)"', grid) == colours
+
+
+@pytest.mark.parametrize(
+    "body", [{"member": "a"}, {"note": "\ud83d"}, {"uid": "\ud83d"}, {"cause": "\ud83d"}]
+)
+def test_a_claim_with_an_unknown_key_or_half_a_character_is_refused(admin, mirror, kind, body):
+    mirror.put(kind, failing("a"))
+    assert act(admin, "snooze", seconds=60, **body).status_code == 400
+    assert groups(admin, "snoozed") == []
+
+
+def test_taking_a_group_leaves_its_snoozed_members_asleep(admin, mirror, kind):
+    mirror.put(kind, first := failing("a"), failing("b"))
+    act(admin, "snooze", seconds=60, uid=first["metadata"]["uid"])
+    assert act(admin, "take").json() == {"count": 1}
+    assert groups(admin) == groups(admin, "snoozed") == [("ProviderError", 1)]
+
+
+def test_snoozed_groups_are_not_cut_to_a_page_nor_denied_by_the_overview(admin, mirror, kind):
+    mirror.put(kind, failing("a", "First"), failing("b", "Second"))
+    for _ in range(2):
+        act(admin, "snooze", seconds=60)
+    assert len(groups(admin, "snoozed", limit=1)) == 2
+    assert "stuck or overdue, apart from what is snoozed." in admin.text("/")
+
+
+def test_a_renewed_object_is_not_overdue_in_its_past(admin, mirror):
+    certificates = crd("Certificate", group="cert-manager.io")
+    kind = mirror.install(certificates)
+    one = custom(certificates, "a", status=ready() | {"notAfter": stamp(ago(days=5))})
+    mirror.put(kind, one, at=ago(days=20))
+    renewed = edited(one, status=ready() | {"notAfter": stamp(ago(days=-60))})
+    mirror.put(kind, renewed, at=ago(days=10))
+    path = "/objects/prod/certificates.cert-manager.io/default/a"
+    assert admin.api(path, at=stamp(ago(days=1)))["deadline"] == admin.api(path)["deadline"]
