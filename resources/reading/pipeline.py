@@ -131,6 +131,7 @@ class Reader:
         cells, keys = self.cells(manifest)
         text = orjson.dumps(manifest)
         references = find_references(manifest, self.definition, profile)
+        judgement = self._judge(manifest, profile)
         return Reading(
             uid=clean(as_text(metadata.get("uid")), MAX_NAME),
             namespace=clean(as_text(metadata.get("namespace")), MAX_NAME),
@@ -139,11 +140,11 @@ class Reader:
             version=clean(as_text(manifest.get("apiVersion")).rpartition("/")[2], MAX_NAME),
             created_at=as_time(metadata.get("creationTimestamp")),
             labels=label_text(_labels(metadata)),
-            judgement=self._judge(manifest, profile),
+            judgement=judgement,
             cells=cells,
             keys=keys,
             references=[_clean_reference(reference) for reference in references],
-            search=search_text(manifest, cells),
+            search=search_text(manifest, [*cells, judgement.reason, judgement.message]),
             text=text.decode(),
             digest=blake2b(text, digest_size=16).hexdigest(),
             spec_digest=spec_digest(manifest),

@@ -12,9 +12,13 @@ _TAGS = ("labels", "annotations")
 _CONTEXT = 40
 
 
-def search_text(manifest: Manifest, cells: Sequence[object]) -> str:
-    """The object's distinct values in lower case, one a line."""
-    pending: list[Any] = [*_searched(manifest).values(), *cells]
+def search_text(manifest: Manifest, shown: Sequence[object]) -> str:
+    """The object's distinct values in lower case, one a line, and what else is `shown` of it."""
+    searched = _searched(manifest)
+    metadata = searched["metadata"]
+    if "namespace" in metadata and "name" in metadata:
+        metadata["name"] = f"{metadata.pop('namespace')}/{metadata['name']}"
+    pending: list[Any] = [*searched.values(), *shown]
     texts = []
     for value in pending:
         kind = type(value)

@@ -81,7 +81,8 @@ def _rewrite(model: type[Resource | Revision], row: Any, reader: Reader, redact:
         return False
     values |= {"cells": orjson.dumps(cells).decode(), "keys": orjson.dumps(keys).decode()}
     update(model, [values | {"id": row.pk}])
-    text, search = orjson.dumps(manifest).decode(), search_text(manifest, cells)
+    told = [values.get("reason", row.reason), values.get("message", row.message)]
+    text, search = orjson.dumps(manifest).decode(), search_text(manifest, [*cells, *told])
     if model is Revision:
         update(RevisionBody, [{"manifest": text, "search": search, "revision_id": row.pk}])
     else:
