@@ -33,12 +33,17 @@ def export_search(search: Search, format_: str) -> StreamingHttpResponse:
     return _export(search, "objects", (), format_)
 
 
-def csv_chunks(columns: Sequence[TableColumn], rows: Iterable[Row]) -> Iterator[str]:
+def csv_chunks(
+    columns: Sequence[TableColumn], rows: Iterable[Row], caveats: Sequence[str]
+) -> Iterator[str]:
     """Dates are times and not ages, which would go out of date in a file."""
     shown = [place for place, column in enumerate(columns) if not column.is_age]
     headings = ["Cluster", "Kind", "Namespace", "Name", "Verdict"]
     headings += [columns[place].name for place in shown]
     headings += ["Verdict reason", "Verdict message", "Created at", "Deleted at", "Sync state"]
+    # A file has no other place for them.
+    warned = [" ".join(caveats)] if caveats else []
+    headings += ["Warnings"] * len(warned)
     records = (
         [
             *(row.kind.cluster, row.kind.name, row.namespace, row.name),
@@ -47,6 +52,7 @@ def csv_chunks(columns: Sequence[TableColumn], rows: Iterable[Row]) -> Iterator[
             *(row.reason, row.message),
             *(iso(time) if time else None for time in (row.created_at, row.deleted_at)),
             row.kind.state,
+            *warned,
         ]
         for row in rows
     )
@@ -68,11 +74,16 @@ def _export(
         raise BadQuery("This has not been read, and an empty export would say otherwise.")
     rows = source.all_rows(manifests=format_ == "yaml")
     # Take the first now: once the stream has begun, a refusal can no longer be sent.
-    rows = chain(list(islice(rows, 1)), rows)
+    first, caveats = list(islice(rows, 1)), source.caveats()
+    if caveats and not first:
+        raise BadQuery(
+            " ".join(["No object matches, but an empty export would mislead.", *caveats])
+        )
+    rows = chain(first, rows)
     if format_ == "csv":
-        chunks = csv_chunks(columns, (row for row, _ in rows))
+        chunks = csv_chunks(columns, (row for row, _ in rows), caveats)
     else:
-        chunks = _yaml_chunks(unchecked(source.kinds.values()), rows)
+        chunks = chain(map(_comment, caveats), _yaml_chunks(unchecked(source.kinds.values()), rows))
     response = StreamingHttpResponse(chunks, content_type=_TYPES[format_])
     response["Content-Disposition"] = content_disposition_header(True, f"{name}.{format_}") or ""
     return response

@@ -188,8 +188,12 @@ class ObjectParameters(Parameters):
 def parse_time(name: str, text: str) -> datetime | None:
     if not text:
         return None
-    # The + of a zone arrives as a space unless it was escaped.
-    time = as_time(re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$", r"\1+\2", text.upper()))
+    if text.lower() == "now":
+        return timezone.now()
+    # Pages print a time with " UTC". The + of a zone arrives as a space unless it was escaped.
+    time = as_time(
+        re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$", r"\1+\2", text.upper().removesuffix(" UTC"))
+    )
     if time is None:
         raise BadQuery(f"{name} must be a time such as 2026-03-20T12:00:00Z, not {text!r}.")
     return time

@@ -107,7 +107,7 @@ def object_page(visit: Visit, number: int) -> HttpResponse:
 def table_csv(visit: Visit) -> StreamingHttpResponse:
     statement = visit.statement
     rows = map(thawing.row, visit.copy.each(bundle.Row, "rows", range(statement.count)))
-    chunks = csv_chunks(thawing.columns(statement.columns), rows)
+    chunks = csv_chunks(thawing.columns(statement.columns), rows, statement.caveats)
     return _download(chunks, "table.csv", "text/csv; charset=utf-8")
 
 

@@ -21,9 +21,9 @@ from dashboard.paths import with_parameters
 from dashboard.triage.board import RECOVERIES_SHOWN, TriageParameters
 from dashboard.triage.lists import Item, awake, describe, snoozed
 from resources.queries.columns import TableColumn
-from resources.queries.coverage import caveats_at
 from resources.queries.errors import BadQuery
-from resources.queries.kinds import ClusterState, KindState, cluster_states
+from resources.queries.filters import Filters
+from resources.queries.kinds import ClusterState, KindState
 from resources.queries.objects import Found, find_object
 from resources.queries.problems import Recovery, recoveries
 from resources.queries.rows import Row
@@ -87,8 +87,9 @@ class _Object(Source):
         found = find_object(scope, self.given.address(**self.parts), now)
         kind = found.row.kind
         rows, columns = _shown([found.row], found.columns, ())
-        title, clusters = f"{kind.title} {found.row.full_name}", [kind.cluster]
-        states = cluster_states(scope, now, clusters)
+        title = f"{kind.title} {found.row.full_name}"
+        there = Filters(clusters=(kind.cluster,), crds=(kind.name,), at=found.at)
+        states = there.survey(scope, now).clusters
         caveats = [*found.caveats, *([EVENTS_WERE_UNREAD] if found.events_unread else [])]
         return Selection("object", title, rows, [kind], states, found.at, caveats, columns, found)
 
@@ -103,7 +104,7 @@ class _Table(Source):
         table = self._table(scope, now)
         rows, columns = _shown([row for row, _ in table.all_rows()], table.columns, self.given.hide)
         kinds, at = list(table.kinds.values()), table.request.filters.at
-        caveats = caveats_at(scope, kinds, at)
+        caveats = table.caveats()
         title = table.everywhere[0].title
         return Selection("table", title, rows, kinds, table.clusters(), at, caveats, columns)
 
@@ -121,7 +122,7 @@ class _Search(Source):
         search = Search(scope, self.given.filters(), now, self.given.sort.lower())
         rows, kinds = [row for row, _ in search.all_rows()], list(search.kinds.values())
         clusters, at = search.clusters, search.filters.at
-        caveats = caveats_at(scope, kinds, at)
+        caveats = search.caveats()
         title = "Search" if self.given.q else "Objects of all kinds"
         return Selection("search", title, rows, kinds, clusters, at, caveats)
 

@@ -12,7 +12,6 @@ from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
 from dashboard.pages.grid import search_rows
 from dashboard.parameters import ListParameters
-from resources.queries.coverage import caveats_at
 from resources.queries.matches import FEW
 from resources.queries.search import Search
 from resources.reading.verdicts import Verdict
@@ -35,7 +34,7 @@ def search(request: HttpRequest) -> HttpResponseBase:
         "given": given,
         "form": filter_form(request, given, found.kinds.values()),
         "fresh": freshness(found.kinds.values(), found.clusters),
-        "caveats": caveats_at(scope, found.kinds.values(), filters.at),
+        "caveats": found.caveats(),
         "any_kind": bool(found.kinds),
         "kinds": found.matching_kinds(),
         "verdicts": list(Verdict),

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -10,7 +10,7 @@ from django.db.models import Max, Min, Q, QuerySet, Value
 
 from resources.models import Gap, Kind, Revision, State
 from resources.models.prepared import prepared
-from resources.queries.kinds import KindState
+from resources.queries.kinds import ClusterState, KindState, Survey
 from resources.queries.scope import Scope
 
 EVER = datetime.max.replace(tzinfo=UTC)
@@ -48,6 +48,36 @@ def gaps_between(
 def _gaps(kinds: tuple[int, ...], *, start: datetime, end: datetime) -> QuerySet[Any]:
     within = Gap.objects.filter(Q(end=None) | Q(end__gt=start), kind__in=kinds, start__lte=end)
     return within.values_list("kind", "start", "end", "reason")
+
+
+def as_of(scope: Scope, present: Survey, at: datetime) -> Survey:
+    """With the states that they had then, which a later outage or recovery does not change."""
+    gaps = {kind.id: gap for kind, gap in gaps_between(scope, present.kinds.values(), at, at)}
+    kinds = {pk: _kind_as_of(kind, gaps.get(pk), at) for pk, kind in present.kinds.items()}
+    by_cluster = defaultdict(list)
+    for kind in kinds.values():
+        by_cluster[kind.cluster].append(kind)
+    return Survey([_cluster_as_of(one, by_cluster[one.name]) for one in present.clusters], kinds)
+
+
+def _kind_as_of(kind: KindState, gap: Span | None, at: datetime) -> KindState:
+    if kind.state is State.IMPORTED or kind.first_listed_at is None:
+        return kind
+    if at < kind.first_listed_at:
+        return replace(kind, state=State.SYNCING, error="")
+    if gap:
+        return replace(
+            kind, state=State.STALE, error=gap.reason, confirmed_at=gap.start, in_gap=True
+        )
+    return replace(kind, state=State.CURRENT, error="") if kind.confirmed_at else kind
+
+
+def _cluster_as_of(cluster: ClusterState, kinds: list[KindState]) -> ClusterState:
+    if any(kind.state is State.CURRENT for kind in kinds):
+        return replace(cluster, state=State.CURRENT, error="")
+    if kind := next((kind for kind in kinds if kind.in_gap), None):
+        return replace(cluster, state=State.STALE, error=kind.error, confirmed_at=kind.confirmed_at)
+    return cluster
 
 
 def known_from(scope: Scope) -> datetime | None:

@@ -12,6 +12,7 @@ from django.db.models.lookups import GreaterThan, LessThan, Regex
 from resources.models import Revision, SearchText
 from resources.models.rows import RANK
 from resources.queries.columns import Where
+from resources.queries.coverage import as_of
 from resources.queries.kinds import KindState, Survey, survey
 from resources.queries.scope import Scope
 from resources.reading.selectors import Operator, Requirement
@@ -32,8 +33,9 @@ class Filters:
     where: tuple[Where, ...] = ()  # of a search; a table has columns of its own to resolve
 
     def survey(self, scope: Scope, now: datetime) -> Survey:
-        """The visible clusters and kinds that pass."""
-        return survey(scope, now, self.clusters, crd__group=self.groups, crd__name=self.crds)
+        """The visible clusters and kinds that pass, in the states that they had `at`."""
+        found = survey(scope, now, self.clusters, crd__group=self.groups, crd__name=self.crds)
+        return as_of(scope, found, self.at) if self.at else found
 
     def kinds(self, scope: Scope, now: datetime) -> dict[int, KindState]:
         return self.survey(scope, now).kinds

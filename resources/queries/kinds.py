@@ -56,6 +56,7 @@ class KindState:
     crd_id: int = 0
     aliases: str = ""
     first_listed_at: datetime | None = None
+    in_gap: bool = False  # at the time that a view of the past shows
 
     @property
     def trusted(self) -> bool:

@@ -77,7 +77,7 @@ def profile_of(definition: Definition) -> Profile:
 def find_object(scope: Scope, address: Address, now: datetime) -> Found:
     """The live object of that name or, if there is none, the last one deleted."""
     absent = f"There is no {address.crd} named {address.name} there."
-    kinds = Filters(clusters=(address.cluster,), crds=(address.crd,)).kinds(scope, now)
+    kinds = Filters((address.cluster,), crds=(address.crd,), at=address.at).kinds(scope, now)
     if not kinds or not scope.covers(
         address.cluster, address.crd.partition(".")[2], address.namespace
     ):
@@ -223,7 +223,7 @@ def _remotes(scope: Scope, batch: Sequence[Found], now: datetime) -> list[dict[s
     rows = {}
     if names:
         crds = tuple({found.row.kind.name for found in batch})
-        kinds = Filters(clusters=tuple(names.values()), crds=crds).kinds(scope, now)
+        kinds = Filters(clusters=tuple(names.values()), crds=crds, at=batch[0].at).kinds(scope, now)
         stored = visible_rows(scope, batch[0].at).filter(
             crd__name__in=crds,
             namespace__in={found.row.namespace for found in batch},

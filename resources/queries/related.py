@@ -11,6 +11,7 @@ from django.db.models import F, OuterRef, Q, QuerySet
 
 from resources.models import Kind, Pointer, State
 from resources.models.batches import batches
+from resources.queries.coverage import as_of
 from resources.queries.kinds import KindState, survey
 from resources.queries.rows import Row, narrow, to_rows, visible_rows
 from resources.queries.scope import Scope
@@ -137,7 +138,8 @@ class Neighbours:
 
     def _load_kinds(self, ids: Iterable[int]) -> None:
         if missing := set(ids) - self._kinds.keys():
-            self._kinds |= survey(self._scope, self._now, id=tuple(sorted(missing))).kinds
+            found = survey(self._scope, self._now, id=tuple(sorted(missing)))
+            self._kinds |= (as_of(self._scope, found, self._at) if self._at else found).kinds
 
     def _known(self, names: set[str]) -> Mapping[tuple[str, str], list[_Known]]:
         """Kinds by cluster and by their title or plural in lower case."""

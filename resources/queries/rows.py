@@ -72,6 +72,7 @@ def narrow(rows: QuerySet[Any], *more: str) -> QuerySet[Any]:
 
 def to_row(stored: Stored, kind: KindState, positions: Iterable[int] = ()) -> Row:
     past = getattr(stored, "until", None) is not None
+    unsure = kind.in_gap or (kind.is_last_known_in(stored.namespace) and not past)
     cells = stored.cells
     return Row(
         id=getattr(stored, "resource_id", stored.id),
@@ -89,7 +90,7 @@ def to_row(stored: Stored, kind: KindState, positions: Iterable[int] = ()) -> Ro
         since=stored.since,
         since_exact=stored.since_exact,
         deadline=stored.deadline,
-        last_known=kind.is_last_known_in(stored.namespace) and not past and not stored.deleted_at,
+        last_known=unsure and not stored.deleted_at,
         cells=tuple(cells[position] if position < len(cells) else None for position in positions),
     )
 

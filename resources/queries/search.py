@@ -9,6 +9,7 @@ from django.db.models import F
 
 from resources.queries.columns import find_column, stored_passes
 from resources.queries.counts import tallied_total
+from resources.queries.coverage import caveats_at
 from resources.queries.filters import Filters
 from resources.queries.kinds import KindState
 from resources.queries.limits import time_limit
@@ -75,6 +76,9 @@ class Search:
             return any(kind.listed for kind in self.kinds.values())
         return all(cluster.confirmed_at for cluster in self.clusters)
 
+    def caveats(self) -> list[str]:
+        return caveats_at(self._scope, self.kinds.values(), self.filters.at)
+
     def all_rows(self, manifests: bool = False) -> Iterator[tuple[Row, Manifest | None]]:
         runs = self._runs()
         with time_limit():
@@ -101,8 +105,17 @@ class Search:
         hits = []
         for one in stored:
             if kind := self.kinds.get(one.kind_id):
-                match = find_match(manifests.get(one.id, {}), text) if text else None
-                if match is None and kind.id in self._called:
-                    match = (".kind", kind.title)
-                hits.append(Hit(to_row(one, kind), *match or ()))
+                row = to_row(one, kind)
+                match = text and (find_match(manifests.get(one.id, {}), text) or self._beside(row))
+                hits.append(Hit(row, *match or ()))
         return hits
+
+    def _beside(self, row: Row) -> tuple[str, str] | None:
+        """What has matched, if no field of the manifest has."""
+        text = self.filters.text
+        if row.kind.id in self._called:
+            return ".kind", row.kind.title
+        if text.lower() in row.full_name.lower():
+            return ".metadata.name", row.full_name
+        told = find_match({"reason": row.reason, "message": row.message}, text)
+        return told and ("verdict", told[1])

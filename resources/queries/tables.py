@@ -21,6 +21,7 @@ from resources.queries.columns import (
     stored_passes,
 )
 from resources.queries.counts import tallied_total
+from resources.queries.coverage import caveats_at
 from resources.queries.definitions import definition_of
 from resources.queries.errors import BadQuery, NotFound
 from resources.queries.filters import Filters
@@ -70,7 +71,7 @@ class Table:
     def __init__(self, scope: Scope, crd: str, request: TableRequest, now: datetime) -> None:
         self._scope, self.name, self.request, self._now = scope, crd, request, now
         filters = request.filters
-        surveyed = Filters(crds=(crd,)).survey(scope, now)
+        surveyed = Filters(crds=(crd,), at=filters.at).survey(scope, now)
         everywhere, self.fleet = surveyed.kinds, surveyed.clusters
         if not everywhere:
             raise NotFound(f"There is no kind {crd}. Use a CRD's name, as the overview links it.")
@@ -131,6 +132,9 @@ class Table:
             if cluster.name in having
             or (cluster.confirmed_at is None and (not named or cluster.name in named))
         ]
+
+    def caveats(self) -> list[str]:
+        return caveats_at(self._scope, self.kinds.values(), self.request.filters.at)
 
     def schema(self) -> Manifest | None:
         """Of the first cluster that has this kind."""
