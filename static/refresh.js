@@ -81,7 +81,7 @@ if (main) {
     if (fine) answered = new Date();
     else {
       const cause = status ? `could not refresh this page (HTTP ${status})` : "is not answering";
-      const text = `Kindsight ${cause}. What you see is from ${answered.toLocaleTimeString()}.`;
+      const text = `Kindsight ${cause}. What you see is from ${answered.toISOString().slice(11, 19)} UTC.`;
       if (banner.textContent !== text) banner.textContent = text;
     }
     banner.hidden = fine;

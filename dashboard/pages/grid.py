@@ -31,10 +31,14 @@ class Heading:
 
 _BUILT_IN: dict[str, Callable[[Context, Row], str]] = {
     "verdict": lambda context, row: f"<td>{row_verdict(context, row)}</td>",
-    "name": lambda context, row: f'<th scope="row">{object_link(context, row)}</th>',
+    # A phone shows the cluster here, since its column is out of view.
+    "name": lambda context, row: (
+        f'<th scope="row" data-cluster="{escape(row.kind.cluster)}">'
+        f"{object_link(context, row)}</th>"
+    ),
     "kind": lambda _, row: f"<td>{escape(row.kind.title)}</td>",
     "namespace": lambda _, row: f"<td>{escape(row.namespace)}</td>",
-    "cluster": lambda _, row: f"<td>{escape(row.kind.cluster)}</td>",
+    "cluster": lambda _, row: f'<td class="cluster">{escape(row.kind.cluster)}</td>',
     "age": lambda context, row: f"<td>{ago(context, row.created_at)}</td>",
     "message": lambda _, row: f'<td class="text muted">{cut_long(row.message)}</td>',
 }

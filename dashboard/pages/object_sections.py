@@ -20,6 +20,7 @@ from resources.queries.coverage import Span
 from resources.queries.events import EventRow
 from resources.queries.history import Entry, Spell, is_flapping
 from resources.queries.objects import Found, Surroundings, profile_of
+from resources.reading.ages import instant
 from resources.reading.conditions import Condition, find_conditions
 from resources.reading.manifest import NOT_SPEC, Manifest, as_list, as_map, dig, without_nul
 from resources.reading.pipeline import UNREADABLE
@@ -132,7 +133,7 @@ def _facts(found: Found, findings: Findings, then: datetime) -> list[tuple[str, 
     ]
     headings = {heading.lower() for heading, _ in shown}
     added = [
-        (label, value)
+        (label, cell_html("date", value, then) if instant(value) else value)
         for label, value in findings.facts
         if label.lower() not in headings and value not in cells
     ]

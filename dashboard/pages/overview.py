@@ -22,6 +22,7 @@ from dashboard.triage.lists import any_snooze, worst_problems
 from resources.models import State
 from resources.queries.counts import Counts, counts_by_kind, degraded_by_step
 from resources.queries.coverage import Span, gaps_between, known_from
+from resources.queries.errors import BadQuery
 from resources.queries.filters import Filters
 from resources.queries.kinds import ClusterState, KindState, survey
 from resources.queries.problems import Overdue, overdue_by_kind
@@ -83,6 +84,8 @@ class GroupRow:
 @page
 def overview(request: HttpRequest) -> HttpResponse:
     scope, now = viewer_of(request).scope, timezone.now()
+    if request.GET.get("at"):
+        raise BadQuery("The overview is of the present. For the past, give a table or search at=.")
     surveyed = survey(scope, now)
     clusters = surveyed.clusters
     kinds = {pk: kind for pk, kind in surveyed.kinds.items() if not kind.removed}
@@ -182,5 +185,6 @@ def _plot(
     start = now - PLOTTED
     degraded = sum((one.current + one.last_known)[Verdict.DEGRADED] for one in counts.values())
     blind = [gap for _, gap in gaps_between(scope, kinds.values(), start, now)]
-    blind.append(Span(start, known_from(scope), "before the first sync"))
-    return day_plot(degraded_by_step(scope, degraded, start, now), blind, start, now)
+    begins = known_from(scope) or now
+    blind.append(Span(start, begins, "before the first sync"))
+    return day_plot(degraded_by_step(scope, degraded, start, now), blind, start, now, begins)

@@ -49,10 +49,14 @@ def bar(counts: Counter[str]) -> SafeString:
     return mark_safe(f'<svg class="bar" aria-hidden="true">{"".join(rects)}</svg>')
 
 
-def day_plot(counts: Sequence[int], blind: Iterable[Span], start: datetime, end: datetime) -> Plot:
-    peak = max(counts)
-    x, steps = 0, []
-    for count, run in groupby(counts):
+def day_plot(
+    counts: Sequence[int], blind: Iterable[Span], start: datetime, end: datetime, begins: datetime
+) -> Plot:
+    """There is no line before history `begins`, where a 0 would claim to know."""
+    x = min(max(int(len(counts) * ((begins - start) / (end - start))), 0), len(counts) - 1)
+    known, left, steps = counts[x:], f"M{WIDTH * x / len(counts):.1f}", []
+    peak = max(known)
+    for count, run in groupby(known):
         x += len(list(run))
         steps.append(
             f"V{HEIGHT * (1 - 0.92 * count / (peak or 1)):.1f}H{WIDTH * x / len(counts):.1f}"
@@ -60,8 +64,8 @@ def day_plot(counts: Sequence[int], blind: Iterable[Span], start: datetime, end:
     path = "".join(steps)
     hours = [start + timedelta(hours=hour) for hour in range((end - start) // timedelta(hours=1))]
     return Plot(
-        line=f"M0 {path[1:]}",
-        area=f"M0 {HEIGHT}{path}V{HEIGHT}Z",
+        line=f"{left} {path[1:]}",
+        area=f"{left} {HEIGHT}{path}V{HEIGHT}Z",
         peak=peak,
         blind=_blind(blind, start, end),
         hours=[_band("hour", hour, hour + timedelta(hours=1), start, end) for hour in hours],

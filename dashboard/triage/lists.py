@@ -59,7 +59,7 @@ def worst_problems(scope: Scope, surveyed: Survey, now: datetime, snoozing: bool
     problems = find_problems(scope, Filters(), surveyed, now)
     if snoozing:
         problems = awake(problems)
-    groups = problems.with_rows(problems.groups()[:5], 1)
+    groups = problems.with_rows(problems.groups()[:5], ROWS_SHOWN)
     words = _words(problems) if groups and _one_claim() else {}
     return [Item(group, None, words.get(group.cause, [])) for group in groups]
 
@@ -120,7 +120,10 @@ def _words(problems: Problems) -> dict[str, list[Word]]:
 @prepared
 def _said(wanted: Wanted, overdue: bool, *, now: datetime, lasted: datetime) -> QuerySet[Any]:
     # Whoever took a problem has not taken the next outage of the same object.
-    taken = Q(claim__until=None, claim__at__gte=F("began"))
+    since = Q(claim__at__gte=F("began"))
+    if not overdue:  # A retry that fails again is the same outage.
+        since |= Q(recovered_at=None, claim__at__gte=F("problem_since"))
+    taken = Q(claim__until=None) & since
     rows = wanted.rows(overdue, now=now, lasted=lasted)
     claimed = rows.filter(taken | Q(claim__until__gt=now), claim__cause=F("problem"))
     said = claimed.values_list("problem", "claim__name", "claim__note", "claim__at", "claim__until")

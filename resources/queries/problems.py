@@ -73,7 +73,7 @@ class Group:
     def summary(self) -> str:
         title = self.kinds[0].title
         where = self.kinds[0].cluster if len(self.kinds) == 1 else f"{len(self.kinds)} clusters"
-        if self.count == 1:
+        if self.count == len(self.rows) and len({row.full_name for row in self.rows}) == 1:
             return f"{title} {self.sample.full_name} in {where}"
         # The CRD's plural has the right ending, and the title the right capitals.
         plural = self.kinds[0].name.partition(".")[0]

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.utils import timezone
 
@@ -118,3 +120,19 @@ def test_in_a_wide_grid_the_worst_clusters_come_first(admin, mirror, clusters, f
 def test_a_command_in_an_error_is_set_as_code_and_stays_text(admin, mirror):
     mirror.cluster(error="Run `kubectl <b>get</b>` & look.")
     assert "Run <code>kubectl &lt;b&gt;get&lt;/b&gt;</code> &amp; look." in admin.html("/")
+
+
+def test_the_plot_has_no_line_before_the_first_sync(admin, mirror):
+    kind = mirror.install(WIDGETS)
+    mirror.put(kind, custom(WIDGETS, "a", status=FAILED))
+
+    def line_begins():
+        return float(re.search(r'class="line" d="M([\d.]+) ', admin.html("/"))[1])
+
+    assert line_begins() == 0
+    mirror.set_state(kind, "current", first_listed_at=ago(hours=6))
+    assert 745 < line_begins() <= 750
+
+
+def test_the_overview_refuses_a_past_time(admin):
+    assert "is of the present" in admin.text("/?at=2026-01-01", 400)

@@ -281,3 +281,41 @@ def test_a_renewed_object_is_not_overdue_in_its_past(admin, mirror):
     mirror.put(kind, renewed, at=ago(days=10))
     path = "/objects/prod/certificates.cert-manager.io/default/a"
     assert admin.api(path, at=stamp(ago(days=1)))["deadline"] == admin.api(path)["deadline"]
+
+
+def test_a_taken_problem_stays_taken_through_a_retry_but_not_a_recovery(admin, mirror, kind):
+    widget = failing("a")
+    mirror.put(kind, widget)
+    act(admin, "take")
+
+    def after(status):
+        again = failing("a", minutes=-1)["status"]
+        mirror.put(kind, edited(widget, status=status), edited(widget, status=again))
+        return len(admin.api("/triage")["groups"][0]["claims"])
+
+    retrying = ready("Unknown", "Progressing", since=stamp(ago(seconds=1)))
+    assert [after(status) for status in (retrying, retrying, ready(), retrying)] == [1, 1, 0, 0]
+
+
+def test_one_name_that_fails_in_several_clusters_is_named(admin, mirror, kind):
+    mirror.put(kind, failing("a"))
+    mirror.put(other := mirror.install(WIDGETS, "dev"), failing("a"))
+    for page in ("/", "/triage"):
+        assert "Widget default/a in 2 clusters" in admin.text(page)
+    mirror.put(other, failing("b"))
+    assert "3 Widgets in 2 clusters" in admin.text("/triage")
+
+
+@pytest.mark.parametrize(
+    ("text", "path"),
+    [
+        ("generationnotobserved", "verdict"),
+        ("the spec is at", "verdict"),
+        ("ns/a", ".metadata.name"),
+    ],
+)
+def test_what_triage_shows_of_a_problem_finds_it(admin, mirror, kind, text, path):
+    behind = custom(WIDGETS, "a", "dns", status={"observedGeneration": 1}, generation=2)
+    mirror.put(kind, behind, failing("b"), at=ago(hours=1))
+    assert groups(admin, q=text) == [("GenerationNotObserved", 1)]
+    assert [row["match"]["path"] for row in admin.api("/objects", q=text)["items"]] == [path]
