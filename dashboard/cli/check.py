@@ -81,7 +81,7 @@ def _print_table(findings: Sequence["Finding"]) -> None:
         cells = (f.cluster or "", f.kind, f.namespace, f.name, verdict, f.reason, f.message)
         rows.append([plain(cell) or "-" for cell in cells])
     widths = [min(max(map(len, column)), _WIDEST) for column in zip(*rows, strict=True)]
-    first = 0 if findings[0].cluster else 1
+    first = 0 if any(f.cluster for f in findings) else 1
     for row, fails in zip(rows, [False, *(f.fails for f in findings)], strict=True):
         padded = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
         if fails:

@@ -1,20 +1,20 @@
 """Reading dumps, as `import` and `check` both do it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 from dashboard.cli.meter import meter
 from dashboard.cli.terminal import counted
 from resources.reading.definition import is_excluded
-from resources.sources.files import Dump, read_dumps
+from resources.sources.files import Dump, DumpedKind, read_dumps
 
 _NAMED_KINDS = 12
 _NAMED_OBJECTS = 5
 
 
 def read(paths: Sequence[str], exclude: Sequence[str]) -> tuple[Dump, list[str]]:
-    """The dump without its excluded kinds, and a sentence for what was left out or renamed."""
+    """The dump without its excluded kinds, and a sentence for each thing to know about it."""
     with meter() as tell:
         dump = read_dumps(paths, lambda file, n: tell(f"Reading {file}: {counted(n, 'object')}"))
     kept, excluded = [], Counter[str]()
@@ -33,13 +33,36 @@ def read(paths: Sequence[str], exclude: Sequence[str]) -> tuple[Dump, list[str]]
     if dump.duplicates:
         notes.append(f"Skipped {counted(dump.duplicates, 'duplicate')}.")
     if dump.renamed:
-        rest = ", and others" if len(dump.renamed) > _NAMED_OBJECTS else ""
         notes.append(
             f"Renamed {counted(len(dump.renamed), 'object')} whose name or namespace Kubernetes "
-            f"does not allow, to: {', '.join(dump.renamed[:_NAMED_OBJECTS])}{rest}."
+            f"does not allow, to: {some_of(dump.renamed)}."
+        )
+    if dump.namesakes:
+        notes.append(
+            f"Found {counted(len(dump.namesakes), 'name')} under several uids, and kept each "
+            f"object: {some_of(dump.namesakes)}. A name leads to only one of them, so if they "
+            "come from different clusters, read each cluster's dump by itself."
+        )
+    if deleted := [name for kind in kept for name in names_of(kind, kind.deleted)]:
+        notes.append(
+            f"Took {counted(len(deleted), 'deleted object')} of an audit bundle for live: "
+            f"{some_of(deleted)}."
         )
     left_out = Counter(dump.skipped_objects) + excluded
-    return replace(dump, kinds=tuple(kept), skipped_objects=left_out), notes
+    unread = tuple(one for one in dump.unread if not (one.crd and is_excluded(one.crd, exclude)))
+    return replace(dump, kinds=tuple(kept), skipped_objects=left_out, unread=unread), notes
+
+
+def names_of(kind: DumpedKind, uids: Container[str]) -> Iterator[str]:
+    for metadata in (manifest["metadata"] for manifest in kind.objects):
+        if metadata["uid"] in uids:
+            path = f"{metadata.get('namespace') or ''}/{metadata['name']}".lstrip("/")
+            yield f"{kind.definition.kind} {path}"
+
+
+def some_of(names: Sequence[str]) -> str:
+    rest = ", and others" if len(names) > _NAMED_OBJECTS else ""
+    return ", ".join(names[:_NAMED_OBJECTS]) + rest
 
 
 def _by_kind(counts: Counter[str], which: str) -> str:

@@ -1,11 +1,17 @@
 """`kindsight import`."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from dashboard.cli.failures import Failure
 from dashboard.cli.options import storage_options
 from dashboard.cli.setup import start_django
-from dashboard.cli.terminal import counted, say
+from dashboard.cli.terminal import counted, say, warn
+
+if TYPE_CHECKING:
+    from resources.sources.files import Dump
+    from resources.sync.importing import Imported
 
 
 @click.command("import")
@@ -23,6 +29,7 @@ def import_(paths: tuple[str, ...], name: str) -> None:
     """Read dumps into the mirror, as a cluster.
 
     A PATH is a YAML or JSON file, a folder, a .tar.gz, an audit bundle, or - for standard input.
+    A bundle of several clusters is stored as NAME-CLUSTER for each.
     """
     start_django()
     from resources.sources.files import DumpError
@@ -41,32 +48,53 @@ def _import(paths: tuple[str, ...], name: str) -> None:
     from dashboard.cli import dumps
     from dashboard.cli.meter import meter
     from resources.models import Cluster
-    from resources.sync.importing import ImportRefused, check_name, import_dump
+    from resources.sync.importing import ImportRefused, by_cluster, check_name, import_dump
     from resources.sync.rules import current_rules
+    from resources.sync.writes import writing
 
     check_name(name)
     dump, notes = dumps.read(paths, settings.EXCLUDED_KINDS)
     for note in notes:
         say(note)
+    _warn_of_unread(dump)
     if not dump.kinds and not (dump.events and Cluster.objects.filter(slug=name).exists()):
         raise ImportRefused(
             f"There are no custom resources in {', '.join(paths)}; "
             "dump some with `kubectl get KIND --all-namespaces -o yaml`."
         )
     total, done = sum(len(kind.objects) for kind in dump.kinds), 0
-    with meter() as tell:
+    parts, now, rules = by_cluster(name, dump), timezone.now(), current_rules()
+    with meter() as tell, writing():
 
         def advance(objects: int) -> None:
             nonlocal done
             done += objects
             tell(f"Storing: {done:,} of {counted(total, 'object')}")
 
-        result = import_dump(name, dump, timezone.now(), current_rules(), advance)
+        results = {slug: import_dump(slug, parts[slug], now, rules, advance) for slug in parts}
+    for slug, result in results.items():
+        say(_outcome(slug, parts[slug], result))
+    if any(result.changed for result in results.values()):
+        say("If no server runs on this data, see them with `kindsight serve --no-cluster`.")
+
+
+def _warn_of_unread(dump: "Dump") -> None:
+    from dashboard.cli.dumps import names_of, some_of
+
+    for one in dump.unread:
+        what = " in ".join(filter(None, (one.crd, one.cluster)))
+        lack = f"This import lacks a current view of {what}: " if what else ""
+        warn(f"Warning: {lack}{one.error}")
+    if names := [name for kind in dump.kinds for name in names_of(kind, kind.last_known)]:
+        count = counted(len(names), "object")
+        warn(f"Warning: Only the last known state of {count} is here: {some_of(names)}.")
+
+
+def _outcome(name: str, dump: "Dump", result: "Imported") -> str:
+    total = sum(len(kind.objects) for kind in dump.kinds)
     read = f"{counted(total, 'object')} of {counted(len(dump.kinds), 'kind')}"
     read += f" and {counted(result.events, 'Event')}" if result.events else ""
     if not result.changed:
-        say(f"Nothing changed: {name} already has these {read}.")
-        return
+        return f"Nothing changed: {name} already has these {read}."
     replaced = f", {result.replaced:,} replaced under a new uid" if result.replaced else ""
-    say(f"Imported {read} as {name}: {result.stored:,} new or changed{replaced}.")
-    say("If no server runs on this data, see them with `kindsight serve --no-cluster`.")
+    return f"Imported {read} as {name}: {result.stored:,} new or changed{replaced}."

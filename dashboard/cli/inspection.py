@@ -1,6 +1,6 @@
 """Goes through dumps or clusters for `kindsight check`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -35,8 +35,10 @@ class Inspection:
             return
         for note in notes:
             warn(note)
+        for one in dump.unread:
+            yield Unchecked(one.cluster, one.crd, self.rules.redactor.text(one.error))
         # A kubectl that failed writes nothing, or an empty List, and that must not pass.
-        if not (dump.kinds or dump.events or any(dump.skipped_objects.values())):
+        if not (dump.kinds or dump.events or dump.unread or any(dump.skipped_objects.values())):
             yield Unchecked(
                 None,
                 None,
@@ -44,7 +46,9 @@ class Inspection:
                 "give files that `kubectl get KIND -o yaml` wrote.",
             )
         for kind in dump.kinds:
-            yield from self._of_kind(None, kind.definition, kind.objects)
+            yield from self._of_kind(
+                kind.cluster or None, kind.definition, kind.objects, kind.last_known
+            )
 
     def of_clusters(self) -> Results:
         from dashboard.cli.targets import targets_to_read
@@ -73,13 +77,23 @@ class Inspection:
                     yield Unchecked(target.slug, None, self.rules.redactor.text(str(error)))
 
     def _of_kind(
-        self, cluster: str | None, definition: Definition, objects: Iterable[Manifest]
+        self,
+        cluster: str | None,
+        definition: Definition,
+        objects: Iterable[Manifest],
+        last_known: Container[str] = (),
     ) -> Results:
         reader = Reader(definition, {}, self.rules)
         for item in objects:
-            yield (found := find(cluster, reader, item, self.now))
-            if found.reason == "Unreadable":
-                path = f"{found.namespace}/{found.name}".lstrip("/")
+            found = find(cluster, reader, item, self.now)
+            path = f"{found.namespace}/{found.name}".lstrip("/")
+            stale = dig(item, "metadata", "uid") in last_known
+            if found.fails or not stale:
+                yield found
+            if stale:
+                error = f"{path}: Only its last known state is here."
+                yield Unchecked(cluster, definition.name, error)
+            elif found.reason == "Unreadable":
                 yield Unchecked(cluster, definition.name, f"{path}: {found.message}")
 
 

@@ -1,5 +1,6 @@
 """Stores a dump as a cluster, all or nothing."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -19,6 +20,8 @@ from resources.sync.kinds import define_kind, reader_of
 from resources.sync.rereading import is_outdated, reread
 from resources.sync.store import mark_deleted, store
 from resources.sync.writes import writing
+
+LAST_KNOWN = "It was already out of date in the audit bundle that it was imported from."
 
 
 class ImportRefused(ValueError):
@@ -42,6 +45,21 @@ def check_name(name: str) -> None:
         )
     if Cluster.objects.filter(slug=name, imported=False).exists():
         raise ImportRefused(f"{name} is a cluster that Kindsight syncs; choose another --name.")
+
+
+def by_cluster(name: str, dump: Dump) -> dict[str, Dump]:
+    """The dump under `name` or, if it holds several clusters, each part under NAME-CLUSTER."""
+    kinds = defaultdict(list)
+    for kind in dump.kinds:
+        kinds[kind.cluster].append(kind)
+    if len(kinds) < 2:
+        return {name: dump}
+    # Events come from plain dumps alone, which name no cluster.
+    plain = replace(dump, kinds=tuple(kinds.pop("", ())))
+    parts = {name: plain} if plain.kinds or plain.events else {}
+    for cluster, own in kinds.items():
+        parts[Target(f"{name}-{cluster}").slug] = replace(dump, kinds=tuple(own), events=())
+    return parts
 
 
 def import_dump(
@@ -82,8 +100,12 @@ def _define(cluster: Cluster, dumped: DumpedKind, rules: Rules) -> tuple[Kind, b
         )
     _make_room(cluster, definition, old)
     kind = define_kind(cluster, definition, crd, rules)
-    same = old and old.definition_digest == kind.definition_digest
+    same = old and (old.definition_digest, old.state) == (kind.definition_digest, _state(dumped))
     return kind, not (same and old_crd == kind.crd_manifest())
+
+
+def _state(dumped: DumpedKind) -> State:
+    return State.STALE if dumped.last_known else State.IMPORTED
 
 
 def _make_room(cluster: Cluster, definition: Definition, old: Kind | None) -> None:
@@ -153,4 +175,9 @@ def _confirm(cluster: Cluster, dump: Dump, now: datetime) -> None:
         group, title = dumped.definition.group, dumped.definition.kind
         kind = Kind.objects.filter(cluster=cluster, crd__group=group, title=title)
         kind.filter(first_listed_at=None).update(first_listed_at=now)
-        kind.update(state=State.IMPORTED, confirmed_at=now, listed_at=now)
+        kind.update(
+            state=_state(dumped),
+            error=LAST_KNOWN if dumped.last_known else "",
+            confirmed_at=min(filter(None, (now, *dumped.last_known.values()))),
+            listed_at=now,
+        )

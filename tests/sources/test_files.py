@@ -150,7 +150,18 @@ def test_a_bundle_keeps_the_objects_of_every_cluster(read):
         for one in (custom(WIDGETS, "a"), bare(name="b"))
     ]
     dump = read({"format": "kindsight-bundle", "version": 1, "crds": [WIDGETS], "objects": objects})
-    assert (dump.kinds[0].crd, len(set(metadata(dump, "uid")))) == (WIDGETS, 4)
+    found = [(kind.cluster, kind.crd, len(kind.objects)) for kind in dump.kinds]
+    assert found == [("east", WIDGETS, 2), ("west", WIDGETS, 2)]
+
+
+@pytest.mark.parametrize("odd", [None, 1, "text", [1], {"a": []}])
+def test_a_bundle_with_odd_values_in_its_statement_keeps_its_objects(read, odd):
+    keys = ("name", "cluster", "crd", "uid", "state", "error", "confirmedAt", "crdNumber")
+    parts = [odd, dict.fromkeys(keys, odd) | {"lastKnown": True}]
+    bundle = {"format": "kindsight-bundle", "version": 1, "crds": [WIDGETS], "rows": parts}
+    bundle["statement"] = {"clusters": parts, "kinds": parts, "caveats": parts}
+    bundle["objects"] = [odd, {"cluster": odd, "object": bare(name="a")}]
+    assert metadata(read(bundle), "name") == ["a"]
 
 
 @pytest.mark.parametrize(

@@ -2,17 +2,19 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from resources.reading.definition import Definition, define, version_priority
 from resources.reading.manifest import Manifest, as_map, as_text, dig, group_of
+from resources.sources.files.bundles import Bundles, Unread
 from resources.sources.files.documents import documents
 from resources.sources.files.groups import guess_plural, is_custom
 from resources.sources.files.identity import Distinct, is_older, make_addressable
 from resources.sources.files.inputs import File, files_at
 from resources.sources.files.limits import DumpError, Usage
-from resources.sources.files.manifests import Refusal, describe, plain_copy, unwrap
+from resources.sources.files.manifests import BUNDLE_FORMAT, Refusal, describe, plain_copy, unwrap
 
 NO_KIND = "(no kind)"
 
@@ -36,6 +38,11 @@ class DumpedKind:
     definition: Definition
     crd: Manifest | None
     objects: tuple[Manifest, ...]
+    # Only an audit bundle states these: the cluster, the uids of objects that were out of date,
+    # each with the time when it was last confirmed, and the uids of objects that were deleted.
+    cluster: str = ""
+    last_known: Mapping[str, datetime | None] = field(default_factory=dict)
+    deleted: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,8 @@ class Dump:
     skipped_objects: Mapping[str, int]
     duplicates: int
     renamed: tuple[str, ...]  # each as KIND NAMESPACE/NAME, by its new name
+    namesakes: tuple[str, ...] = ()  # names that several uids have, in the same form
+    unread: tuple[Unread, ...] = ()
 
 
 def read_dumps(paths: Sequence[str], progress: Callable[[str, int], None] | None = None) -> Dump:
@@ -61,9 +70,10 @@ class _Reader:
     def __init__(self, progress: Callable[[str, int], None] | None) -> None:
         self.progress = progress
         self.usage = Usage()
-        # Both go by group and kind in lower case, since a CRD's name cannot tell cases apart.
-        self.crds: dict[tuple[str, str], Manifest] = {}
-        self.objects: defaultdict[tuple[str, str], Distinct] = defaultdict(Distinct)
+        # Both go by cluster, group and kind in lower case: a CRD's name cannot tell cases apart.
+        self.crds: dict[tuple[str, str, str], Manifest] = {}
+        self.objects: defaultdict[tuple[str, str, str], Distinct] = defaultdict(Distinct)
+        self.bundles = Bundles()
         self.events = Distinct()
         self.skipped: Counter[str] = Counter()
         self.skipped_files = self.duplicates = 0
@@ -83,7 +93,7 @@ class _Reader:
         manifests = strays = 0
         for line, document in documents(file, self.usage, count_parsed):
             try:
-                for manifest, cluster in unwrap(document):
+                for manifest, cluster in self.unwrap(document):
                     if not self.add(manifest, cluster):
                         strays += 1
                         continue
@@ -99,6 +109,11 @@ class _Reader:
         self.skipped += Counter({NO_KIND: strays})
         report()
 
+    def unwrap(self, document: object) -> Iterator[tuple[Manifest, str]]:
+        if dig(document, "format") == BUNDLE_FORMAT:
+            return self.bundles.unwrap(as_map(document))
+        return ((manifest, "") for manifest in unwrap(document))
+
     def add(self, manifest: Manifest, cluster: str) -> bool:
         """False for a map that is no manifest."""
         kind, api_version = as_text(manifest.get("kind")), as_text(manifest.get("apiVersion"))
@@ -108,23 +123,23 @@ class _Reader:
                 raise Refusal(f'{describe(manifest)} needs a valid "kind" and "apiVersion"')
             return False
         if (group, kind) == ("apiextensions.k8s.io", "CustomResourceDefinition"):
-            self.add_crd(plain_copy(manifest))
+            self.add_crd(plain_copy(manifest), cluster)
         elif kind == "Event" and group in ("", "events.k8s.io"):
             event = {_CORE_EVENT_FIELDS.get(key, key): value for key, value in manifest.items()}
             event = plain_copy({**event, "apiVersion": "v1"})
             make_addressable(as_map(event.get("involvedObject")))
-            self.events.add(event, cluster)
+            self.events.add(event)
         elif "." in group:  # Whether it is custom may depend on a CRD that is still to come.
-            self.objects[group, kind.lower()].add(plain_copy(manifest), cluster)
+            self.objects[cluster, group, kind.lower()].add(plain_copy(manifest))
         else:
             self.skipped[kind] += 1
         return True
 
-    def add_crd(self, crd: Manifest) -> None:
+    def add_crd(self, crd: Manifest, cluster: str) -> None:
         definition = define(crd)
-        key = definition.group, definition.kind.lower()
+        key = cluster, definition.group, definition.kind.lower()
         # A Kustomize patch defines nothing, and a name with a slash could have no page.
-        if not (all(key) and definition.plural) or "/" in definition.name:
+        if not (all(key[1:]) and definition.plural) or "/" in definition.name:
             self.skipped[crd["kind"]] += 1
             return
         self.duplicates += key in self.crds
@@ -132,22 +147,27 @@ class _Reader:
             self.crds[key] = crd
 
     def finish(self) -> Dump:
-        kinds, renamed, uids = [], list[str](), set[str]()
-        names = {define(crd).name for crd in self.crds.values()}
-        for key in sorted({*self.crds, *self.objects}):
-            crd, distinct = self.crds.get(key), self.objects[key]
-            objects = distinct.settle(uids)
+        kinds, renamed, namesakes = [], list[str](), list[str]()
+        uids = defaultdict[str, set[str]](set)
+        names = {(key[0], define(crd).name) for key, crd in self.crds.items()}
+        # A CRD of no cluster serves the objects of any, and is then no kind by itself.
+        served = {("", group, kind) for _, group, kind in self.objects}
+        for key in sorted({*self.crds.keys() - served, *self.objects}):
+            cluster, distinct = key[0], self.objects[key]
+            crd = self.crds.get(key) or self.crds.get(("", *key[1:]))
+            objects = distinct.settle(uids[cluster])
             definition = _definition(crd, objects)
             if not crd and not is_custom(definition.group, definition.kind):
                 self.skipped[definition.kind] += distinct.added
                 continue
-            while not crd and definition.name in names:  # as with the kinds Setting and Settings
+            while not crd and (cluster, definition.name) in names:  # as Setting and Settings
                 definition = replace(definition, plural=f"{definition.plural}es")
-            names.add(definition.name)
+            names.add((cluster, definition.name))
             self.duplicates += distinct.added - len(objects)
-            kinds.append(DumpedKind(definition, crd, objects))
+            kinds.append(self.as_stated(DumpedKind(definition, crd, objects, cluster)))
             renamed += [f"{definition.kind} {name}" for name in sorted(distinct.renamed)]
-        all_events = self.events.settle(uids)
+            namesakes += [f"{definition.kind} {name}" for name in distinct.namesakes()]
+        all_events = self.events.settle(uids[""])
         self.duplicates += self.events.added - len(all_events)
         groups = {kind.definition.kind: kind.definition.group for kind in kinds}
         events = tuple(event for event in all_events if self.is_about_custom(event, groups))
@@ -159,13 +179,25 @@ class _Reader:
             skipped_objects=dict(self.skipped),
             duplicates=self.duplicates,
             renamed=tuple(renamed),
+            namesakes=tuple(namesakes),
+            unread=tuple(dict.fromkeys(self.bundles.unread)),
+        )
+
+    def as_stated(self, kind: DumpedKind) -> DumpedKind:
+        """With what the bundles say of its objects."""
+        keys = [(kind.cluster, manifest["metadata"]["uid"]) for manifest in kind.objects]
+        last_known, deleted = self.bundles.last_known, self.bundles.deleted
+        return replace(
+            kind,
+            last_known={key[1]: last_known[key] for key in keys if key in last_known},
+            deleted=frozenset(key[1] for key in keys if key in deleted),
         )
 
     def is_about_custom(self, event: Manifest, groups: Mapping[str, str]) -> bool:
         kind = as_text(dig(event, "involvedObject", "kind"))
         api_version = dig(event, "involvedObject", "apiVersion")  # Some controllers leave it out.
         group = group_of(api_version) if api_version else groups.get(kind, "")
-        return (group, kind.lower()) in self.crds or is_custom(group, kind)
+        return ("", group, kind.lower()) in self.crds or is_custom(group, kind)
 
 
 def _definition(crd: Manifest | None, objects: tuple[Manifest, ...]) -> Definition:

@@ -2,6 +2,7 @@
 
 import hashlib
 import uuid
+from collections import Counter
 from dataclasses import dataclass, field
 
 import orjson
@@ -44,9 +45,9 @@ class Distinct:
 
     added: int = 0
     renamed: set[str] = field(default_factory=set)  # each as NAMESPACE/NAME, or NAME
-    _copies: dict[tuple[str, str, str, str], Manifest] = field(default_factory=dict)
+    _copies: dict[tuple[str, str, str], Manifest] = field(default_factory=dict)
 
-    def add(self, manifest: Manifest, cluster: str) -> None:
+    def add(self, manifest: Manifest) -> None:
         self.added += 1
         metadata = manifest["metadata"] = as_map(manifest.get("metadata"))
         for name in ("name", "namespace", "uid", "resourceVersion"):
@@ -60,17 +61,22 @@ class Distinct:
         namespace, uid = as_text(metadata.get("namespace")), as_text(metadata.get("uid"))
         if renamed:
             self.renamed.add(f"{namespace}/{metadata['name']}".lstrip("/"))
-        key = namespace, metadata["name"], uid, "" if uid else cluster
+        key = namespace, metadata["name"], uid
         if key not in self._copies or not is_older(manifest, self._copies[key]):
             self._copies[key] = manifest
 
+    def namesakes(self) -> list[str]:
+        """The names that several uids have, each as NAMESPACE/NAME, or NAME."""
+        uids = Counter(f"{namespace}/{name}" for namespace, name, uid in self._copies if uid)
+        return sorted(name.lstrip("/") for name, count in uids.items() if count > 1)
+
     def settle(self, taken: set[str]) -> tuple[Manifest, ...]:
         """The objects by namespace and name, each with a uid that it adds to `taken`."""
-        live = {(namespace, name) for namespace, name, uid, _ in self._copies if uid}
+        live = {(namespace, name) for namespace, name, uid in self._copies if uid}
         objects = []
         for key in sorted(self._copies):
-            (namespace, name, uid, cluster), manifest = key, self._copies[key]
-            if not uid and not cluster and (namespace, name) in live:
+            (namespace, name, uid), manifest = key, self._copies[key]
+            if not uid and (namespace, name) in live:
                 continue  # the file from which the live object was applied
             if not uid or uid in taken:
                 identity = [group_of(manifest["apiVersion"]), manifest["kind"], *key]

@@ -1,4 +1,4 @@
-"""Takes the manifests out of a document: one object, a List, or an audit bundle."""
+"""Takes the manifests out of a document: one object, or a List."""
 
 import re
 from collections.abc import Iterator
@@ -17,11 +17,8 @@ class Refusal(Exception):
     """The cause of a `DumpError`, from code that does not know the file and line."""
 
 
-def unwrap(document: Any) -> Iterator[tuple[Manifest, str]]:
-    """Each map that stands where an object would, with its cluster if a bundle names one."""
-    if dig(document, "format") == BUNDLE_FORMAT:
-        yield from _bundle(document)
-        return
+def unwrap(document: Any) -> Iterator[Manifest]:
+    """Each map that stands where an object would."""
     pending = [document]
     while pending:
         value = pending.pop()
@@ -34,7 +31,7 @@ def unwrap(document: Any) -> Iterator[tuple[Manifest, str]]:
         elif "kind" not in value and "type" in value and dig(value, "object", "kind"):
             pending.append(value["object"])  # an event of `kubectl get --output-watch-events`
         elif value:
-            yield value, ""
+            yield value
 
 
 def _is_list(value: Manifest) -> bool:
@@ -58,28 +55,16 @@ def _items(listing: Manifest) -> list[Any]:
     return [{**shared, **item} for item in as_list(items) if isinstance(item, dict)]
 
 
-def _bundle(bundle: Manifest) -> Iterator[tuple[Manifest, str]]:
-    version, objects = bundle.get("version"), bundle.get("objects")
-    if isinstance(version, int) and version > BUNDLE_VERSION:
-        raise Refusal(
-            f"the audit bundle has version {version}, and this Kindsight reads only version "
-            f"{BUNDLE_VERSION}; upgrade Kindsight"
-        )
-    if version != BUNDLE_VERSION or not isinstance(objects, list):
-        raise Refusal('the audit bundle lacks its "version" or "objects"; download it again')
-    for crd in as_list(bundle.get("crds")):
-        shared = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}
-        yield {**shared, **as_map(crd)}, ""
-    for entry in objects:
-        yield as_map(dig(entry, "object")), as_text(dig(entry, "cluster"))
-
-
 def plain_copy(manifest: Manifest) -> Manifest:
     """A copy that shares no part, and whose text can be written as UTF-8."""
     try:
         return as_map(_copy(manifest, MAX_DEPTH))
     except RecursionError:
         raise Refusal(f"{describe(manifest)} {limits.TOO_DEEP}") from None
+
+
+def plain_text(text: str) -> str:
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def describe(manifest: Manifest) -> str:
@@ -89,7 +74,7 @@ def describe(manifest: Manifest) -> str:
 
 def _copy(value: Any, levels: int) -> Any:
     if isinstance(value, str):
-        return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+        return plain_text(value)
     if not isinstance(value, dict | list):
         return value
     if not levels:

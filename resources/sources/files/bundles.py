@@ -1,0 +1,89 @@
+"""Reads audit bundles: their manifests, and what they say was not current when they were made."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from resources.reading.manifest import Manifest, as_list, as_map, as_text, as_time, maps_in
+from resources.sources.files.manifests import BUNDLE_VERSION, Refusal, plain_copy, plain_text
+
+_TRUSTED = ("current", "imported")
+_CRD = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A kind, a cluster or a time of which a bundle's maker had no current view."""
+
+    cluster: str | None
+    crd: str | None
+    error: str
+
+
+@dataclass
+class Bundles:
+    """What all the bundles of a dump state. Objects go by cluster and uid."""
+
+    unread: list[Unread] = field(default_factory=list)
+    # Each with the time when its kind was last confirmed.
+    last_known: dict[tuple[str, str], datetime | None] = field(default_factory=dict)
+    deleted: set[tuple[str, str]] = field(default_factory=set)
+
+    def unwrap(self, bundle: Manifest) -> Iterator[tuple[Manifest, str]]:
+        """Each manifest with its cluster, which is empty where the bundle names none."""
+        version, objects = bundle.get("version"), bundle.get("objects")
+        if isinstance(version, int) and version > BUNDLE_VERSION:
+            raise Refusal(
+                f"the audit bundle has version {version}, and this Kindsight reads only version "
+                f"{BUNDLE_VERSION}; upgrade Kindsight"
+            )
+        if version != BUNDLE_VERSION or not isinstance(objects, list):
+            raise Refusal('the audit bundle lacks its "version" or "objects"; download it again')
+        statement = plain_copy(as_map(bundle.get("statement")))
+        kinds = list(maps_in(statement.get("kinds")))
+        self.unread += _unread(statement)
+        times = {_place(kind, "crd"): as_time(kind.get("confirmedAt")) for kind in kinds}
+        for row in maps_in(bundle.get("rows")):
+            if row.get("lastKnown"):
+                self.last_known[_place(row, "uid")] = times.get(_place(row, "crd"))
+            if row.get("deletedAt"):
+                self.deleted.add(_place(row, "uid"))
+        users = defaultdict(list)
+        for kind in kinds:
+            if isinstance(number := kind.get("crdNumber"), int):
+                users[number].append(_cluster(kind))
+        for number, crd in enumerate(as_list(bundle.get("crds"))):
+            for cluster in users[number] or [""]:
+                yield _CRD | as_map(crd), cluster
+        for entry in maps_in(objects):
+            yield as_map(entry.get("object")), _cluster(entry)
+
+
+def _cluster(part: Manifest) -> str:
+    return plain_text(as_text(part.get("cluster")))
+
+
+def _place(part: Manifest, key: str) -> tuple[str, str]:
+    return _cluster(part), as_text(part.get(key))
+
+
+def _unread(statement: Manifest) -> Iterator[Unread]:
+    told = set()
+    for cluster in maps_in(statement.get("clusters")):
+        if error := _trouble(cluster):
+            told.add((name := as_text(cluster.get("name")), error))
+            yield Unread(name, None, error)
+    for kind in maps_in(statement.get("kinds")):
+        name, crd = _place(kind, "crd")
+        if (error := _trouble(kind)) and (name, error) not in told and not kind.get("removed"):
+            yield Unread(name, crd, error)
+    for caveat in as_list(statement.get("caveats")):
+        yield Unread(None, None, f"The audit bundle shows the past. {as_text(caveat)}")
+
+
+def _trouble(part: Manifest) -> str:
+    state, error = as_text(part.get("state")), as_text(part.get("error"))
+    if state in _TRUSTED:
+        return ""
+    return f"Its state was {state} when the audit bundle was made. {error}".rstrip()
