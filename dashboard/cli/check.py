@@ -10,7 +10,12 @@ from typing import TYPE_CHECKING
 import click
 
 from dashboard.cli.failures import Failure
-from dashboard.cli.options import cluster_options, config_option, other_options_ignored
+from dashboard.cli.options import (
+    cluster_flags_given,
+    cluster_options,
+    config_option,
+    other_options_ignored,
+)
 from dashboard.cli.terminal import counted, plain, warn
 
 if TYPE_CHECKING:
@@ -49,6 +54,10 @@ def check(paths: tuple[str, ...], output: str) -> None:
     from dashboard.config import load_config
     from resources.reading.verdicts import Verdict
 
+    if paths and (flags := cluster_flags_given()):
+        raise click.UsageError(
+            f"{flags[0]} applies only to clusters, and a PATH is checked whole; leave one out."
+        )
     try:
         config = load_config(environment.text("CONFIG"))
         inspection = Inspection(rules_from(config), config.exclude, datetime.now(UTC))
@@ -93,7 +102,9 @@ def _print_table(findings: Sequence["Finding"]) -> None:
 def _summary(findings: Sequence["Finding"]) -> str:
     if not findings:
         return "There are no custom resources."
-    verdicts = Counter(finding.verdict for finding in findings)
+    verdicts = Counter(
+        "with no status to judge" if f.verdict == "none" else f.verdict for f in findings
+    )
     text = ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items())
     stuck, overdue = sum(f.stuck for f in findings), sum(f.overdue for f in findings)
     return f"{counted(len(findings), 'object')}: {text}. {stuck:,} stuck, {overdue:,} overdue."

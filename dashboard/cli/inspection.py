@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from dashboard.cli import dumps
 from dashboard.cli.failures import Failure
@@ -13,6 +14,9 @@ from resources.reading.definition import Definition, is_excluded
 from resources.reading.manifest import Manifest, dig
 from resources.reading.pipeline import Reader, Rules
 from resources.sources.files import DumpError, read_dumps
+
+if TYPE_CHECKING:
+    from resources.sources.cluster import Target
 
 Results = Iterator[Finding | Unchecked]
 
@@ -52,13 +56,31 @@ class Inspection:
 
     def of_clusters(self) -> Results:
         from dashboard.cli.targets import targets_to_read
-        from resources.sources.cluster import ClusterError, snapshot
 
         try:
             targets = targets_to_read()
         except Failure as failure:
             yield Unchecked(None, None, failure.message)
             return
+        asked = {namespace for target in targets for namespace in target.namespaces}
+        empty, reached = set(asked), True
+        for result in self._of_targets(targets):
+            if isinstance(result, Finding):
+                empty.discard(result.namespace)
+            elif result.name is None:
+                reached = False
+            yield result
+        # A server lists a namespace that does not exist as it does an empty one.
+        for namespace in sorted(empty) if reached else ():
+            sentence = f"Found no custom resources in the namespace {namespace}; check its name."
+            if empty == asked:
+                yield Unchecked(None, None, sentence)
+            else:
+                warn(sentence)
+
+    def _of_targets(self, targets: Sequence["Target"]) -> Results:
+        from resources.sources.cluster import ClusterError, snapshot
+
         seen: set[str] = set()
         with meter() as tell:
             for target in targets:

@@ -118,6 +118,12 @@ def cluster_options(command: F) -> F:
     return _used(_CLUSTER)(command)
 
 
+def cluster_flags_given() -> list[str]:
+    """Those on the command line, as opposed to their variables."""
+    source = click.get_current_context().get_parameter_source
+    return [f for f in _CLUSTER if source(f[2:].replace("-", "_")) is ParameterSource.COMMANDLINE]
+
+
 def sync_options(command: F) -> F:
     return _used(_CLUSTER | _NO_CLUSTER)(command)
 

@@ -9,6 +9,7 @@ import yaml
 from tests.support.manifests import crd, custom, ready
 
 WIDGETS = crd()
+CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 
 def ago(minutes):
@@ -202,3 +203,41 @@ def test_a_cluster_is_checked_once_and_forbidden_kinds_are_named(run, file, cont
     assert result.exit_code == 2
     assert [(i["cluster"], i["name"]) for i in report(result)["items"]] == [("test", "a")]
     assert "shuts.shut.check.test" in [kind["name"] for kind in report(result)["unchecked"]]
+
+
+@pytest.mark.parametrize(
+    "flag",
+    ["--namespace=apps", "--context=prod", "--kubeconfig=absent", "--all-contexts", "--in-cluster"],
+)
+def test_a_cluster_flag_is_refused_with_a_path_and_its_variable_ignored(run, file, flag):
+    path = file(custom(WIDGETS, "a", status=ready()))
+    name, _, value = flag.partition("=")
+    variable = f"KINDSIGHT_{name[2:].replace('-', '_').upper()}"
+
+    refused, ignored = run("check", path, flag), run("check", path, env={variable: value or "1"})
+
+    assert (refused.exit_code, refused.stdout) == (2, "")
+    assert f"{name} applies only to clusters" in refused.stderr
+    assert (ignored.exit_code, "1 healthy" in ignored.stdout) == (0, True)
+
+
+@pytest.mark.parametrize(("namespaces", "code"), [("nope", 2), ("default,nope", 0)])
+def test_a_namespace_with_no_object_is_named(run, file, control_plane, namespaces, code):
+    kind = control_plane.install(crd("Lone", f"lone{code}.check.test"))
+    control_plane.create(custom(kind, "a", status=ready()))
+    others = [one["metadata"]["name"] for one in control_plane.get(CRDS)["items"]]
+    others.remove(kind["metadata"]["name"])
+    flags = ["--kubeconfig", control_plane.kubeconfig(), "--config", file({"exclude": others})]
+
+    result = run("check", *flags, "--namespace", namespaces)
+
+    assert result.exit_code == code
+    assert "Found no custom resources in the namespace nope;" in result.stderr
+
+
+def test_the_summary_says_in_words_that_objects_have_no_status(run, file):
+    plain = crd(schema={"type": "object", "properties": {"spec": {"type": "object"}}})
+
+    result = run("check", file(plain, custom(plain, "a"), custom(plain, "b")))
+
+    assert "2 objects: 2 with no status to judge. 0 stuck, 0 overdue." in result.stdout
