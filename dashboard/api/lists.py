@@ -114,7 +114,8 @@ def objects(
         next=next_url(request, page),
         unchecked=unchecked_json(scope, table.kinds.values(), table.clusters()),
         warnings=caveats_at(scope, table.kinds.values(), at)
-        + warnings_of(table.request.filters, table.fleet, table.everywhere),
+        + warnings_of(table.request.filters, table.fleet, table.everywhere)
+        + table.column_warnings(),
         columns=[column_json(column) for column in table.columns],
         items=[
             TableRow(**row_fields(row), cells=cells_json(table.columns, row, at or now))

@@ -1,5 +1,6 @@
 """A kind's table: filtered, sorted and paged by the database."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
@@ -62,7 +63,7 @@ class TableRequest:
 @prepared
 def _columns_of(*kinds: int) -> QuerySet[Any]:
     stored = Kind.objects.filter(pk__in=kinds).order_by("cluster__slug")
-    return stored.values_list("columns", "dropped")
+    return stored.values_list("id", "columns", "dropped")
 
 
 class Table:
@@ -86,6 +87,7 @@ class Table:
         defined = _columns_of(*present or self.kinds or everywhere)
         self._stored = merge_columns(kind.columns for kind in defined)
         self.dropped = list({DroppedColumn(**c): 0 for kind in defined for c in kind.dropped})
+        self._defined = defined
         self._added = self._parse_added(request.added)
         self.columns = [*self._stored, *self._added]
         self._sort = request.sort.removeprefix("-") or "namespace"
@@ -135,6 +137,20 @@ class Table:
 
     def caveats(self) -> list[str]:
         return caveats_at(self._scope, self.kinds.values(), self.request.filters.at)
+
+    def column_warnings(self) -> list[str]:
+        """Names the selected clusters that lack some columns, as a dump without its CRD does."""
+        lacking = defaultdict(list)
+        for kind in (kind for kind in self._defined if kind.id in self.kinds):
+            own = {column["position"] for column in kind.columns}
+            if names := tuple(c.name for c in self._stored if not (c.position in own or c.is_age)):
+                lacking[names].append(self.kinds[kind.id].cluster)
+        return [
+            f"In {', '.join(clusters)}, this kind lacks the column{'s' if names[1:] else ''} "
+            f"{', '.join(names)}, so {'they are' if names[1:] else 'it is'} blank there, "
+            "also for filters and sorting."
+            for names, clusters in lacking.items()
+        ]
 
     def schema(self) -> Manifest | None:
         """Of the first cluster that has this kind."""
