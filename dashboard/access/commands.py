@@ -30,6 +30,7 @@ def token() -> None:
 def issue_token(name: str, label: str, days: int | None) -> None:
     """Print a new token for the person NAME, who is added if need be."""
     with _database():
+        from dashboard import environment
         from dashboard.access import tokens
         from dashboard.access.viewers import rules_for
 
@@ -38,10 +39,13 @@ def issue_token(name: str, label: str, days: int | None) -> None:
         if issued.person.is_built_in:
             click.echo("This token has the rights of the administrator.", err=True)
         elif not rules_for(issued.person):
-            click.echo(
-                f"{issued.person} sees no data unless a grant in the server's --config names them.",
-                err=True,
+            known = (
+                f"No grant in --config covers {issued.person}."
+                if environment.text("CONFIG")
+                else f"Without --config, this command cannot tell what {issued.person} may see."
             )
+            rule = "A person sees no data unless a grant in the server's --config covers them."
+            click.echo(f"{known} {rule}", err=True)
 
 
 @token.command("list")
