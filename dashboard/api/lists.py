@@ -22,7 +22,6 @@ from dashboard.api.schemas import (
 from dashboard.exports import export_search, export_table
 from dashboard.parameters import KindsParameters, ListParameters, TableParameters
 from resources.queries.counts import counts_by_kind
-from resources.queries.coverage import caveats_at
 from resources.queries.kinds import cluster_states
 from resources.queries.search import Search
 from resources.queries.tables import Table
@@ -113,7 +112,7 @@ def objects(
         count=table.count(),
         next=next_url(request, page),
         unchecked=unchecked_json(scope, table.kinds.values(), table.clusters()),
-        warnings=caveats_at(scope, table.kinds.values(), at)
+        warnings=table.caveats()
         + warnings_of(table.request.filters, table.fleet, table.everywhere)
         + table.column_warnings(),
         columns=[column_json(column) for column in table.columns],
@@ -137,8 +136,7 @@ def search(request: HttpRequest, given: Query[ListParameters]) -> Results | Http
         count=count if count or found.has_been_read else None,
         next=next_url(request, page),
         unchecked=unchecked_json(scope, found.kinds.values(), found.clusters),
-        warnings=caveats_at(scope, found.kinds.values(), filters.at)
-        + warnings_of(filters, found.clusters, found.kinds.values()),
+        warnings=found.caveats() + warnings_of(filters, found.clusters, found.kinds.values()),
         kinds=[kind.name for kind in found.matching_kinds()],
         items=[
             SearchRow(

@@ -19,7 +19,6 @@ from dashboard.pages.grid import MESSAGE, Heading, headings, shown_columns, tabl
 from dashboard.parameters import TableParameters
 from dashboard.paths import kind_path, with_parameters, with_query
 from resources.queries.counts import counts_by_kind
-from resources.queries.coverage import caveats_at
 from resources.queries.errors import BadQuery, NotFound
 from resources.queries.filters import Filters
 from resources.queries.matches import FEW
@@ -103,7 +102,7 @@ def _rows(
     messages = not shown and any(row.verdict is not Verdict.NONE for row in found.items)
     return {
         "at": filters.at,
-        "caveats": caveats_at(scope, table.kinds.values(), filters.at),
+        "caveats": table.caveats(),
         "page": found,
         "count": count,
         "more_than": FEW if count == FEW + 1 and not tallied else None,
