@@ -13,6 +13,7 @@ from tests.support.mirror import ago, edited, stamp
 WIDGETS = crd()
 KIND = "widgets.example.test"
 IN_GAP, BEFORE_GAP, BEFORE_SYNC = (stamp(ago(days=days)) for days in (4, 7, 2000))
+IDS = ["in the gap", "before it"]
 
 
 @pytest.fixture(params=["current", "down", "silent"], autouse=True)
@@ -35,7 +36,7 @@ def table_of(text):
     return list(csv.DictReader(io.StringIO(text.removeprefix("\ufeff"))))
 
 
-@pytest.mark.parametrize(("at", "unsure"), [(IN_GAP, True), (BEFORE_GAP, False)])
+@pytest.mark.parametrize(("at", "unsure"), [(IN_GAP, True), (BEFORE_GAP, False)], ids=IDS)
 def test_verdicts_are_last_known_exactly_in_a_gap(admin, at, unsure):
     for path in (f"/kinds/{KIND}/objects", "/objects"):
         answer = admin.api(path, at=at)
@@ -45,7 +46,7 @@ def test_verdicts_are_last_known_exactly_in_a_gap(admin, at, unsure):
     assert (one["lastKnown"], one["related"][0]["row"]["lastKnown"]) == (unsure, unsure)
 
 
-@pytest.mark.parametrize(("at", "state"), [(IN_GAP, "stale"), (BEFORE_GAP, "current")])
+@pytest.mark.parametrize(("at", "state"), [(IN_GAP, "stale"), (BEFORE_GAP, "current")], ids=IDS)
 @pytest.mark.parametrize("page", [f"/kinds/{KIND}", f"/objects/prod/{KIND}/default/steady"])
 def test_an_audit_link_has_the_states_of_its_time(admin, page, at, state):
     body = {"path": f"{page}?at={at}"}
