@@ -66,7 +66,16 @@ class Ticker(beat.Scheduler):
             self.trouble.note("")
 
 
+def without_redis_traceback(record: logging.LogRecord) -> bool:
+    """Redis may go away just before a task is acknowledged. That loses nothing, and is no bug."""
+    if record.exc_info and isinstance(record.exc_info[1], RedisError):
+        record.exc_info = None
+    return True
+
+
 def run_worker() -> None:
+    for handler in logging.getLogger().handlers:
+        handler.addFilter(without_redis_traceback)
     # Threads, since the tasks wait on sockets and share a few database connections.
     worker = app.WorkController(
         pool_cls="threads",

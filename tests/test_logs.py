@@ -2,9 +2,11 @@ import logging
 import sys
 
 import pytest
+import redis
 
 from dashboard.access import tokens
 from dashboard.access.sign_in import sign_in_link
+from dashboard.celery import without_redis_traceback
 from dashboard.logs import OneSafeLine
 
 
@@ -48,3 +50,10 @@ def test_strangers_and_missing_pages_are_not_logged(client, db, caplog):
     assert client.get("/no-such-page", headers=bearer).status_code == 404
     assert client.get("/api/v1/account", headers={"Authorization": "Bearer x"}).status_code == 401
     assert caplog.records == []
+
+
+@pytest.mark.parametrize(("error", "traced"), [(redis.ConnectionError, False), (KeyError, True)])
+def test_a_worker_logs_a_traceback_for_a_bug_but_not_for_a_lost_redis(error, traced):
+    record = logging.makeLogRecord({"msg": "Couldn't ack", "exc_info": (error, error(), None)})
+    assert without_redis_traceback(record)
+    assert (error.__name__ in OneSafeLine().format(record)) == traced
