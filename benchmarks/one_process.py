@@ -32,18 +32,17 @@ class Sync:
     megabytes: float
 
 
-def kubectl_list(cluster: ControlPlane) -> float:
-    """Reports kubectl's times, and returns that of its raw list."""
+def raw_list(cluster: ControlPlane) -> float:
+    return seconds(lambda: cluster.kubectl("get", "--raw", cluster.list_path(RECORDS)))
 
+
+def time_kubectl_tables(cluster: ControlPlane) -> None:
     def median(*args: str) -> float:
         return statistics.median(seconds(lambda: cluster.kubectl("get", *args)) for _ in range(3))
 
-    raw = median("--raw", cluster.list_path(RECORDS))
-    report("kubectl: the raw list (`get --raw`)", f"{raw:.1f} s")
     report("kubectl: the list as JSON (`get -A -o json`)", f"{median(KIND, '-A', '-ojson'):.1f} s")
     sort = median(KIND, "-A", "--sort-by=.status.writes")
     report("kubectl: the sorted table (`get -A --sort-by`)", f"{sort:.1f} s")
-    return raw
 
 
 def wait_for_sync(

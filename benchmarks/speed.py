@@ -2,6 +2,7 @@
 
 import os
 import platform
+from statistics import median
 
 import click
 
@@ -16,6 +17,7 @@ from tests.support.kindsight import Kindsight
 
 OBJECTS = 10_000
 KINDS = 20
+ROUNDS = 5
 PARTS = ("small", "large", "kinds", "worker", "fleet")
 
 
@@ -31,8 +33,9 @@ def main(parts: tuple[str, ...], fleet_objects: int) -> None:
             cluster.install(RECORDS)
             create_kinds(cluster, range(1, KINDS), objects=5)
             create_records(cluster, range(OBJECTS))
-            raw = one_process.kubectl_list(cluster)
-            sync = _small(cluster, raw)
+            one_process.time_kubectl_tables(cluster)
+            raw, sync = _first_syncs(cluster)
+            _small(cluster, raw)
             if "large" in parts:
                 create_records(cluster, range(OBJECTS, 10 * OBJECTS))
                 _large(cluster, raw, sync)
@@ -51,22 +54,38 @@ def _serve(cluster: ControlPlane) -> Kindsight:
     return Kindsight("serve", "--kubeconfig", cluster.kubeconfig())
 
 
-def _small(cluster: ControlPlane, raw: float) -> one_process.Sync:
+def _first_syncs(cluster: ControlPlane) -> tuple[float, one_process.Sync]:
+    """Medians. kubectl and Kindsight take turns, so that a slow minute of the host meets both."""
+    lists, syncs = [], []
+    for _ in range(ROUNDS):
+        lists.append(one_process.raw_list(cluster))
+        with _serve(cluster) as server:
+            syncs.append(one_process.first_sync(server, KINDS, OBJECTS))
+    raw, times = median(lists), [one.seconds for one in syncs]
+    sync = one_process.Sync(median(times), max(one.megabytes for one in syncs))
+    report("kubectl: the raw list (`get --raw`)", f"{raw:.1f} s ({_span(lists)})")
+    report(
+        f"First sync of {OBJECTS:,}",
+        f"{sync.seconds:.1f} s ({_span(times)}), {sync.megabytes:.0f} MB",
+        f"{2 * raw:.1f} s, 250 MB",
+        sync.seconds <= 2 * raw and sync.megabytes < 250,
+    )
+    return raw, sync
+
+
+def _span(times: list[float]) -> str:
+    return f"{min(times):.1f} to {max(times):.1f}"
+
+
+def _small(cluster: ControlPlane, raw: float) -> None:
     with _serve(cluster) as server:
-        sync = one_process.first_sync(server, KINDS, OBJECTS)
-        report(
-            f"First sync of {OBJECTS:,}",
-            f"{sync.seconds:.1f} s, {sync.megabytes:.0f} MB",
-            f"{2 * raw:.1f} s, 250 MB",
-            sync.seconds <= 2 * raw and sync.megabytes < 250,
-        )
+        one_process.wait_for_sync(server, KINDS)
         one_process.database_size(server, OBJECTS)
         one_process.time_pages(server, OBJECTS, raw / 100, raw / 100)
         one_process.time_object_page(cluster, server, raw / 100)
         one_process.restart(server, KINDS)
         for people in (0, PEOPLE, PEOPLE // 2):
             churn(cluster, server, OBJECTS, people)
-    return sync
 
 
 def _large(cluster: ControlPlane, raw: float, small: one_process.Sync) -> None:
