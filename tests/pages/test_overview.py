@@ -39,7 +39,7 @@ def test_what_cannot_be_read_is_never_green(admin, mirror, fault):
     text = admin.text("/")
     assert "Nothing could be checked" in text
     assert "?Healthy" in text
-    assert "1Only last known" in text
+    assert "1Last known" in text
     assert '<rect class="healthy"' not in admin.html("/")
     for path in (
         "/kinds/widgets.example.test",
@@ -105,7 +105,7 @@ def test_objects_of_a_namespace_that_is_no_longer_mirrored_are_last_known(admin,
 
     assert [row["lastKnown"] for row in admin.api("/objects")["items"]] == [True, False]
     assert "1Healthy" in admin.text("/")
-    assert "1Only last known" in admin.text("/")
+    assert "1Last known" in admin.text("/")
 
 
 @pytest.mark.parametrize(("clusters", "first"), [(8, "c0 c1 c2"), (9, "c7 c5 stale c0")])
