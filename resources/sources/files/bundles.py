@@ -86,4 +86,4 @@ def _trouble(part: Manifest) -> str:
     state, error = as_text(part.get("state")), as_text(part.get("error"))
     if state in _TRUSTED:
         return ""
-    return f"Its state was {state} when the audit bundle was made. {error}".rstrip()
+    return f"The audit bundle has it as {state}. {error}".rstrip()
