@@ -193,3 +193,9 @@ def test_real_operators_files_lose_no_object():
     files = list((OPERATORS / "objects").glob("*.yaml"))
     names = [yaml.load(f.read_bytes(), yaml.CSafeLoader)["metadata"]["name"] for f in files]
     assert sorted(metadata(read_dumps([str(OPERATORS)]), "name")) == sorted(names)
+
+
+def test_whole_numbers_lose_their_point_as_on_an_api_server(read):
+    widget = custom(WIDGETS, "a", spec={"sizes": [2.0, 2.5, 1e300]}, generation=2.0)
+    (one,) = read(widget).kinds[0].objects
+    assert repr([one["metadata"]["generation"], *one["spec"]["sizes"]]) == "[2, 2, 2.5, 1e+300]"

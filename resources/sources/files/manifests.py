@@ -75,6 +75,9 @@ def describe(manifest: Manifest) -> str:
 def _copy(value: Any, levels: int) -> Any:
     if isinstance(value, str):
         return plain_text(value)
+    # Some tools write `generation: 2.0`, which an API server would serve as 2.
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return int(value)
     if not isinstance(value, dict | list):
         return value
     if not levels:
