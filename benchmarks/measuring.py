@@ -44,7 +44,9 @@ def load_times(server: Kindsight, paths: Iterable[str]) -> list[float]:
 
 def peak_megabytes(pid: int) -> float:
     found = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(found[1]) / 1024 if found else 0  # It has just ended.
+    if not found:
+        raise ProcessLookupError(f"The process {pid} has ended.")
+    return int(found[1]) / 1024
 
 
 def children_megabytes(pid: int) -> float:
