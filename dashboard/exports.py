@@ -70,12 +70,12 @@ def _export(
 ) -> StreamingHttpResponse:
     if format_ not in _TYPES:
         raise BadQuery(f"The format must be csv or yaml, not {format_!r}.")
-    if not source.has_been_read and not source.count(1):
-        raise BadQuery("This has not been read, and an empty export would say otherwise.")
     rows = source.all_rows(manifests=format_ == "yaml")
     # Take the first now: once the stream has begun, a refusal can no longer be sent.
     first, caveats = list(islice(rows, 1)), source.caveats()
-    if caveats and not first:
+    if not first and not source.has_been_read:
+        raise BadQuery("This has not been read, and an empty export would say otherwise.")
+    if not first and caveats:
         raise BadQuery(
             " ".join(["No object matches, but an empty export would mislead.", *caveats])
         )

@@ -12,7 +12,7 @@ from dashboard.audit import bundle
 from dashboard.audit.models import Link, Piece
 from resources.models.batches import batches
 from resources.queries.errors import BadQuery
-from resources.sources.files.manifests import BUNDLE_FORMAT, BUNDLE_VERSION
+from resources.sources.files.bundles import BUNDLE_FORMAT, BUNDLE_VERSION
 from resources.sync.writes import insert, writing
 
 MAX_BYTES = 100_000_000

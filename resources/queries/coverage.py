@@ -50,8 +50,10 @@ def _gaps(kinds: tuple[int, ...], *, start: datetime, end: datetime) -> QuerySet
     return within.values_list("kind", "start", "end", "reason")
 
 
-def as_of(scope: Scope, present: Survey, at: datetime) -> Survey:
+def as_of(scope: Scope, present: Survey, at: datetime | None) -> Survey:
     """With the states that they had then, which a later outage or recovery does not change."""
+    if at is None:
+        return present
     gaps = {kind.id: gap for kind, gap in gaps_between(scope, present.kinds.values(), at, at)}
     kinds = {pk: _kind_as_of(kind, gaps.get(pk), at) for pk, kind in present.kinds.items()}
     by_cluster = defaultdict(list)

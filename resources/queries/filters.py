@@ -35,7 +35,7 @@ class Filters:
     def survey(self, scope: Scope, now: datetime) -> Survey:
         """The visible clusters and kinds that pass, in the states that they had `at`."""
         found = survey(scope, now, self.clusters, crd__group=self.groups, crd__name=self.crds)
-        return as_of(scope, found, self.at) if self.at else found
+        return as_of(scope, found, self.at)
 
     def kinds(self, scope: Scope, now: datetime) -> dict[int, KindState]:
         return self.survey(scope, now).kinds

@@ -86,9 +86,8 @@ class Survey:
     kinds: dict[int, KindState]  # by id, in the order of their clusters and names
 
 
-def cluster_states(scope: Scope, now: datetime, names: Collection[str] = ()) -> list[ClusterState]:
-    """The visible clusters or, given names, those of them."""
-    return [_cluster_state(scope, cluster, now) for cluster in _clusters(scope, names)]
+def cluster_states(scope: Scope, now: datetime) -> list[ClusterState]:
+    return [_cluster_state(scope, cluster, now) for cluster in _clusters(scope, ())]
 
 
 def survey(

@@ -139,7 +139,7 @@ class Neighbours:
     def _load_kinds(self, ids: Iterable[int]) -> None:
         if missing := set(ids) - self._kinds.keys():
             found = survey(self._scope, self._now, id=tuple(sorted(missing)))
-            self._kinds |= (as_of(self._scope, found, self._at) if self._at else found).kinds
+            self._kinds |= as_of(self._scope, found, self._at).kinds
 
     def _known(self, names: set[str]) -> Mapping[tuple[str, str], list[_Known]]:
         """Kinds by cluster and by their title or plural in lower case."""

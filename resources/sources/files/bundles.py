@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from resources.reading.manifest import Manifest, as_list, as_map, as_text, as_time, maps_in
-from resources.sources.files.manifests import BUNDLE_VERSION, Refusal, plain_copy, plain_text
+from resources.sources.files.manifests import Refusal, plain_copy, plain_text
+
+BUNDLE_FORMAT = "kindsight-bundle"
+BUNDLE_VERSION = 1
 
 _TRUSTED = ("current", "imported")
 _CRD = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}

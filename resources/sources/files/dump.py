@@ -8,13 +8,13 @@ from datetime import datetime
 
 from resources.reading.definition import Definition, define, version_priority
 from resources.reading.manifest import Manifest, as_map, as_text, dig, group_of
-from resources.sources.files.bundles import Bundles, Unread
+from resources.sources.files.bundles import BUNDLE_FORMAT, Bundles, Unread
 from resources.sources.files.documents import documents
 from resources.sources.files.groups import guess_plural, is_custom
 from resources.sources.files.identity import Distinct, is_older, make_addressable
 from resources.sources.files.inputs import File, files_at
 from resources.sources.files.limits import DumpError, Usage
-from resources.sources.files.manifests import BUNDLE_FORMAT, Refusal, describe, plain_copy, unwrap
+from resources.sources.files.manifests import Refusal, describe, plain_copy, unwrap
 
 NO_KIND = "(no kind)"
 

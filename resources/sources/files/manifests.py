@@ -7,9 +7,6 @@ from typing import Any
 from resources.reading.manifest import MAX_DEPTH, Manifest, as_list, as_map, as_text, dig, group_of
 from resources.sources.files import limits
 
-BUNDLE_FORMAT = "kindsight-bundle"
-BUNDLE_VERSION = 1
-
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
