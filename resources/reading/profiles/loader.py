@@ -63,7 +63,7 @@ def load_profiles(extra: object = (), source: str = "") -> Profiles:
 def _shipped() -> tuple[Entry, ...]:
     return tuple(
         entry
-        for file in sorted(files(__package__).iterdir(), key=lambda file: file.name)
+        for file in sorted((files(__package__) / "shipped").iterdir(), key=lambda file: file.name)
         if file.name.endswith(".yaml")
         for entry in _parse(yaml.load(file.read_bytes(), yaml.CSafeLoader), file.name)
     )

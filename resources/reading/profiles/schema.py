@@ -1,11 +1,13 @@
 """The keys of a profile. docs/profiles.md describes each."""
 
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, with_config
 from pydantic.alias_generators import to_camel
 
+from resources.reading.keys import parse_duration
 from resources.reading.profiles.paths import finder, steps
 
 MAX_FACTS = 8
@@ -35,11 +37,18 @@ def _test(value: Any) -> Any:
     return value if isinstance(value, dict) else {"oneOf": value}
 
 
+def _length(value: Any) -> timedelta:
+    if (length := parse_duration(str(value))) is None or length < timedelta():
+        raise ValueError("write a length of time, such as 30m")
+    return length
+
+
 Path = Annotated[str, AfterValidator(_path)]
 Dotted = Annotated[str, AfterValidator(_dotted)]
 Name = Annotated[str, Field(min_length=1)]
 Numeral = Annotated[str, BeforeValidator(lambda key: str(key) if type(key) is int else key)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_listed)]
+Paths = Annotated[tuple[Path, ...], BeforeValidator(_listed)]
 Words = Annotated[tuple[Annotated[str, BeforeValidator(as_word)], ...], BeforeValidator(_listed)]
 Outcome = Literal["degraded", "progressing", "terminating", "unknown", "suspended", "healthy"]
 Meaning = Literal[Outcome, "ignored"]
@@ -63,15 +72,52 @@ class Check:
             raise ValueError("give a value, or one of oneOf, noneOf, above, below and present")
 
 
+Checks = dict[Path, Annotated[Check, BeforeValidator(_test)]]
+
+
 @_strict
 @dataclass(frozen=True)
 class Rule:
-    when: Annotated[dict[Path, Annotated[Check, BeforeValidator(_test)]], Field(min_length=1)]
+    when: Annotated[Checks, Field(min_length=1)]
     verdict: Literal[Outcome, "none"]
     reason: str = ""
     message: str = ""
     message_from: Path = ""
     condition: str = ""
+
+
+@_strict
+@dataclass(frozen=True)
+class Normal:
+    """A state that raises no problem."""
+
+    why: Name
+    verdict: Literal["", "degraded", "progressing", "terminating", "unknown", "overdue"] = ""
+    reason: str = ""
+    when: Checks = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not (self.verdict or self.reason or self.when):
+            raise ValueError("give at least one of verdict, reason and when")
+
+
+@_strict
+@dataclass(frozen=True)
+class Promise:
+    """A time by which the controller will act again."""
+
+    at: Path
+    what: Name
+    every: Path = ""
+    grace: Annotated[timedelta, BeforeValidator(_length)] = timedelta(minutes=30)
+    when: Checks = field(default_factory=dict)
+
+
+@_strict
+@dataclass(frozen=True)
+class RunFields:
+    finished: Path = ""
+    series: Paths = ()
 
 
 @_strict
@@ -91,6 +137,14 @@ class ProbeFields:
     failures: Dotted = ""
     threshold: Dotted = ""
     reason: Dotted = ""
+
+
+@_strict
+@dataclass(frozen=True)
+class ProbeList:
+    path: Dotted
+    address: Annotated[Names, Field(min_length=1)]
+    created: Name
 
 
 @_strict
@@ -117,6 +171,12 @@ class Profile:
     published: Published | None = None
     remote_record: str = ""
     facts: Annotated[dict[str, Dotted], Field(max_length=MAX_FACTS)] = field(default_factory=dict)
+    outcome: Literal["", "promised", "optional", "none"] = ""
+    normal: tuple[Normal, ...] = ()
+    details: Paths = ()
+    due: tuple[Promise, ...] = ()
+    run: RunFields | None = None
+    probe_list: ProbeList | None = None
 
 
 @_strict

@@ -8,7 +8,8 @@ from resources.reading.profiles import Profiles, load_profiles
 from resources.reading.verdicts import judge
 from tests.support.statuses import read_table, thing
 
-ROWS = read_table(Path(__file__).with_name("operators.yaml"))
+FILES = sorted(Path(__file__).parent.glob("operators/*.yaml"))
+ROWS = [(v, f"{path.stem}: {name}", row) for path in FILES for v, name, row in read_table(path)]
 REFERENCE = Path(__file__).parents[4] / "shared" / "reference"
 PROFILES = load_profiles()
 

@@ -1,0 +1,40 @@
+# Model-labelled objects; test_operators.py describes the format.
+degraded:
+  an application with a failing resource:
+    is: argoproj.io Application
+    says: exceeded its progress deadline
+    status:
+      health: {status: Degraded}
+      sync: {status: Synced}
+      resources:
+        - {kind: ConfigMap, status: Synced}
+        - {kind: Deployment, health: {status: Degraded, message: web exceeded its progress deadline}}
+  a healthy application whose source cannot be read:
+    is: argoproj.io Application
+    says: repository not found
+    status: {health: {status: Healthy}, sync: {status: Unknown}, conditions: [{type: ComparisonError, message: repository not found}]}
+  an application whose sync failed:
+    is: argoproj.io Application
+    says: failed to apply
+    status: {health: {status: Healthy}, sync: {status: OutOfSync}, operationState: {phase: Failed, message: one or more objects failed to apply}}
+  an application with missing resources: {is: argoproj.io Application, status: {health: {status: Missing}, sync: {status: OutOfSync}}}
+  an application set that cannot generate: {is: argoproj.io ApplicationSet, status: {conditions: [ErrorOccurred=True ApplicationGenerationFromParamsError]}}
+progressing:
+  a syncing application: {is: argoproj.io Application, status: {health: {status: Missing}, sync: {status: OutOfSync}, operationState: {phase: Running}}}
+  an application that differs from its source: {is: argoproj.io Application, status: {health: {status: Healthy}, sync: {status: OutOfSync}}}
+  an application rolling out: {is: argoproj.io Application, status: {health: {status: Progressing}, sync: {status: Synced}}}
+suspended:
+  a suspended application: {is: argoproj.io Application, status: {health: {status: Suspended}, sync: {status: Synced}}}
+unknown:
+  an application that cannot be compared: {is: argoproj.io Application, status: {health: {status: Healthy}, sync: {status: Unknown}}}
+healthy:
+  an application in sync:
+    is: argoproj.io Application
+    status:
+      health: {status: Healthy}
+      sync: {status: Synced}
+      conditions: [{type: OrphanedResourceWarning, message: 2 orphaned resources}]
+      operationState: {phase: Failed}
+  an application set: {is: argoproj.io ApplicationSet, status: {conditions: [ErrorOccurred=False ApplicationSetUpToDate, ResourcesUpToDate=True ApplicationSetUpToDate], resources: [{health: {status: Degraded}}]}}
+none:
+  a project: {is: argoproj.io AppProject, status: {}}

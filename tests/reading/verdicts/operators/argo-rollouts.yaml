@@ -1,0 +1,20 @@
+# Model-labelled objects; test_operators.py describes the format.
+degraded:
+  an aborted rollout:
+    is: argoproj.io Rollout
+    says: error-rate
+    status: {phase: Degraded, abort: true, message: "RolloutAborted: metric error-rate failed", conditions: [Available=True]}
+  a failed analysis: {is: argoproj.io AnalysisRun, status: {phase: Failed}}
+progressing:
+  a rollout under way: {is: argoproj.io Rollout, status: {phase: Progressing, conditions: [Healthy=False RolloutHealthy, Completed=False RolloutCompleted]}}
+  a rollout that was just edited: {is: argoproj.io Rollout, metadata: {generation: 5}, status: {phase: Healthy, observedGeneration: "4"}}
+  an analysis with one failed measurement: {is: argoproj.io AnalysisRun, status: {phase: Running, metricResults: [{measurements: [{phase: Failed}]}]}}
+suspended:
+  a rollout at a pause step: {is: argoproj.io Rollout, says: CanaryPauseStep, status: {phase: Paused, message: CanaryPauseStep}}
+unknown:
+  an inconclusive analysis: {is: argoproj.io AnalysisRun, status: {phase: Inconclusive}}
+healthy:
+  a finished rollout:
+    is: argoproj.io Rollout
+    metadata: {generation: 4}
+    status: {phase: Healthy, observedGeneration: "4", conditions: [Paused=False RolloutPaused, Healthy=True RolloutHealthy, Progressing=True NewReplicaSetAvailable]}

@@ -1,0 +1,3 @@
+# Model-labelled objects; test_operators.py describes the format.
+none:
+  a service monitor: {is: monitoring.coreos.com ServiceMonitor}
