@@ -1,5 +1,6 @@
 """A person's rights, as the scopes that queries take."""
 
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -63,6 +64,13 @@ def groups_lapse_at(person: Person) -> datetime | None:
 def groups_have_lapsed(person: Person) -> bool:
     lapse = groups_lapse_at(person)
     return lapse is None or lapse <= timezone.now()
+
+
+def with_groups_renewed(person: Person) -> Person:
+    """As a single sign-on would leave them, if the provider states the same groups again."""
+    renewed = copy(person)
+    renewed.groups_confirmed_at = timezone.now()
+    return renewed
 
 
 def template_context(request: HttpRequest) -> dict[str, Viewer | None]:

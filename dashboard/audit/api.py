@@ -15,6 +15,7 @@ from dashboard.audit import making
 from dashboard.audit.endings import end
 from dashboard.audit.models import Ending
 from dashboard.audit.records import Record, managed_link, record_of, records
+from dashboard.audit.rights import Suspension
 from dashboard.parameters import Parameters
 
 router = Router(by_alias=True)
@@ -48,6 +49,7 @@ class LinkJson(Json):
     size: int
     sha256: str
     state: str
+    suspension: Suspension | None
     ended_at: datetime | None
     ending: str | None
     opened: int
@@ -110,6 +112,7 @@ def _fields(record: Record) -> dict[str, Any]:
         "size": link.size,
         "sha256": link.sha256,
         "state": record.state,
+        "suspension": record.suspension,
         "ended_at": link.ended_at,
         "ending": link.ending or None,
         "opened": link.opened,

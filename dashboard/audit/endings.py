@@ -1,13 +1,11 @@
 """Ends links: the copy is erased, and the record stays."""
 
 import logging
-from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from django.utils import timezone
 
 from dashboard.audit.models import Ending, Link, Piece
-from dashboard.audit.rights import Standing, grants_digest, standing
 from resources.sync.writes import writing
 
 # A copy that is unfinished after this long belongs to a process that has died.
@@ -30,30 +28,18 @@ def end(link: Link, ending: Ending, by: str = "") -> None:
         log.info("Audit link %d has ended: %s%s", link.pk, ending, by and f" by {by}")
 
 
-def may_open(link: Link) -> bool:
-    """Ends the link if it is due. Only a web server may ask, since its grants are the real ones."""
+def end_if_due(link: Link) -> None:
     if link.ended_at:
-        return False
+        return
     if link.expires_at <= timezone.now():
         end(link, Ending.EXPIRED)
-        return False
-    found = standing(link)
-    if found is Standing.LOST:
-        end(link, Ending.DISABLED if link.maker.disabled_at else Ending.GRANT)
-    elif link.grants_digest != (current := grants_digest()):
-        with writing():
-            Link.objects.filter(pk=link.pk).update(grants_digest=current)
-    return found is Standing.ALLOWED
+    elif link.maker.disabled_at:
+        end(link, Ending.DISABLED)
 
 
-def review(links: Iterable[Link]) -> None:
-    """For any process. One that has other grants than the web server cannot judge rights."""
-    own = grants_digest()
-    for link in links:
-        if link.maker.disabled_at:
-            end(link, Ending.DISABLED)
-        elif link.grants_digest == own and standing(link) is Standing.LOST:
-            end(link, Ending.GRANT)
+def end_links_of_disabled() -> None:
+    for link in Link.live().exclude(maker__disabled_at=None):
+        end(link, Ending.DISABLED)
 
 
 def maintain_links(now: datetime) -> None:
@@ -63,4 +49,4 @@ def maintain_links(now: datetime) -> None:
     for link in Link.objects.filter(sha256="", created_at__lt=now - _ABANDONED):
         with writing():
             link.delete()
-    review(Link.live())
+    end_links_of_disabled()

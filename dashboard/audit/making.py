@@ -12,10 +12,9 @@ from django.utils import timezone
 from dashboard.access.tokens import digest
 from dashboard.access.viewers import Viewer
 from dashboard.audit import bundle
-from dashboard.audit.endings import may_open
+from dashboard.audit.endings import end_if_due
 from dashboard.audit.gathering import Gathering
 from dashboard.audit.models import Link
-from dashboard.audit.rights import grants_digest
 from dashboard.audit.selection import MAX_OBJECTS, Selection, Source, source_at
 from dashboard.audit.snapshot import snapshot
 from resources.queries.errors import BadQuery, NotFound
@@ -99,7 +98,6 @@ def make_link(viewer: Viewer, path: str, terms: Terms) -> tuple[Link, str]:
             created_at=statement.made_at,
             expires_at=statement.expires_at,
             needs=list(gathering.freezer.needs),
-            grants_digest=grants_digest(),
             redaction_digest=settings.REDACTION.digest,
         )
     gathering.draft.store(link)
@@ -109,7 +107,7 @@ def make_link(viewer: Viewer, path: str, terms: Terms) -> tuple[Link, str]:
     log.info("Audit link %d was made by %s, of %d objects", link.pk, viewer.name, link.count)
     # The maker may have been disabled while it was being made.
     link.maker.refresh_from_db()
-    may_open(link)
+    end_if_due(link)
     return link, token
 
 

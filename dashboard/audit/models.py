@@ -12,7 +12,7 @@ class Ending(StrEnum):
     EXPIRED = "expired"
     REVOKED = "revoked"
     DISABLED = "maker-disabled"
-    GRANT = "grant-removed"
+    GRANT = "grant-removed"  # only in records that 0.1.0 ended
     REDACTED = "redacted"
 
 
@@ -41,12 +41,11 @@ class Link(models.Model):
     opened = models.BigIntegerField(default=0)
     # What its maker must be able to share: a list of rights.Need.
     needs = models.JSONField()
-    # The grants under which a web server last approved it, and the masking rules of its making.
-    grants_digest = models.TextField()
-    redaction_digest = models.TextField()
+    redaction_digest = models.TextField()  # of the masking rules at its making
 
     @classmethod
     def live(cls) -> "models.QuerySet[Link]":
+        """Those that have a whole copy and have not ended. Suspended ones are among them."""
         running = cls.objects.filter(ended_at=None, expires_at__gt=timezone.now())
         return running.exclude(sha256="").select_related("maker")
 

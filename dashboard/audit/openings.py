@@ -4,8 +4,9 @@ from django.db.models import F
 from django.utils import timezone
 
 from dashboard.access.tokens import digest
-from dashboard.audit.endings import may_open
+from dashboard.audit.endings import end_if_due
 from dashboard.audit.models import Asked, Link, Opening
+from dashboard.audit.rights import suspension_of
 from resources.sync.writes import writing
 
 # Of a link's openings the first and the latest so many are kept, so a flood hides neither.
@@ -14,7 +15,10 @@ KEPT = 1000
 
 def find_link(token: str) -> Link | None:
     link = Link.objects.select_related("maker").filter(token_digest=digest(token)).first()
-    return link if link and may_open(link) else None
+    if link is None:
+        return None
+    end_if_due(link)
+    return None if link.ended_at or suspension_of(link) else link
 
 
 def record_opening(link: Link, address: str, asked: Asked) -> None:

@@ -199,6 +199,6 @@ def _download(chunks: Iterable[str | bytes], name: str, type_: str) -> Streaming
 
 def _gone() -> HttpResponse:
     """It is made without the request, so it cannot differ from one to the next."""
-    message = "It may have expired or been revoked. Ask whoever sent it for a new one."
+    message = "It may have expired, or been revoked or suspended. Ask whoever sent it."
     context = {"title": "There is no such link", "message": message}
     return HttpResponse(render_to_string("error.html", context), status=404)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from django.db.models import F, QuerySet
 
 from dashboard.access.viewers import Viewer
-from dashboard.audit.endings import may_open
+from dashboard.audit.endings import end_if_due
 from dashboard.audit.models import Ending, Link, Opening
+from dashboard.audit.rights import Suspension, suspension_of
 from dashboard.parameters import Parameters
 from resources.queries.errors import NotFound
 from resources.queries.paging import Page, Run, fetch_page
@@ -18,8 +19,14 @@ LATEST_OPENINGS = 5
 @dataclass(frozen=True)
 class Record:
     link: Link
-    state: str  # live, suspended, expired or revoked
+    suspension: Suspension | None
     openings: list[Opening]  # newest first
+
+    @property
+    def state(self) -> str:
+        if self.link.ended_at:
+            return "expired" if self.link.ending == Ending.EXPIRED else "revoked"
+        return "suspended" if self.suspension else "live"
 
 
 def managed_link(viewer: Viewer, pk: int) -> Link:
@@ -29,7 +36,7 @@ def managed_link(viewer: Viewer, pk: int) -> Link:
 
 
 def record_of(link: Link) -> Record:
-    return Record(link, _state(link), list(Opening.objects.filter(link=link).order_by("-number")))
+    return _record(link, list(Opening.objects.filter(link=link).order_by("-number")))
 
 
 def records(viewer: Viewer, given: Parameters) -> Page[Record]:
@@ -41,7 +48,7 @@ def records(viewer: Viewer, given: Parameters) -> Page[Record]:
         link__in=page.items, number__gt=F("link__opened") - LATEST_OPENINGS
     ).order_by("-number"):
         latest[opening.link_id].append(opening)
-    found = [Record(link, _state(link), latest[link.pk]) for link in page.items]
+    found = [_record(link, latest[link.pk]) for link in page.items]
     return Page(found, page.offset, page.next, page.previous)
 
 
@@ -50,9 +57,6 @@ def _managed_by(viewer: Viewer) -> QuerySet[Link]:
     return links if viewer.is_admin else links.filter(maker=viewer.person)
 
 
-def _state(link: Link) -> str:
-    if may_open(link):
-        return "live"
-    if not link.ended_at:
-        return "suspended"
-    return "expired" if link.ending == Ending.EXPIRED else "revoked"
+def _record(link: Link, openings: list[Opening]) -> Record:
+    end_if_due(link)
+    return Record(link, None if link.ended_at else suspension_of(link), openings)

@@ -1,18 +1,11 @@
 """Whether a link's maker may still share all that it holds."""
 
 from collections.abc import Iterable
-from copy import copy
-from dataclasses import astuple
 from enum import StrEnum
 from typing import NamedTuple
 
-import orjson
-from django.conf import settings
-from django.utils import timezone
-
 from dashboard.access.models import Person
-from dashboard.access.tokens import digest
-from dashboard.access.viewers import viewer_for
+from dashboard.access.viewers import viewer_for, with_groups_renewed
 from dashboard.audit.models import Link
 from resources.queries.scope import Scope
 
@@ -32,25 +25,17 @@ class Need(NamedTuple):
         return scope.covers(self.cluster, self.group, self.namespace)
 
 
-class Standing(StrEnum):
-    ALLOWED = "allowed"
-    LAPSED = "lapsed"  # a sign-in through OIDC may bring the rights back
-    LOST = "lost"
+class Suspension(StrEnum):
+    LAPSED = "groups-lapsed"  # a sign-in through OIDC may bring the rights back
+    NO_GRANT = "no-grant"
 
 
-def standing(link: Link) -> Standing:
-    """Under the grants of this process."""
+def suspension_of(link: Link) -> Suspension | None:
+    """It is never stored, so a start with the wrong grants leaves no trace."""
     if _may_share(link.maker, link.needs):
-        return Standing.ALLOWED
-    renewed = copy(link.maker)
-    renewed.groups_confirmed_at = timezone.now()
-    return Standing.LAPSED if _may_share(renewed, link.needs) else Standing.LOST
-
-
-def grants_digest() -> str:
-    """Equal in processes that would judge every link alike."""
-    rules = [astuple(rule) for rule in settings.GRANTS]
-    return digest(orjson.dumps([settings.OIDC_ISSUER, rules], default=sorted).decode())
+        return None
+    renewed = with_groups_renewed(link.maker)
+    return Suspension.LAPSED if _may_share(renewed, link.needs) else Suspension.NO_GRANT
 
 
 def _may_share(person: Person, needs: Iterable[Need]) -> bool:

@@ -12,9 +12,9 @@ from dashboard.access import people
 from dashboard.access.grants import parse_grants
 from dashboard.access.models import Person
 from dashboard.audit import openings
-from dashboard.audit.models import Link, Opening, Piece
+from dashboard.audit.endings import end
+from dashboard.audit.models import Ending, Link, Opening, Piece
 from dashboard.logs import OneSafeLine
-from dashboard.signals import started_serving
 from resources.sync.retention import maintain
 from tests.support.manifests import custom
 from tests.support.mirror import ago
@@ -42,6 +42,11 @@ def ending(link):
     record = Link.objects.get(pk=link.id)
     assert Piece.objects.filter(link=record).exists() == (record.ended_at is None)
     return record.ending
+
+
+def state(reader, link):
+    record = reader.api(f"/links/{link.id}")
+    return record["state"], record["suspension"]
 
 
 def test_unknown_expired_and_revoked_links_give_one_404(share, admin):
@@ -115,22 +120,46 @@ def test_it_needs_the_grants_that_it_relied_on(share, member, regrant, grants, s
     link = share("/search?namespace=shop", by=member(wide))
     regrant(*grants)
     assert link.opens == survives
-    assert ending(link) == ("" if survives else "grant-removed")
+    regrant(wide)
+    assert link.opens
 
 
-def test_a_process_with_other_grants_than_the_web_server_erases_nothing(
-    share, member, regrant, monkeypatch
-):
+def test_a_start_without_grants_suspends_a_link_and_erases_nothing(share, admin, member, regrant):
     link = share(by=member(SHOP))
+    before = link.html("/bundle.json")
+
     regrant()
     maintain(timezone.now())
     people.enable(people.find_person("member"), "the command line")
-    started_serving.send(None)
-    assert ending(link) == ""
+    assert "Suspended until its maker may again share" in admin.text("/links")
+    assert "its copy is kept" in admin.text(f"/links/{link.id}")
+    assert state(admin, link) == ("suspended", "no-grant")
+    for rest in ("", "/bundle.json", "/table.csv", "/objects/0", "/objects/99"):
+        response = link.get(rest)
+        assert (response.status_code, response.content) == (404, Client().get("/audit/x").content)
 
-    monkeypatch.setenv("KINDSIGHT_CONFIG", "config.yaml")
-    started_serving.send(None)
-    assert ending(link) == "grant-removed"
+    regrant(SHOP)
+    assert state(admin, link) == ("live", None)
+    assert link.html("/bundle.json") == before
+
+
+def test_a_suspended_link_can_still_end(share, member, regrant):
+    ana = member(SHOP)
+    short, revoked, last = share(by=ana, expiresIn=60), share(by=ana), share(by=ana)
+    regrant()
+
+    maintain(timezone.now() + timedelta(hours=1))
+    ana.delete(f"/api/v1/links/{revoked.id}")
+    people.disable(people.find_person("member"), "admin")
+
+    assert [*map(ending, (short, revoked, last))] == ["expired", "revoked", "maker-disabled"]
+
+
+def test_a_link_that_the_first_release_ended_over_a_grant_stays_ended(share, admin):
+    link = share()
+    end(Link.objects.get(), Ending.GRANT)
+    assert not link.opens
+    assert "its maker lost a grant" in admin.text("/links")
 
 
 @pytest.fixture
@@ -148,22 +177,27 @@ def test_lapsed_groups_suspend_a_link_until_the_next_sign_in(of_a_group, admin):
     Person.objects.update(groups_confirmed_at=ago(days=15))
     maintain(timezone.now())
     assert not of_a_group.opens
-    assert "Suspended" in admin.text("/links")
+    assert "Suspended until its maker next uses single sign-on" in admin.text("/links")
+    assert state(admin, of_a_group) == ("suspended", "groups-lapsed")
     Person.objects.update(groups_confirmed_at=ago(days=0))
     assert of_a_group.opens
 
 
-def test_a_sign_in_without_the_group_ends_it_at_once(of_a_group):
+def test_a_sign_in_without_the_group_suspends_it_until_one_with_it(of_a_group, admin):
     person = people.find_person("member")
-    person.groups = ["sales"]
-    person.save()
-    assert ending(of_a_group) == "grant-removed"
+    for groups, expected in (([], ("suspended", "no-grant")), (["ops"], ("live", None))):
+        person.groups = groups
+        person.save()
+        maintain(timezone.now())
+        assert state(admin, of_a_group) == expected
+    assert of_a_group.opens
 
 
-def test_maintenance_ends_it_under_the_web_servers_grants(of_a_group):
-    Person.objects.update(groups=[])
-    maintain(timezone.now())
-    assert ending(of_a_group) == "grant-removed"
+def test_a_start_with_another_issuer_suspends_it(of_a_group, admin, settings):
+    right, settings.OIDC_ISSUER = settings.OIDC_ISSUER, "https://other.example.com"
+    assert state(admin, of_a_group) == ("suspended", "no-grant")
+    settings.OIDC_ISSUER = right
+    assert of_a_group.opens
 
 
 def test_the_token_is_kept_nowhere(share, admin):
