@@ -1,14 +1,16 @@
 """The parameters of lists and objects, the same on a page and in the API."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime, timedelta
+from difflib import get_close_matches
 from typing import Self
 
 from django.http import QueryDict
 from django.utils import timezone
 from ninja import Field, Schema
-from pydantic import ValidationError, ValidationInfo, field_validator
+from pydantic import PrivateAttr, ValidationError, ValidationInfo, field_validator
 
 from resources.queries.columns import parse_verdict, parse_where
 from resources.queries.errors import BadQuery
@@ -26,6 +28,8 @@ MAX_LIMIT = 1000
 MAX_REPEATS = 200
 MAX_COLUMN_REPEATS = 20
 MAX_LENGTH = 4096
+_SLIPS_NAMED = 10
+_LONGEST_NAME = 60
 # A browser's clock may run a little ahead of ours.
 _CLOCK_SKEW = timedelta(minutes=1)
 
@@ -36,16 +40,42 @@ class Parameters(Schema):
     limit: str = Field("", description=f"Rows on a page: {DEFAULT_LIMIT}, at most {MAX_LIMIT}.")
     cursor: str = Field("", description="Where the page begins. Follow `next` to get one.")
 
+    _warnings: list[str] = PrivateAttr([])
+
     @classmethod
     def of(cls, query: QueryDict) -> Self:
-        values = {}
-        for attribute, field in cls.model_fields.items():
-            if (name := field.alias or attribute) in query:
-                values[name] = query[name] if field.annotation is str else query.getlist(name)
+        values = {
+            name: query.getlist(name) if repeats else query[name]
+            for name, repeats in cls._names().items()
+            if name in query
+        }
         try:
-            return cls.model_validate(values)
+            given = cls.model_validate(values)
         except ValidationError as error:
             raise BadQuery(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+        given._warnings = warn_of(cls.slips_in(query))
+        return given
+
+    @property
+    def warnings(self) -> list[str]:
+        """What `of` has left out of the query."""
+        return self._warnings
+
+    @classmethod
+    def slips_in(cls, query: QueryDict) -> list[str]:
+        """A sentence for each part of the query that would not apply."""
+        names = cls._names()
+        return unknown_in(query, names) + [
+            f"The parameter {name} is given twice, but takes only one value."
+            for name, repeats in names.items()
+            if not repeats and set(query.getlist(name)) - {"", query.get(name)}
+        ]
+
+    @classmethod
+    def _names(cls) -> dict[str, bool]:
+        """Each with whether it takes several values."""
+        fields = cls.model_fields.items()
+        return {field.alias or name: field.annotation is not str for name, field in fields}
 
     @field_validator("*")
     @classmethod
@@ -183,6 +213,27 @@ class ObjectParameters(Parameters):
             at=past_time("at", self.at),
             revision=int(self.revision) if self.revision else None,
         )
+
+
+def unknown_in(query: QueryDict, known: Collection[str] = ()) -> list[str]:
+    """A sentence for each of the first few parameters that are not among the known ones."""
+    found = []
+    for name in [name[:_LONGEST_NAME] for name in query if name not in known][:_SLIPS_NAMED]:
+        guess = "".join(
+            f" Did you mean {one}?" for one in get_close_matches(name.lower(), known, 1)
+        )
+        found.append(f"There is no parameter {name!r} here.{guess}")
+    return found
+
+
+def warn_of(slips: list[str]) -> list[str]:
+    return [f"Part of the query is ignored. {slip}" for slip in slips]
+
+
+def refuse_slips(slips: list[str]) -> None:
+    """For a request that publishes or changes something, where a warning would come too late."""
+    if slips:
+        raise BadQuery(" ".join([*slips, "Correct it or leave it out."]))
 
 
 def parse_time(name: str, text: str) -> datetime | None:

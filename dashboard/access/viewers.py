@@ -13,6 +13,17 @@ from dashboard.access.grants import SUBJECT_PREFIX, GrantRule
 from dashboard.access.models import Person
 from resources.queries.scope import EVERYTHING, Grant, Scope
 
+NO_GRANT = (
+    "You have no grant, so there is nothing that you may see, whatever state the clusters are in. "
+    "Ask an administrator for one."
+)
+# Groups are learnt only at single sign-on.
+JOINED_SINCE = "If you have joined a group that has one, sign in again with single sign-on."
+LAPSED = (
+    "Your rights from groups have lapsed, so objects and their problems may be missing here. "
+    "Sign in again with single sign-on to renew them, for your tokens too."
+)
+
 
 @dataclass(frozen=True)
 class Viewer:
@@ -21,6 +32,21 @@ class Viewer:
     is_admin: bool
     scope: Scope
     share_scope: Scope  # the grants that carry the right to share
+
+    @property
+    def has_lapsed_rights(self) -> bool:
+        """Whether a lapse of their groups has taken a grant away."""
+        renewed = viewer_for(with_groups_renewed(self.person)).scope
+        return not (self.scope.is_everything or set(renewed.grants) <= set(self.scope.grants))
+
+    @property
+    def warnings(self) -> list[str]:
+        """Why an answer with no problem in it is no good news for this viewer."""
+        if self.has_lapsed_rights:
+            return [LAPSED]
+        if self.scope.grants:
+            return []
+        return [f"{NO_GRANT} {JOINED_SINCE}" if self.person.subject else NO_GRANT]
 
 
 def viewer_of(request: HttpRequest) -> Viewer:
@@ -48,7 +74,7 @@ def rules_for(person: Person) -> list[GrantRule]:
     names, groups = {person.name}, set[str]()
     if person.subject:
         # Subjects and groups mean nothing outside the provider that stated them.
-        if person.issuer == settings.OIDC_ISSUER:
+        if person.issuer.rstrip("/") == settings.OIDC_ISSUER.rstrip("/"):
             names.add(SUBJECT_PREFIX + person.subject)
             groups = set() if groups_have_lapsed(person) else set(person.groups)
         else:

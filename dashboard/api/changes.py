@@ -1,5 +1,6 @@
 """The timeline, and differences between clusters."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from django.http import HttpRequest
@@ -68,6 +69,8 @@ class Differences(Json):
 def changes(request: HttpRequest, given: Query[TimelineParameters]) -> Timeline:
     scope, cursor, limit = viewer_of(request).scope, given.page_start(), given.page_size()
     found = timeline(scope, given.filters(), given.window(), cursor, limit, timezone.now())
+    # A namespace whose objects are all deleted still has changes.
+    filters = replace(given.filters(), deleted=True)
     return Timeline(
         next=next_url(request, found.page),
         items=[
@@ -85,7 +88,7 @@ def changes(request: HttpRequest, given: Query[TimelineParameters]) -> Timeline:
             for one in found.outages
         ],
         known_from=found.known_from,
-        warnings=warnings_of(given.filters(), found.clusters, found.kinds),
+        warnings=warnings_of(request, given, filters, found.clusters, found.kinds),
     )
 
 
@@ -102,7 +105,9 @@ def differences(request: HttpRequest, crd: str, given: Query[CompareParameters])
             for side in found.sides
         ],
         items=[_difference(one) for one in found.page.items],
-        warnings=warnings_of(given.filters(), [s.cluster for s in found.sides], [found.kind]),
+        warnings=warnings_of(
+            request, given, given.filters(), [s.cluster for s in found.sides], [found.kind]
+        ),
     )
 
 

@@ -6,19 +6,16 @@ from typing import Any
 from django.http import HttpRequest
 from django.utils.encoding import escape_uri_path
 
+from dashboard.access.viewers import viewer_of
 from dashboard.api.schemas import KindJson, kind_json
+from dashboard.parameters import Parameters, warn_of
 from dashboard.paths import with_query
 from resources.queries.counts import counts_by_kind
 from resources.queries.filters import Filters
 from resources.queries.kinds import ClusterState, KindState, unchecked
 from resources.queries.paging import Page
 from resources.queries.scope import Scope
-
-_UNKNOWN_CLUSTER = "A cluster in the filter is not mirrored, or is outside your grants."
-_UNKNOWN_KIND = (
-    "A kind or API group in the filter is not known there, or is outside your grants. "
-    "A kind is a CRD's full name."
-)
+from resources.queries.unmatched import unmatched
 
 
 def next_url(request: HttpRequest, page: Page[Any]) -> str | None:
@@ -28,21 +25,32 @@ def next_url(request: HttpRequest, page: Page[Any]) -> str | None:
     return request.build_absolute_uri(path)
 
 
+def request_warnings(request: HttpRequest, given: Parameters) -> list[str]:
+    """Where any answer may differ from what was asked for."""
+    return viewer_of(request).warnings + warn_of(given.slips_in(request.GET))
+
+
 def warnings_of(
-    filters: Filters, clusters: Collection[ClusterState], kinds: Collection[KindState]
+    request: HttpRequest,
+    given: Parameters,
+    filters: Filters,
+    clusters: Collection[ClusterState],
+    kinds: Collection[KindState],
 ) -> list[str]:
     """Why a list may be empty for other reasons than good news, given what it rests on."""
-    found = []
-    if not {cluster.name for cluster in clusters}.issuperset(filters.clusters):
-        found.append(_UNKNOWN_CLUSTER)
-    names, groups = {kind.name for kind in kinds}, {kind.group for kind in kinds}
-    if not (names.issuperset(filters.crds) and groups.issuperset(filters.groups)):
-        found.append(_UNKNOWN_KIND)
+    found = request_warnings(request, given)
+    if (scope := viewer_of(request).scope).grants:
+        found += unmatched(scope, filters, clusters, kinds)
     for cluster in clusters:
         covered = filters.namespaces and set(filters.namespaces) <= {"", *cluster.namespaces}
         if cluster.partial and not covered and cluster.name in (filters.clusters or [cluster.name]):
             found.append(f"Only some namespaces of {cluster.name} are mirrored.")
     return found
+
+
+def explain_absence(request: HttpRequest, error: object) -> str:
+    """What is not found may be there, for a viewer with their rights."""
+    return " ".join([str(error), *viewer_of(request).warnings])
 
 
 def unchecked_json(

@@ -20,7 +20,13 @@ from dashboard.api.schemas import (
     row_fields,
 )
 from dashboard.exports import export_search, export_table
-from dashboard.parameters import KindsParameters, ListParameters, TableParameters
+from dashboard.parameters import (
+    KindsParameters,
+    ListParameters,
+    TableParameters,
+    unknown_in,
+    warn_of,
+)
 from resources.queries.counts import counts_by_kind
 from resources.queries.kinds import cluster_states
 from resources.queries.search import Search
@@ -29,9 +35,12 @@ from resources.reading.manifest import without_nul
 
 router = Router(by_alias=True)
 
+_NO_CLUSTER = "No cluster is mirrored, or no grant covers one."
+
 
 class Clusters(Json):
     items: list[ClusterJson]
+    warnings: list[str]
 
 
 class Kinds(Json):
@@ -71,7 +80,9 @@ class Results(Listing):
 
 @router.get("/clusters", response=Clusters)
 def clusters(request: HttpRequest) -> Clusters:
-    found = cluster_states(viewer_of(request).scope, timezone.now())
+    viewer = viewer_of(request)
+    found = cluster_states(viewer.scope, timezone.now())
+    warnings = viewer.warnings or ([] if found else [_NO_CLUSTER])
     return Clusters(
         items=[
             ClusterJson(
@@ -82,7 +93,8 @@ def clusters(request: HttpRequest) -> Clusters:
                 namespaces=list(c.namespaces) if c.partial else None,
             )
             for c in found
-        ]
+        ],
+        warnings=warnings + warn_of(unknown_in(request.GET)),
     )
 
 
@@ -94,7 +106,7 @@ def kinds(request: HttpRequest, given: Query[KindsParameters]) -> Kinds:
     counts = counts_by_kind(scope, filters, found.kinds)
     return Kinds(
         items=[kind_json(k, counts[k.id].total) for k in found.kinds.values() if not k.removed],
-        warnings=warnings_of(filters, found.clusters, found.kinds.values()),
+        warnings=warnings_of(request, given, filters, found.clusters, found.kinds.values()),
     )
 
 
@@ -113,7 +125,7 @@ def objects(
         next=next_url(request, page),
         unchecked=unchecked_json(scope, table.kinds.values(), table.clusters()),
         warnings=table.caveats()
-        + warnings_of(table.request.filters, table.fleet, table.everywhere)
+        + warnings_of(request, given, table.request.filters, table.fleet, table.everywhere)
         + table.column_warnings(),
         columns=[column_json(column) for column in table.columns],
         items=[
@@ -136,7 +148,8 @@ def search(request: HttpRequest, given: Query[ListParameters]) -> Results | Http
         count=count if count or found.has_been_read else None,
         next=next_url(request, page),
         unchecked=unchecked_json(scope, found.kinds.values(), found.clusters),
-        warnings=found.caveats() + warnings_of(filters, found.clusters, found.kinds.values()),
+        warnings=found.caveats()
+        + warnings_of(request, given, filters, found.clusters, found.kinds.values()),
         kinds=[kind.name for kind in found.matching_kinds()],
         items=[
             SearchRow(

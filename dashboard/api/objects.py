@@ -8,7 +8,7 @@ from django.utils import timezone
 from ninja import Query, Router
 
 from dashboard.access.viewers import viewer_of
-from dashboard.api.common import next_url
+from dashboard.api.common import next_url, request_warnings
 from dashboard.api.schemas import (
     ChangeJson,
     ColumnJson,
@@ -58,6 +58,7 @@ class Object(RowJson):
 class History(Json):
     next: str | None
     items: list[ChangeJson]
+    warnings: list[str]
 
 
 @router.get(_PATH, response=Object)
@@ -94,7 +95,11 @@ def one_object(
         root=related_json(around.root[-1]) if around.root else None,
         namesakes=[row_json(row) for row in around.namesakes],
         events=[EventJson(**vars(event)) for event in events(found.row, found.at)],
-        warnings=[*found.caveats, *([EVENTS_UNREAD] if found.events_unread else [])],
+        warnings=[
+            *found.caveats,
+            *([EVENTS_UNREAD] if found.events_unread else []),
+            *request_warnings(request, given),
+        ],
     )
 
 
@@ -111,4 +116,8 @@ def object_history(
     scope = viewer_of(request).scope
     found = find_object(scope, given.address(cluster, crd, namespace, name), timezone.now())
     page = history(scope, found.row, given.page_start(), given.page_size(), found.at)
-    return History(next=next_url(request, page), items=[change_json(item) for item in page.items])
+    return History(
+        next=next_url(request, page),
+        items=[change_json(item) for item in page.items],
+        warnings=found.caveats + request_warnings(request, given),
+    )

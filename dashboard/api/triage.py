@@ -19,6 +19,7 @@ from dashboard.api.schemas import (
     row_fields,
     row_json,
 )
+from dashboard.parameters import refuse_slips
 from dashboard.triage.board import TriageParameters, board
 from dashboard.triage.claims import claim
 from dashboard.triage.lists import Item, awake
@@ -101,13 +102,14 @@ def triage(request: HttpRequest, given: Query[TriageParameters]) -> Triage:
             for one in found.recovered
         ],
         unchecked=unchecked_json(scope, found.kinds, found.clusters),
-        warnings=warnings_of(given.filters(), found.clusters, found.kinds),
+        warnings=warnings_of(request, given, given.filters(), found.clusters, found.kinds),
     )
 
 
 @router.post("/triage/claims", response=Claimed)
 def make_claim(request: HttpRequest, body: NewClaim, given: Query[TriageParameters]) -> Claimed:
     """Take, snooze or release the present members of a group that pass the filters."""
+    refuse_slips(given.slips_in(request.GET))
     viewer = viewer_of(request)
     problems = given.problems(viewer.scope, timezone.now())
     if body.action is Action.TAKE and not body.uid:

@@ -11,12 +11,13 @@ from pydantic import ConfigDict, Field, StrictInt
 from dashboard.access.viewers import viewer_of
 from dashboard.api.common import next_url
 from dashboard.api.schemas import Json
-from dashboard.audit import making
+from dashboard.audit import making, thawing
 from dashboard.audit.endings import end
-from dashboard.audit.models import Ending
+from dashboard.audit.models import Ending, Link
+from dashboard.audit.pieces import Copy
 from dashboard.audit.records import Record, managed_link, record_of, records
 from dashboard.audit.rights import Suspension
-from dashboard.parameters import Parameters
+from dashboard.parameters import Parameters, refuse_slips, unknown_in, warn_of
 
 router = Router(by_alias=True)
 
@@ -58,22 +59,26 @@ class LinkJson(Json):
 
 class MadeLink(LinkJson):
     url: str
+    warnings: list[str]  # those that the link shows
 
 
 class Links(Json):
     next: str | None
     items: list[LinkJson]
+    warnings: list[str]
 
 
 @router.post("/links", response={201: MadeLink})
 def make_link(request: HttpRequest, body: NewLink) -> Status[MadeLink]:
     """Freeze a view. Its `url` is shown only this once."""
+    refuse_slips(unknown_in(request.GET))
     terms = making.Terms(body.note, body.expires_in, body.history)
     try:
         link, token = making.make_link(viewer_of(request), body.path, terms)
     except making.Forbidden as error:
         raise HttpError(403, str(error)) from None
-    return Status(201, MadeLink(url=making.url_of(request, token), **_fields(record_of(link))))
+    url, warnings = making.url_of(request, token), _warnings(link)
+    return Status(201, MadeLink(url=url, warnings=warnings, **_fields(record_of(link))))
 
 
 @router.get("/links", response=Links)
@@ -81,7 +86,9 @@ def list_links(request: HttpRequest, given: Query[Parameters]) -> Links:
     """One's own links, or for an administrator all; newest first, with their latest openings."""
     page = records(viewer_of(request), given)
     items = [LinkJson(**_fields(record)) for record in page.items]
-    return Links(next=next_url(request, page), items=items)
+    return Links(
+        next=next_url(request, page), items=items, warnings=warn_of(given.slips_in(request.GET))
+    )
 
 
 @router.get("/links/{int:id}", response=LinkJson)
@@ -96,6 +103,10 @@ def revoke_link(request: HttpRequest, id: int) -> Status[None]:
     viewer = viewer_of(request)
     end(managed_link(viewer, id), Ending.REVOKED, viewer.name)
     return Status(204, None)
+
+
+def _warnings(link: Link) -> list[str]:
+    return [] if link.ended_at else thawing.caveats(Copy(link).statement())
 
 
 def _fields(record: Record) -> dict[str, Any]:

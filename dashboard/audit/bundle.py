@@ -110,6 +110,7 @@ class Statement(Stored):
     count: int
     group_count: int
     caveats: list[str]
+    warnings: list[str] = []
     columns: list[Column]
     clusters: list[Cluster]
     kinds: list[Kind]

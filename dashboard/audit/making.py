@@ -1,16 +1,18 @@
 """Makes a link, or tells what one would expose."""
 
 import logging
+import re
 import secrets
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import datetime, timedelta
 
 from django.conf import settings
+from django.db import IntegrityError
 from django.http import HttpRequest
 from django.utils import timezone
 
 from dashboard.access.tokens import digest
-from dashboard.access.viewers import Viewer
+from dashboard.access.viewers import Viewer, viewer_for, with_groups_renewed
 from dashboard.audit import bundle
 from dashboard.audit.endings import end_if_due
 from dashboard.audit.gathering import Gathering
@@ -27,13 +29,19 @@ MAX_NOTE = 2000
 MAX_LIVE_LINKS = 1000
 
 _DAY = 24 * 60 * 60
+_TOKEN_LENGTH = 48  # hexadecimal digits
 _NO_RIGHT = "No grant lets you share this. Ask an administrator for one with `share: true`."
+_LAPSED = "Your rights from groups have lapsed. Sign in again with single sign-on to share this."
 
 log = logging.getLogger(__name__)
 
 
 class Forbidden(Exception):
     """The viewer may see it, but not share it."""
+
+    def __init__(self, viewer: Viewer) -> None:
+        renewed = viewer_for(with_groups_renewed(viewer.person))
+        super().__init__(_NO_RIGHT if renewed.share_scope == viewer.share_scope else _LAPSED)
 
 
 @dataclass(frozen=True)
@@ -77,18 +85,43 @@ def preview(viewer: Viewer, path: str) -> Exposure:
     )
 
 
-def make_link(viewer: Viewer, path: str, terms: Terms) -> tuple[Link, str]:
-    """The link, and its token, which is not kept."""
+def new_form_key() -> str:
+    return secrets.token_hex(_TOKEN_LENGTH // 2)
+
+
+def make_link(viewer: Viewer, path: str, terms: Terms, form_key: str = "") -> tuple[Link, str]:
+    """The link, and its token, which is not kept. A form that is sent twice makes one link."""
+    token = _token(viewer, path, terms, form_key or new_form_key())
+    link = _made_with(token) or _make(viewer, path, terms, token)
+    # The maker may have been disabled while it was being made.
+    link.maker.refresh_from_db()
+    end_if_due(link)
+    return link, token
+
+
+def _token(viewer: Viewer, path: str, terms: Terms, form_key: str) -> str:
+    """After a double click a browser shows the second answer, which must have the same token."""
+    if not re.fullmatch(f"[0-9a-f]{{{_TOKEN_LENGTH}}}", form_key):
+        raise BadQuery("That form is not this page's. Send it again.")
+    request = ascii([form_key, viewer.person.pk, path, *astuple(terms)])
+    return "ksa_" + digest(request)[:_TOKEN_LENGTH]
+
+
+def _made_with(token: str) -> Link | None:
+    return Link.objects.select_related("maker").filter(token_digest=digest(token)).first()
+
+
+def _make(viewer: Viewer, path: str, terms: Terms, token: str) -> Link:
     if Link.live().filter(maker=viewer.person).count() >= MAX_LIVE_LINKS:
         raise BadQuery(f"You have {MAX_LIVE_LINKS:,} live links. Revoke one at /links first.")
     _, gathering, statement = _gather(viewer, source_at(path), terms)
     gathering.draft.add("statement", statement.to_bytes())
     size, sha256 = gathering.draft.measure()
-    token = "ksa_" + secrets.token_hex(24)
     with writing():
         link = Link.objects.create(
             maker=viewer.person,
-            token_digest=digest(token),
+            # The token goes to the first copy that is whole, so that neither request has to wait.
+            token_digest=secrets.token_hex(32),
             path=statement.path,
             title=statement.title,
             note=statement.note,
@@ -101,21 +134,23 @@ def make_link(viewer: Viewer, path: str, terms: Terms) -> tuple[Link, str]:
             redaction_digest=settings.REDACTION.digest,
         )
     gathering.draft.store(link)
-    with writing():
-        link.sha256 = sha256
-        link.save(update_fields=["sha256"])
+    link.sha256, link.token_digest = sha256, digest(token)
+    try:
+        with writing():
+            link.save(update_fields=["sha256", "token_digest"])
+    except IntegrityError:
+        with writing():
+            link.delete()
+        return Link.objects.get(token_digest=digest(token))
     log.info("Audit link %d was made by %s, of %d objects", link.pk, viewer.name, link.count)
-    # The maker may have been disabled while it was being made.
-    link.maker.refresh_from_db()
-    end_if_due(link)
-    return link, token
+    return link
 
 
 def _gather(
     viewer: Viewer, source: Source, terms: Terms
 ) -> tuple[Selection, Gathering, bundle.Statement]:
     if not viewer.share_scope.grants:
-        raise Forbidden(_NO_RIGHT)
+        raise Forbidden(viewer)
     life, note = _life(terms.seconds), without_nul(terms.note).replace("\r\n", "\n").strip()
     if len(note) > MAX_NOTE:
         raise BadQuery(f"The note has {len(note):,} characters. Keep it to {MAX_NOTE:,}.")
@@ -138,7 +173,7 @@ def _select(viewer: Viewer, source: Source, now: datetime) -> Selection:
         count = source.count(viewer.share_scope, now)
     except NotFound:
         source.count(viewer.scope, now)  # raises again, unless the viewer can see it
-        raise Forbidden(_NO_RIGHT) from None
+        raise Forbidden(viewer) from None
     if count > MAX_OBJECTS:
         raise BadQuery(
             f"This view has over {MAX_OBJECTS:,} objects, the most that a link holds. "
@@ -146,7 +181,7 @@ def _select(viewer: Viewer, source: Source, now: datetime) -> Selection:
         )
     # An empty link would tell its reader that there is nothing.
     if not count and source.count(viewer.scope, now):
-        raise Forbidden(_NO_RIGHT)
+        raise Forbidden(viewer)
     return source.select(viewer.share_scope, now)
 
 

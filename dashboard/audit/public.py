@@ -23,7 +23,7 @@ from dashboard.exports import csv_chunks
 from dashboard.pages.base import View, page
 from dashboard.pages.grid import headings, search_rows, table_rows
 from dashboard.parameters import MAX_LIMIT, Parameters
-from resources.queries.errors import NotFound
+from resources.queries.errors import BadQuery, NotFound
 from resources.queries.paging import slice_page
 from resources.queries.rows import Row
 from resources.queries.search import Hit
@@ -69,11 +69,15 @@ def opens(asked: Asked) -> Callable[[View], View]:
         def admit(request: HttpRequest, token: str, **parts: Any) -> HttpResponseBase:
             if not (link := find_link(token)):
                 return _gone()
+            home = f"/audit/{token}"
             try:
-                visit = Visit(request, Copy(link), Copy(link).statement(), f"/audit/{token}")
-                response = view(visit, **parts)
-            except (Erased, NotFound):
+                response = view(Visit(request, Copy(link), Copy(link).statement(), home), **parts)
+            except Erased:
                 return _gone()
+            except NotFound as error:
+                return _refusal(home, "This link has no such page", error, 404)
+            except BadQuery as error:
+                return _refusal(home, "That cannot be shown", error, 400)
             record_opening(link, client_address(request), asked)
             return response
 
@@ -98,16 +102,19 @@ def front(visit: Visit) -> HttpResponse:
 
 @opens(Asked.OBJECT)
 def object_page(visit: Visit, number: int) -> HttpResponse:
-    if number >= visit.statement.count:
-        raise NotFound
+    if number >= (count := visit.statement.count):
+        raise NotFound(f"It holds {count:,} object{'s' * (count != 1)}, numbered from 0.")
     return _object(visit, number)
 
 
 @opens(Asked.CSV)
 def table_csv(visit: Visit) -> StreamingHttpResponse:
     statement = visit.statement
+    if not statement.count and (doubts := _doubts(statement)):
+        # A file tells of these in its rows, and this one would have none.
+        raise BadQuery(" ".join(["No object matched, but an empty file would mislead.", *doubts]))
     rows = map(thawing.row, visit.copy.each(bundle.Row, "rows", range(statement.count)))
-    chunks = csv_chunks(thawing.columns(statement.columns), rows, statement.caveats)
+    chunks = csv_chunks(thawing.columns(statement.columns), rows, thawing.caveats(statement))
     return _download(chunks, "table.csv", "text/csv; charset=utf-8")
 
 
@@ -122,7 +129,12 @@ def bundle_json(visit: Visit) -> StreamingHttpResponse:
 @opens(Asked.PAGE)
 def nothing_else(visit: Visit, rest: str) -> HttpResponse:
     """Without this route, the way to sign-in would carry the token in its query."""
-    raise NotFound
+    raise NotFound("Check that the address was copied whole, with nothing added.")
+
+
+def _doubts(statement: bundle.Statement) -> list[str]:
+    complete = thawing.fresh(statement.kinds, statement.clusters).complete
+    return thawing.caveats(statement) or ([] if complete else ["Not all could be read."])
 
 
 def _table(visit: Visit) -> HttpResponse:
@@ -146,7 +158,7 @@ def _triage(visit: Visit) -> HttpResponse:
     if given.cause:
         chosen = [n for n in numbers if str(n) == given.cause.rpartition("-")[2]]
         if not chosen:
-            raise NotFound
+            raise NotFound("It has no problem with that cause.")
         groups = visit.copy.read(bundle.Group, "groups", chosen)
         shown = slice_page(_members(groups[0]), cursor, given.page_size(MAX_LIMIT))
         members = [shown.items or _members(groups[0])[-1:]]
@@ -195,6 +207,11 @@ def _download(chunks: Iterable[str | bytes], name: str, type_: str) -> Streaming
     return StreamingHttpResponse(
         chunks, content_type=type_, headers={"Content-Disposition": disposition}
     )
+
+
+def _refusal(home: str, title: str, error: Exception, status: int) -> HttpResponse:
+    context = {"home": home, "title": title, "message": str(error)}
+    return HttpResponse(render_to_string("audit/refusal.html", context), status=status)
 
 
 def _gone() -> HttpResponse:

@@ -16,6 +16,7 @@ from dashboard.parameters import (
     ObjectParameters,
     Parameters,
     TableParameters,
+    refuse_slips,
 )
 from dashboard.paths import with_parameters
 from dashboard.triage.board import RECOVERIES_SHOWN, TriageParameters
@@ -30,6 +31,7 @@ from resources.queries.rows import Row
 from resources.queries.scope import Scope
 from resources.queries.search import Search
 from resources.queries.tables import Table
+from resources.queries.unmatched import unmatched
 from resources.reading.manifest import without_nul
 
 MAX_OBJECTS = 10_000
@@ -53,6 +55,7 @@ class Selection:
     found: Found | None = None  # of an object's page
     groups: Sequence[tuple[Item, bool]] = ()  # of triage, each with whether it is snoozed
     recovered: Sequence[Recovery] = ()
+    warnings: Sequence[str] = ()  # of filters that match nothing
 
 
 class Source:
@@ -105,8 +108,11 @@ class _Table(Source):
         rows, columns = _shown([row for row, _ in table.all_rows()], table.columns, self.given.hide)
         kinds, at = list(table.kinds.values()), table.request.filters.at
         caveats = table.caveats()
+        warnings = unmatched(scope, table.request.filters, table.fleet, table.everywhere)
         title = table.everywhere[0].title
-        return Selection("table", title, rows, kinds, table.clusters(), at, caveats, columns)
+        return Selection(
+            "table", title, rows, kinds, table.clusters(), at, caveats, columns, warnings=warnings
+        )
 
     def _table(self, scope: Scope, now: datetime) -> Table:
         return Table(scope, self.parts["crd"], self.given.table_request(), now)
@@ -123,8 +129,9 @@ class _Search(Source):
         rows, kinds = [row for row, _ in search.all_rows()], list(search.kinds.values())
         clusters, at = search.clusters, search.filters.at
         caveats = search.caveats()
+        warnings = unmatched(scope, search.filters, clusters, kinds)
         title = "Search" if self.given.q else "Objects of all kinds"
-        return Selection("search", title, rows, kinds, clusters, at, caveats)
+        return Selection("search", title, rows, kinds, clusters, at, caveats, warnings=warnings)
 
 
 class _Triage(Source):
@@ -141,12 +148,14 @@ class _Triage(Source):
             for item in describe(scope, some, some.with_rows(some.groups(), MAX_OBJECTS))
         ]
         recovered = recoveries(problems, RECOVERIES_SHOWN)
+        kinds = list(problems.kinds.values())
         return Selection(
             view="triage",
             title="Triage",
             rows=[row for item, _ in groups for row in item.group.rows],
-            kinds=list(problems.kinds.values()),
+            kinds=kinds,
             clusters=problems.clusters,
+            warnings=unmatched(scope, self.given.filters(), problems.clusters, kinds),
             groups=groups,
             recovered=[] if self.given.cause else recovered,
         )
@@ -169,13 +178,14 @@ def source_at(text: str) -> Source:
     try:
         match = resolve(path)
         source, parameters = _SOURCES[match.url_name]
-        given = parameters.of(QueryDict(query))
+        asked = QueryDict(query)
     except (Resolver404, KeyError, TooManyFieldsSent):
         raise BadQuery(
             "Only an object, a kind's table, a search or triage can be shared. "
             "Give its path and query, such as /triage?cluster=prod."
         ) from None
-    return source(path, given, match.kwargs)
+    refuse_slips(parameters.slips_in(asked))
+    return source(path, parameters.of(asked), match.kwargs)
 
 
 def _shown(

@@ -19,6 +19,7 @@ from resources.reading.verdicts import Verdict
 
 # The id of a row whose object the link does not hold. The others have their numbers.
 OUTSIDE = -1
+_NO_CLUSTER = "No mirrored cluster matched this view, so nothing was read."
 
 
 def row(one: bundle.Row) -> Row:
@@ -58,10 +59,15 @@ def sources(statement: bundle.Statement) -> dict[str, Any]:
         "statement": statement,
         "now": statement.made_at,
         "at": statement.at,
-        "caveats": statement.caveats,
+        "caveats": caveats(statement),
         "fresh": found,
         "clusters": [(cluster, unread[cluster.name]) for cluster in statement.clusters],
     }
+
+
+def caveats(statement: bundle.Statement) -> list[str]:
+    stated = [*statement.caveats, *statement.warnings]
+    return stated or ([] if statement.clusters else [_NO_CLUSTER])
 
 
 def fresh(kinds: Sequence[bundle.Kind], clusters: Sequence[bundle.Cluster]) -> Freshness:

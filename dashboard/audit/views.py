@@ -16,7 +16,7 @@ from dashboard.audit.models import Ending
 from dashboard.audit.records import managed_link, record_of, records
 from dashboard.environment import LOOPBACK
 from dashboard.pages.base import page, refusal
-from dashboard.parameters import Parameters
+from dashboard.parameters import Parameters, refuse_slips, unknown_in
 from resources.queries.errors import BadQuery
 
 NAMES_SHOWN = 20
@@ -53,6 +53,8 @@ def revoke(request: HttpRequest, pk: int) -> HttpResponse:
 def new(request: HttpRequest) -> HttpResponse:
     path = request.GET.get("path", "")
     try:
+        # An & that was not escaped cuts a filter off the path.
+        refuse_slips(unknown_in(request.GET, ["path"]))
         if request.method != "POST":
             return _preview(request, path)
         try:
@@ -79,6 +81,7 @@ def _preview(request: HttpRequest, path: str, error: str = "") -> HttpResponse:
         "outsiders": exposure.outsiders[:NAMES_SHOWN],
         "lives": [(str(seconds), text) for seconds, text in lives],
         "chosen": request.POST.get("expiresIn") or str(making.default_days() * _DAY),
+        "form_key": making.new_form_key(),
         "max_note": making.MAX_NOTE,
     }
     return render(request, "audit/new.html", context, status=400 if error else 200)
@@ -91,7 +94,9 @@ def _make(request: HttpRequest, path: str) -> HttpResponse:
     except ValueError:
         raise BadQuery("The expiry is not a number of seconds. Choose one from the list.") from None
     terms = making.Terms(form.get("note", ""), seconds, "history" in form)
-    link, token = making.make_link(viewer_of(request), path, terms)
+    link, token = making.make_link(viewer_of(request), path, terms, form.get("key", ""))
+    if link.ended_at:
+        raise BadQuery("This form's link has ended. Send the form again to make a new one.")
     url = making.url_of(request, token)
     context = {"now": timezone.now(), "record": record_of(link), "link": link, "url": url}
     context["local"] = split_domain_port(urlsplit(url).netloc)[0] in LOOPBACK

@@ -17,7 +17,7 @@ def test_share_open_with_no_account_and_revoke(kindsight, page, browser, tmp_pat
     page.get_by_label("Why you share it").fill("For the post-mortem")
     page.get_by_label("Include history").check()
     links = len(server.api("/links")["items"])
-    page.get_by_role("button", name="Make the link").click()
+    page.get_by_role("button", name="Make the link").dblclick(delay=30)
     url = page.locator("#url").inner_text()
     page.reload()  # must not make a second link
     expect(page.locator("#record")).to_contain_text("For the post-mortem")

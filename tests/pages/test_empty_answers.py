@@ -7,7 +7,7 @@ import pytest
 from resources.models import Cluster, Lease
 from resources.sync.leases import lease_of
 from tests.support.manifests import crd, custom, ready
-from tests.support.mirror import ago
+from tests.support.mirror import ago, stamp
 
 WIDGETS = crd()
 KIND = "widgets.example.test"
@@ -77,6 +77,73 @@ def test_clusters_and_a_404_say_that_namespaces_are_not_mirrored(admin, mirror, 
 def test_a_slip_in_a_filter_gets_a_warning(admin, kind, path, name, right, wrong):
     assert admin.api(path, **{name: right})["warnings"] == []
     assert any(name in warning for warning in admin.api(path, **{name: wrong})["warnings"])
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *ALL_LISTS,
+        "/clusters",
+        "/links",
+        f"/objects/prod/{KIND}/shop/a",
+        f"/objects/prod/{KIND}/shop/a/history",
+    ],
+)
+def test_an_unknown_parameter_gets_a_warning(admin, kind, path):
+    assert admin.api(path)["warnings"] == []
+    (warning,) = admin.api(path, namspace="shop")["warnings"]
+    assert "ignored. There is no parameter 'namspace'" in warning
+
+
+@pytest.mark.parametrize(
+    "page", ["/triage", "/search", "/timeline", f"/kinds/{KIND}", f"/compare/{KIND}"]
+)
+def test_a_page_warns_of_an_unknown_parameter(admin, kind, page):
+    assert "ignored" not in admin.text(page, namespace="shop")
+    assert "Did you mean namespace?" in admin.text(page, namspace="shop")
+    assert "<img src=x" not in admin.html(page, **{"<img src=x>": "1"})
+
+
+def test_a_second_value_gets_a_warning_where_only_one_applies(admin, kind):
+    assert "labels is given twice" in admin.api("/objects", labels=["a", "b"])["warnings"][0]
+    assert admin.api("/timeline", **{"from": "2020-01-01T00:00:00Z"})["warnings"] == []
+
+
+def test_a_flood_of_slips_gets_a_short_answer(admin, kind):
+    query = {f"{n}{'x' * 500}": "" for n in range(300)} | {"namespace": [*map(str, range(200))]}
+    assert len("".join(admin.api("/triage", **query)["warnings"])) < 3000
+
+
+def test_a_claim_with_a_slip_in_its_filter_claims_nothing(admin, mirror, kind):
+    mirror.put(kind, custom(WIDGETS, "b", "bank", status=ready(False, "Failed")))
+    body = {"cause": admin.api("/triage")["groups"][0]["cause"], "action": "snooze", "seconds": 60}
+    response = admin.post("/api/v1/triage/claims?namspace=shop", body, "application/json")
+    assert (response.status_code, admin.api("/triage")["snoozed"]) == (400, [])
+    assert "namspace" in response.json()["detail"]
+
+
+@pytest.mark.parametrize("path", ALL_LISTS)
+def test_a_namespace_that_matches_nothing_gets_a_warning(admin, member, mirror, kind, path):
+    gadgets = crd("Gadget")
+    mirror.put(mirror.install(gadgets), custom(gadgets, "g", "bank"))
+    mirror.put(mirror.install(WIDGETS, "dev"), custom(WIDGETS, "b", "lab"))
+
+    def warned(reader, **query):
+        return re.findall(r"namespace '(\w+)'", " ".join(reader.api(path, **query)["warnings"]))
+
+    assert warned(admin, namespace=["shop", "shpo", "bank", "lab"]) == ["shpo"]
+    assert warned(admin, namespace="lab", cluster="prod") == ["lab"]
+    # Nothing tells a namespace outside the grants from one that does not exist.
+    limited = member({"namespaces": ["shop"]})
+    assert warned(limited, namespace=["shop", "shpo", "bank"]) == ["shpo", "bank"]
+
+
+def test_a_namespace_of_deleted_objects_matches_only_in_the_past(admin, mirror, kind):
+    mirror.put(kind, gone := custom(WIDGETS, "b", "old"), at=ago(hours=2))
+    mirror.delete(kind, gone, at=ago(hours=1))
+    assert "'old'" in admin.api("/objects", namespace="old")["warnings"][0]
+    for query in ("/timeline?", "/objects?deleted=true&", f"/objects?at={stamp(ago(minutes=90))}&"):
+        assert admin.api(f"{query}namespace=old")["warnings"] == []
 
 
 @pytest.mark.parametrize("query", ["labels=a", "q=a", "at=2026-01-01T00:00:00Z", "where=a=b"])
