@@ -11,6 +11,7 @@ from pydantic_core import to_json
 
 from dashboard.access import api as access
 from dashboard.api import changes, lists, objects, triage
+from dashboard.api.common import explain_absence
 from dashboard.audit import api as links
 from dashboard.pages.base import NO_DATABASE
 from resources.queries.errors import BadQuery, NotFound
@@ -41,7 +42,9 @@ def _invalid(request: HttpRequest, error: Any) -> HttpResponse:
 
 
 api.add_exception_handler(BadQuery, lambda request, error: _refuse(request, error, 400))
-api.add_exception_handler(NotFound, lambda request, error: _refuse(request, error, 404))
+api.add_exception_handler(
+    NotFound, lambda request, error: _refuse(request, explain_absence(request, error), 404)
+)
 api.add_exception_handler(ValidationError, _invalid)
 for unreachable in (OperationalError, InterfaceError):
     api.add_exception_handler(unreachable, lambda request, _: _refuse(request, NO_DATABASE, 503))
