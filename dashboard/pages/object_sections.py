@@ -60,7 +60,7 @@ def findings_of(found: Found) -> Findings:
     return Findings(
         facts=facts(manifest, profile),
         conditions=find_conditions(manifest, profile),
-        probes=[*([own_probe] if own_probe else []), *inline_probes(manifest)],
+        probes=[*([own_probe] if own_probe else []), *inline_probes(manifest, profile)],
         remotes=remote_statuses(manifest, profile),
         comparisons=wanted_against_published(manifest, profile),
     )

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from hashlib import blake2b
@@ -163,13 +163,12 @@ class Reader:
             found = Judgement(Verdict.UNKNOWN, "Unreadable", message, "", None, None)
         else:
             found = judge(manifest, self.definition, profile)
-        return Judgement(
-            found.verdict,
-            clean(found.reason, MAX_NAME),
-            clean(found.message, MAX_MESSAGE),
-            clean(found.field, MAX_MESSAGE),
-            found.since,
-            found.deadline,
+        return replace(
+            found,
+            reason=clean(found.reason, MAX_NAME),
+            message=clean(found.message, MAX_MESSAGE),
+            field=clean(found.field, MAX_MESSAGE),
+            series=clean(found.series, MAX_NAME),
         )
 
 

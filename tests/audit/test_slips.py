@@ -94,7 +94,7 @@ def test_a_link_of_a_cluster_that_lacks_the_kind_has_no_count(share, mirror):
 @pytest.mark.parametrize(
     ("query", "words"),
     [
-        (f"at={stamp(ago(days=2000))}", "before the first sync"),
+        ("at=2020-01-01T00:00:00Z", "before the first sync"),
         ("cluster=slip", "not mirrored"),
         ("cluster=locked", "Not all could be read"),
     ],

@@ -60,7 +60,6 @@ def test_older_generation_is_marked_except_on_bookkeeping():
         condition("Ready=True", observedGeneration=1),
         condition("Synced=True", observedGeneration=2),
         condition("Healthy=True"),
-        condition("ReadyForDelegation=True FinalizersSet", observedGeneration=1),
         condition("Noted=True", observedGeneration=1),
     ]
     profile = Profile(conditions={"Noted": "ignored"})

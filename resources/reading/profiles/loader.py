@@ -33,20 +33,20 @@ class ProfileError(ValueError):
 class Profiles:
     def __init__(self, entries: tuple[Entry, ...] = ()) -> None:
         """Of entries that disagree, the earlier one wins."""
-        self._entries = entries
+        self.entries = entries
         self._merged: dict[tuple[str, str], Profile] = {}
         self.digest = blake2b(repr(entries).encode(), digest_size=16).hexdigest()
 
     def __reduce__(self) -> tuple[object, ...]:
         """Without `_merged`, which other threads add to meanwhile."""
-        return Profiles, (self._entries,)
+        return Profiles, (self.entries,)
 
     def of(self, group: str, kind: str) -> Profile:
         if (group, kind) not in self._merged:
             self._merged[group, kind] = _merge(
                 [
                     entry
-                    for entry in self._entries
+                    for entry in self.entries
                     if (not entry.kind or kind in entry.kind)
                     and any(fnmatchcase(group, pattern) for pattern in entry.group)
                 ]

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from resources.reading.conditions import Tone
 from resources.reading.field_paths import follow
-from resources.reading.manifest import Manifest, as_text, dig, maps_in
-from resources.reading.profiles import Profile
+from resources.reading.manifest import Manifest, as_text, maps_in
+from resources.reading.profiles import Profile, load_profiles
+from resources.reading.profiles.schema import ProbeList
 from resources.reading.sections.key_facts import text_at
 
 
@@ -46,21 +47,26 @@ def probe_of(manifest: Manifest, profile: Profile) -> Probe | None:
     )
 
 
-def inline_probes(manifest: Manifest) -> list[Probe]:
-    entries = maps_in(dig(manifest, "status", "healthCheck", "probes"))
-    return [_inline(entry) for entry in entries]
+def inline_probes(manifest: Manifest, profile: Profile | None = None) -> list[Probe]:
+    """The probes that are entries of its status. With no profile, as any shipped one lists them."""
+    profiles = [profile] if profile else load_profiles().entries
+    return [
+        _inline(entry, fields)
+        for fields in dict.fromkeys(one.probe_list for one in profiles if one.probe_list)
+        for _, entry in follow(manifest, fields.path)
+        if isinstance(entry, dict)
+    ]
 
 
-def _inline(entry: Manifest) -> Probe:
-    # `synced` says that the provider has the check, not that it passes, so it is never green.
-    synced = entry.get("synced") is True
+def _inline(entry: Manifest, fields: ProbeList) -> Probe:
     unmet = [item for item in maps_in(entry.get("conditions")) if item.get("status") == "False"]
-    if synced:
+    # That a check exists does not say that it passes, so it is never green.
+    if entry.get(fields.created) is True:
         tone, result = Tone.NEUTRAL, "Created; result not reported"
     else:
         tone, result = (Tone.BAD, "Not created") if unmet else (Tone.BUSY, "Not created yet")
     reason = "; ".join(as_text(item.get("message") or item.get("reason")) for item in unmet)
-    address = as_text(entry.get("ipAddress") or entry.get("address") or entry.get("host"))
+    address = next(filter(None, (as_text(entry.get(key)) for key in fields.address)), "")
     return Probe(address, tone, result, "", None, None, reason)
 
 

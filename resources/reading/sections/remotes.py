@@ -3,10 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from resources.reading.conditions import Condition, Tone, as_generation, find_conditions, path_of
+from resources.reading.conditions import Condition, Tone, find_conditions
 from resources.reading.manifest import Manifest, as_map, dig
 from resources.reading.profiles import Profile
 from resources.reading.sections.key_facts import text_at
+from resources.reading.verdicts.extract import as_generation, path_of
 
 
 @dataclass(frozen=True)

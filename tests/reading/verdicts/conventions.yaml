@@ -112,7 +112,6 @@ healthy:
   a machine cannot migrate: {phase: Running, conditions: [Ready=True, LiveMigratable=False DisksNotLiveMigratable]}
   an import is over: {phase: Succeeded, conditions: [Ready=True, Bound=True, Running=False Completed]}
   conditions that are never cleared: {state: ready, conditions: [initializing=True, ready=True]}
-  partly ready and then ready: {conditions: [PartiallyReady=True, Ready=True]}
   a log of conditions:
     conditions:
       - {type: Ready, status: "True", lastTransitionTime: "2026-01-01T00:00:00Z"}

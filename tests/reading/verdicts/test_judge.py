@@ -136,7 +136,7 @@ WITH_STATUS = {"properties": {"status": {"type": "object", "properties": {"phase
         ({"properties": {"status": {"type": "object"}}}, [], "none"),
         ({"x-kubernetes-preserve-unknown-fields": True}, [], "unknown"),
         (WITH_STATUS, [], "unknown"),
-        (WITH_STATUS, ["example.com/clean-up"], "progressing"),
+        (WITH_STATUS, ["example.com/clean-up"], "unknown"),
         (None, [], "progressing"),
     ],
 )
@@ -188,4 +188,12 @@ def test_a_true_condition_that_degrades_by_its_reason_says_so():
     found = generic(
         thing({"conditions": [{"type": "Ready", "status": "True", "reason": "Failed"}]})
     )
-    assert (found.verdict, found.message) == ("degraded", "Ready is True, with the reason Failed.")
+    assert found.verdict == "degraded"
+    assert found.message == "Its condition Ready is True, with the reason Failed."
+
+
+def test_message_that_points_elsewhere_gains_the_errors_beside_it():
+    errors = [{"message": "the route shop/cart does not exist"}]
+    invalid = condition("Valid=False ErrorPresent: See Errors for details", errors=errors)
+    found = generic(thing({"conditions": [invalid]}))
+    assert found.message == "See Errors for details: the route shop/cart does not exist"

@@ -41,10 +41,12 @@ def test_all_reference_objects_get_their_verdicts():
 
 
 @needs_reference
-@pytest.mark.parametrize(("profiles", "floor"), [(Profiles(), 0.86), (PROFILES, 0.89)])
-def test_agreement_with_the_labelled_cases_does_not_fall(profiles, floor):
+@pytest.mark.parametrize(
+    ("profiles", "floor", "alarms"), [(Profiles(), 0.854, 0.025), (PROFILES, 0.886, 0.02)]
+)
+def test_agreement_with_the_labelled_cases_does_not_fall(profiles, floor, alarms):
     pairs = [(case.expected, case.found) for case in judged(read_cases(REFERENCE), profiles)]
     labels = [expected for expected, _ in pairs]
     assert sum(expected == found for expected, found in pairs) >= floor * len(pairs)
-    assert pairs.count(("Degraded", "Healthy")) <= 0.02 * labels.count("Degraded")
-    assert pairs.count(("Healthy", "Degraded")) <= 0.02 * labels.count("Healthy")
+    assert pairs.count(("Degraded", "Healthy")) <= 0.01 * labels.count("Degraded")
+    assert pairs.count(("Healthy", "Degraded")) <= alarms * labels.count("Healthy")

@@ -20,11 +20,13 @@ BROKEN = _set("""
     unrecognized unrecoverable unresolvable unresponsive unsatisfiable unschedulable unserviceable
     unsuccessful unsupported untrusted violated violation violations wrong
 """)
-# A fault, unless it is given as the reason why work has begun.
+# Something is not there. That is a fault, unless the object is being created or is stopped.
 ABSENT = _set("expired mismatch missing nonexistent absent notfound unresolved")
 FAILED = BROKEN | ABSENT
 # A message that begins with one of these is an error.
 OPENINGS = _set("error failed invalid unable")
+# A message that has one of these tells that a stop was nobody's choice.
+ERRORS = _set("crash crashed error errors exceeded failed failing failure failures fatal")
 # A fault that is followed by one of these is over.
 OVER = _set("cleared finished recovered resolved")
 UNMET = _set("""
@@ -80,12 +82,13 @@ NOT_WORK = GOOD | FAILED | PAUSED | ENDING | _set("""
 
 NEGATIONS = _set("no non not never without")
 # To lack one of these is a fault in itself, where NotReady may be a matter of time.
-ESSENTIAL = _set("""
-    accepted allowed authorized compliant enough exist existing exists found healthy match
-    matching permitted reachable structural such supported valid
-""")
+PRESENT = _set("exist existing exists found match matching such")
+ESSENTIAL = PRESENT | _set("""
+    accepted allowed authorized compliant enough healthy permitted reachable structural supported
+    valid
+""")  # fmt: skip
 # To lack one of these is by design.
-NEEDLESS = _set("applicable enabled needed requested required used")
+NEEDLESS = _set("applicable configured enabled needed requested required used")
 OPTIONAL = _set("disabled ignored skipped unused")
 # Waiting for one of these is waiting for a person.
 CONSENT = _set("approval manual")
@@ -108,7 +111,6 @@ JOINED = {
     ("not", "yet"): "pending",
     ("out", "of"): "not",
     ("powered", "off"): "stopped",
-    ("provision", "stopped"): "aborted",
     ("rolled", "back"): "rolledback",
     ("rolled", "out"): "deployed",
     ("scale", "down"): "scaling",
@@ -123,15 +125,13 @@ JOINED = {
     ("timed", "out"): "timedout",
     ("too", "many"): "exceeded",
     ("up", "to"): "current",
-    ("update", "stopped"): "aborted",
 }
 
 # Condition types. One of these alone speaks for the whole object.
 SUMMARIES = _set("available complete completed healthy ready succeeded success successful")
 # These give advice or tell of a capability, and say nothing of health.
 ADVICE = _set("""
-    advisory consolidatable deprecated deprecation info limited migratable upgradeable warning
-    warnings
+    advisory deprecated deprecation info limited upgradeable warning warnings
 """)
 # A type that ends in one of these is a step on the way, and no proof of arrival.
 MILESTONES = _set("approved created initialized launched registered scheduled started submitted")
@@ -142,4 +142,16 @@ INCIDENTAL = MILESTONES | _set("""
 """)  # fmt: skip
 # These end a type without changing what comes before them, as in ErrorFound.
 NOTICES = _set("active detected exists found present")
+# Work that comes again and again while an object stays ready, unlike its first steps.
+RECURRING = _set("progressing reconciling restart rolling scaling synchronizing syncing updating")
+# What is not one of these, with no cause given, is not so yet.
+EVENTUAL = _set("complete completed finished provided reconciled stable synced uptodate")
 HAZARDS = _set("pressure recoverable terminal")
+
+# A message of these words, with at most one other, tells no more than the verdict does.
+VAGUE = GOOD | WORK | NEGATIONS | _set("""
+    a all an and are at be been cluster component components condition conditions degraded
+    dependencies dependency during error errors fail failed failure failures has have in is it
+    more object occurred of on one or reconciling resource resources some state status the there
+    this to unavailable unhealthy was were while with yet
+""")  # fmt: skip

@@ -9,13 +9,14 @@ from enum import StrEnum
 from functools import lru_cache
 from itertools import pairwise
 
-from resources.reading import lexicon as known
+from resources.reading.verdicts.classify import lexicon as known
 
 
 class Signal(StrEnum):
     """What one word, field or condition says of its object."""
 
     FAILED = "failed"
+    MISSING = "missing"  # something that it needs is not there, or is refused
     UNMET = "unmet"  # not as it should be, with no word on whether that will pass
     BUSY = "busy"
     SHORT = "short"  # a count or a flag that has not got there
@@ -26,6 +27,10 @@ class Signal(StrEnum):
     CALM = "calm"  # nothing is wrong, which is less than "it works"
     BEGUN = "begun"  # a step on the way has been taken
     SILENT = "silent"
+
+
+FAULTS = (Signal.FAILED, Signal.MISSING)
+TROUBLE = (*FAULTS, Signal.UNMET)
 
 
 class Role(StrEnum):
@@ -43,6 +48,11 @@ class Role(StrEnum):
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # A controller says what matters first, and the caches must not hold whole stack traces.
 _LONGEST = 200
+# How the API server, and the clouds behind operators, say that a thing is absent or refused.
+_OBSTACLE = re.compile(
+    r"not ?found|(?:does ?n[o']t|do not) exist|no such |forbidden|denied|unauthori[sz]ed"
+    r"|refused|exceeded quota|quota exceeded"
+)
 
 
 @lru_cache(maxsize=8192)
@@ -87,7 +97,9 @@ def _sense(text: str) -> Signal:
         return Signal.BUSY
     if denied & (known.FAILED | known.PAUSED | known.NEEDLESS | known.WAITING):
         return Signal.CALM
-    if plain & known.ABSENT or denied & known.ESSENTIAL:
+    if plain & known.ABSENT or denied & known.PRESENT:
+        return Signal.MISSING
+    if denied & known.ESSENTIAL:
         return Signal.FAILED
     if plain & known.OPTIONAL:
         return Signal.CALM
@@ -106,7 +118,9 @@ def _sense(text: str) -> Signal:
         return Signal.UNSURE
     if plain & known.GOOD:
         return Signal.GOOD
-    return Signal.BUSY if plain & known.WORK else Signal.SILENT
+    # In BootstrapRemoved, something has happened to the work. It is not under way.
+    named_work = plain & known.WORK and (words[-1] in known.WORK or not words[-1].endswith("ed"))
+    return Signal.BUSY if named_work else Signal.SILENT
 
 
 def prose_sense(message: str) -> Signal:
@@ -125,6 +139,31 @@ def opens_with_error(message: str) -> bool:
     return not known.OPENINGS.isdisjoint(split(message)[:1])
 
 
+def opens_with_work(message: str) -> bool:
+    """As "Issuing certificate as Secret does not exist" does: the controller is mending it."""
+    return any(_is_work(word) and word not in known.WAITING for word in split(message)[:1])
+
+
+def while_waiting(message: str) -> Signal:
+    """What a wait amounts to, given its message. Waiting will not mend an error or an absence."""
+    if not message:
+        return Signal.BUSY
+    if opens_with_error(message):
+        return Signal.FAILED
+    # Wrapped errors put their root last.
+    if _OBSTACLE.search(message[-2 * _LONGEST :].lower()) and not opens_with_work(message):
+        return Signal.MISSING
+    # To wait for an approval is to wait for a person.
+    words = split(message)
+    return Signal.PAUSED if "approval" in words and "waiting" in words else Signal.BUSY
+
+
+def when_stopped(message: str) -> Signal:
+    """What a stop amounts to, given its message."""
+    return Signal.PAUSED if known.ERRORS.isdisjoint(split(message)) else Signal.FAILED
+
+
+@lru_cache(maxsize=4096)
 def type_words(condition_type: str) -> tuple[str, ...]:
     """Without the prefix that `example.com/Ready` and `ACK.Terminal` have."""
     return split(condition_type.rpartition("/")[2].rpartition(".")[2])
@@ -139,10 +178,10 @@ def role_of(condition_type: str) -> Role:
     negated = words[0] == "partially" or not known.NEGATIONS.isdisjoint(words)
     if len(words) == 1 and last in known.SUMMARIES:
         return Role.SUMMARY
-    if known.ADVICE.intersection(words) or last == "managed":
+    if known.ADVICE.intersection(words):
         return Role.IGNORED
-    if words in (("disabled",), ("ignored",)):
-        return Role.PAUSED
+    if last in known.OPTIONAL:
+        return Role.PAUSED if len(words) == 1 else Role.IGNORED
     if last in known.HAZARDS:
         return Role.POSITIVE if negated else Role.NEGATIVE
     # The last word decides: ErrorBudgetAvailable is good news.
@@ -151,7 +190,7 @@ def role_of(condition_type: str) -> Role:
     if not negated and last in known.GOOD - known.NOTICES:
         return Role.POSITIVE
     match sense(" ".join(words)):
-        case Signal.FAILED | Signal.UNMET | Signal.SHORT:
+        case Signal.FAILED | Signal.MISSING | Signal.UNMET | Signal.SHORT:
             return Role.NEGATIVE
         case Signal.BUSY | Signal.ENDING:
             return Role.BUSY

@@ -1,0 +1,46 @@
+"""Applies the checks and paths of a profile to a manifest."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from resources.reading.manifest import Manifest
+from resources.reading.profiles import Profile, Rule
+from resources.reading.profiles.paths import finder
+from resources.reading.profiles.schema import Check, Checks, as_word
+from resources.reading.verdicts.extract import text_in
+
+
+def first_rule(profile: Profile, manifest: Manifest) -> Rule | None:
+    for rule in profile.rules:
+        if all_hold(rule.when, manifest):
+            return rule
+    return None
+
+
+def all_hold(checks: Checks, manifest: Manifest) -> bool:
+    for path, check in checks.items():  # noqa: SIM110 - all() takes a third longer
+        if not _holds(check, finder(path)(manifest)):
+            return False
+    return True
+
+
+def texts_at(path: str, manifest: Manifest) -> Iterator[str]:
+    return filter(None, map(text_in, finder(path)(manifest) if path else ()))
+
+
+def _holds(check: Check, found: list[Any]) -> bool:
+    for value in found:
+        if value not in (None, "", [], {}) and _passes(check, value):
+            return check.present is not False
+    return check.present is False
+
+
+def _passes(check: Check, value: Any) -> bool:
+    word = as_word(value)
+    if (check.one_of and word not in check.one_of) or word in check.none_of:
+        return False
+    if type(value) not in (int, float):
+        return check.above is None and check.below is None
+    return (check.above is None or value > check.above) and (
+        check.below is None or value < check.below
+    )

@@ -1,0 +1,1 @@
+"""Step two: gives each condition and field of a status its signal."""

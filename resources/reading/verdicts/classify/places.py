@@ -1,0 +1,37 @@
+"""A field of a status with its surroundings, from which a reader makes evidence."""
+
+from dataclasses import dataclass
+
+from resources.reading.manifest import Manifest
+from resources.reading.profiles import Profile
+from resources.reading.verdicts.classify.words import FAULTS, Signal
+from resources.reading.verdicts.evidence import Evidence, Reach, is_past, message_in
+from resources.reading.verdicts.extract import Trail
+
+# `status.health.status` is as much the object's own as `status.health`.
+_WRAPPERS = frozenset({"status", "state", "phase", "health", "summary"})
+
+
+@dataclass(slots=True)
+class Place:
+    manifest: Manifest
+    profile: Profile
+    trail: Trail  # of the holder
+    holder: Manifest
+    key: str
+
+    @property
+    def at_top(self) -> bool:
+        return len(self.trail) == 1
+
+    def evidence(
+        self, signal: Signal, reason: str, reach: Reach, message: str = "", fact: str = ""
+    ) -> Evidence:
+        """`reach` is what the field would have at the top of the status."""
+        trail = (*self.trail, self.key)
+        if not _WRAPPERS.issuperset(self.trail):
+            reach = Reach.PAST if any(map(is_past, self.trail)) else max(reach, Reach.PART)
+        if reach is Reach.PAST and signal in FAULTS and str(trail[1]).startswith("last"):
+            reach = Reach.HINT
+        message = message or message_in(self.holder)
+        return Evidence(signal, reach, reason, message, trail, self.holder, fact)

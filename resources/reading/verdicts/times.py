@@ -1,0 +1,76 @@
+"""The times that an object states: when it is next due, and when it finished as a run."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from resources.reading.keys import parse_duration
+from resources.reading.manifest import Manifest, as_text, as_time, maps_in
+from resources.reading.profiles.schema import Promise, RunFields
+from resources.reading.verdicts.case import Case
+from resources.reading.verdicts.checks import all_hold, texts_at
+from resources.reading.verdicts.judgement import Verdict
+
+EXPIRED = "It has expired."
+
+_SCHEDULES = {
+    key: Promise(f"status.{key}", "Its next scheduled run")
+    for key in ("nextScheduleTime", "nextScheduledTime", "nextRunTime")
+}
+_ENDS = frozenset(
+    {"completedAt", "completionTime", "completionTimestamp", "endTime", "finishTime"}
+    | {"finishedAt", "stoppedAt"}
+)
+_ANY_RUN = RunFields()
+
+
+def deadline_of(case: Case, verdict: Verdict) -> tuple[datetime | None, str]:
+    """The time past which the object is overdue, with the sentence to show then."""
+    if not (case.profile.deadline or case.profile.due) and _SCHEDULES.keys().isdisjoint(
+        case.status
+    ):
+        return None, ""
+    return min(_deadlines(case, verdict), default=(None, ""))
+
+
+def _deadlines(case: Case, verdict: Verdict) -> Iterator[tuple[datetime, str]]:
+    for time in _times(case.profile.deadline, case.manifest):
+        yield time, EXPIRED
+    if verdict is Verdict.SUSPENDED or verdict is Verdict.TERMINATING:
+        return
+    promises = case.profile.due or [
+        one for key, one in _SCHEDULES.items() if key in case.status and case.reads(("status", key))
+    ]
+    for promise in promises:
+        allowed = _allowance(promise, case.manifest)
+        if allowed is not None and all_hold(promise.when, case.manifest):
+            for time in _times(promise.at, case.manifest):
+                with suppress(OverflowError):
+                    yield time + allowed, f"{promise.what} is overdue."
+
+
+def run_of(case: Case) -> tuple[datetime | None, str]:
+    """When a run finished, and its series. An object that is no finished run has neither."""
+    fields = case.profile.run or _ANY_RUN
+    times = []
+    if fields.finished:
+        times = _times(fields.finished, case.manifest)
+    elif keys := _ENDS.intersection(case.status):
+        times = [t for k in keys if case.reads(("status", k)) and (t := as_time(case.status[k]))]
+    if not times:
+        return None, ""
+    names = [f"{path}={name}" for path in fields.series for name in texts_at(path, case.manifest)]
+    owners = [as_text(owner.get("uid")) for owner in maps_in(case.metadata.get("ownerReferences"))]
+    return max(times), next(iter(names or owners), "")
+
+
+def _times(path: str, manifest: Manifest) -> list[datetime]:
+    return list(filter(None, map(as_time, texts_at(path, manifest)))) if path else []
+
+
+def _allowance(promise: Promise, manifest: Manifest) -> timedelta | None:
+    """How long after the time at `promise.at` the object is overdue, if it ever is."""
+    if not promise.every:
+        return promise.grace
+    interval = parse_duration(next(texts_at(promise.every, manifest), ""))
+    return interval + max(interval, promise.grace) if interval else None
