@@ -48,10 +48,12 @@ def flag(name: str) -> bool:
 
 
 def choice(name: str, choices: tuple[str, ...], default: str) -> str:
-    word = text(name, default).upper()
-    if word not in choices:
-        refuse(name, f"one of {', '.join(choices)}")
-    return word
+    if not text(name):
+        return default
+    for word in choices:
+        if word.lower() == text(name).lower():
+            return word
+    refuse(name, f"one of {', '.join(choices)}")
 
 
 def count(name: str, default: int, least: int = 0, most: int = 1_000_000) -> int:

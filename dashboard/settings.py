@@ -53,10 +53,12 @@ if not (ADMIN_TOKEN.isascii() and ADMIN_TOKEN.isprintable()):
     env.refuse("ADMIN_TOKEN", "printable ASCII, since it is sent in a header", secret=True)
 SESSION_LASTS = env.duration("SESSION_DAYS", 14)
 
-OIDC_ISSUER = env.https_url("OIDC_ISSUER")
+# People are known by their issuer, which is the same one with or without a trailing slash.
+OIDC_ISSUER = env.https_url("OIDC_ISSUER").rstrip("/")
 OIDC_RP_CLIENT_ID = env.text("OIDC_CLIENT_ID")
 OIDC_RP_CLIENT_SECRET = env.text("OIDC_CLIENT_SECRET")
 env.all_or_none("OIDC_ISSUER", "OIDC_CLIENT_ID", "OIDC_CLIENT_SECRET")
+OIDC_AUTH_METHOD = env.choice("OIDC_AUTH_METHOD", ("client_secret_basic", "client_secret_post"), "")
 OIDC_RP_SCOPES = env.text("OIDC_SCOPES", "openid email profile")
 if "openid" not in OIDC_RP_SCOPES.split():
     env.refuse("OIDC_SCOPES", "scopes with spaces between them, one of which is openid")
@@ -73,8 +75,8 @@ OIDC_TIMEOUT = 10
 SESSION_ENGINE = "django.contrib.sessions.backends.signed_cookies"
 SESSION_COOKIE_NAME = "kindsight-oidc"
 SESSION_COOKIE_PATH = "/sign-in/oidc"
-SESSION_COOKIE_AGE = 15 * 60
-OIDC_MAX_STATES = 8
+# A tab may wait at the provider for hours, and should still come back to its page.
+SESSION_COOKIE_AGE = 12 * 60 * 60
 
 # Hosts, TLS and headers
 

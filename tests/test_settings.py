@@ -66,6 +66,7 @@ def mode(path):
         ("OIDC_ISSUER", "http://id.example.com"),
         ("OIDC_ISSUER", "http://localhost.example.com"),
         ("OIDC_SCOPES", "openid,email"),
+        ("OIDC_AUTH_METHOD", "private_key_jwt"),
         ("LOG_LEVEL", "loud"),
         ("ADMIN_TOKEN", "hunter2é"),
         ("DATABASE_URL", "mysql://kindsight:hunter2@db.invalid/kindsight"),
@@ -83,6 +84,12 @@ def test_a_wrong_value_stops_the_start_and_names_its_variable(load, name, value)
 def test_half_an_oidc_set_up_names_what_is_missing(load):
     with pytest.raises(ImproperlyConfigured, match="KINDSIGHT_OIDC_CLIENT_SECRET must be set"):
         load(OIDC_ISSUER="https://id.example.com", OIDC_CLIENT_ID="kindsight")
+
+
+def test_a_trailing_slash_makes_no_other_issuer(load):
+    client = {"OIDC_CLIENT_ID": "kindsight", "OIDC_CLIENT_SECRET": "hunter2"}
+    found = load(OIDC_ISSUER="https://id.example.com/realm/", **client)
+    assert found["OIDC_ISSUER"] == "https://id.example.com/realm"
 
 
 def test_an_empty_variable_counts_as_unset(load):

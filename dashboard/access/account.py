@@ -7,6 +7,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from dashboard.access import people, tokens
 from dashboard.access.permissions import may_issue_to, people_managed_by, tokens_managed_by
+from dashboard.access.sign_in import local_path
 from dashboard.access.viewers import (
     groups_have_lapsed,
     groups_lapse_at,
@@ -14,6 +15,8 @@ from dashboard.access.viewers import (
     viewer_for,
     viewer_of,
 )
+
+_LIVES = {"7": "In 7 days", "30": "In 30 days", "90": "In 90 days", "365": "In a year", "": "Never"}
 
 
 @require_safe
@@ -30,15 +33,22 @@ def issue_token(request: HttpRequest) -> HttpResponse:
     name = request.POST.get("person", viewer.name)
     if not may_issue_to(viewer, name):
         raise PermissionDenied("Only an administrator can issue a token to someone else.")
+    label, days = request.POST.get("label", ""), request.POST.get("days", "")
+    # The form comes back as it was sent, or the next press would give a token of the viewer's own.
+    form = {"person": name, "label": label, "days": days}
     try:
-        days = int(request.POST["days"]) if request.POST.get("days") else None
-    except ValueError:
-        return _page(request, 400, problem="Give the token's life as a whole number of days.")
-    try:
-        token, secret = tokens.issue(name, viewer.name, request.POST.get("label", ""), days)
+        token, secret = tokens.issue(name, viewer.name, label, _whole_days(days))
     except people.Refused as refusal:
-        return _page(request, 400, problem=str(refusal))
-    return _page(request, issued=token, secret=secret, has_grant=bool(rules_for(token.person)))
+        return _page(request, 400, form=form, refusal=str(refusal))
+    has_grant = bool(rules_for(token.person))
+    return _page(request, form=form, issued=token, secret=secret, has_grant=has_grant)
+
+
+def _whole_days(text: str) -> int | None:
+    try:
+        return int(text) if text else None
+    except ValueError:
+        raise people.Refused("Give the token's life as a whole number of days.") from None
 
 
 @require_POST
@@ -80,7 +90,10 @@ def _page(request: HttpRequest, status: int = 200, **extra: object) -> HttpRespo
         "grants": grants,
         "groups_lapse_at": groups_lapse_at(viewer.person),
         "groups_have_lapsed": groups_have_lapsed(viewer.person),
+        "next": local_path(request.GET["next"]) if "next" in request.GET else "",
         "tokens": tokens_managed_by(viewer),
+        "form": {"person": viewer.name, "label": "", "days": "90"},
+        "lives": _LIVES,
         "people": [
             (person, rules_for(person), viewer_for(person).is_admin)
             for person in people_managed_by(viewer)

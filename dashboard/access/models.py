@@ -13,11 +13,15 @@ class Person(models.Model):
     # What `users` in a grant matches: a name that an administrator chose, an e-mail address that
     # the OIDC provider verified, or oidc:SUBJECT. Never anything that the person can choose.
     name = models.TextField(unique=True)
+    # Release 0.1.0 may have stored a trailing slash. No migration removes it, since that release
+    # can run on during an upgrade, and erases the links of people whose issuer is not its setting.
     issuer = models.TextField(default="")
     subject = models.TextField(default="")
     groups = models.JSONField(default=list)
     # The last sign-in through OIDC. One with a token says nothing of a person's groups.
     groups_confirmed_at = models.DateTimeField(null=True)
+    # At that sign-in, the provider said that there are groups and did not list them.
+    groups_withheld = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(default=timezone.now)
     disabled_at = models.DateTimeField(null=True)
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from dashboard.access.grants import SUBJECT_PREFIX
@@ -21,7 +22,7 @@ def person_from(claims: Mapping[str, Any]) -> Person | None:
     name = _verified_address(claims) or SUBJECT_PREFIX + subject
     with writing():
         locked = Person.objects.select_for_update()
-        person = locked.filter(issuer=issuer, subject=subject).first()
+        person = _with_subject(locked, subject)
         holder = locked.filter(name=name).first()
         if any(found and found.disabled_at for found in (person, holder)):
             return None
@@ -36,8 +37,23 @@ def person_from(claims: Mapping[str, Any]) -> Person | None:
         person = person or Person()
         person.name, person.issuer, person.subject = name, issuer, subject
         person.groups, person.groups_confirmed_at = _groups(claims), timezone.now()
+        person.groups_withheld = _groups_are_withheld(claims)
         person.save()
     return person
+
+
+def would_lose_rights(claims: Mapping[str, Any]) -> bool:
+    """Whether these claims leave out an address or groups that the person is known to have."""
+    person = _with_subject(Person.objects.all(), claims["sub"])
+    if person is None:
+        return False
+    loses_address = _ADDRESS.fullmatch(person.name) and not _verified_address(claims)
+    return bool(loses_address or (person.groups and settings.OIDC_GROUPS_CLAIM not in claims))
+
+
+def _with_subject(people: QuerySet[Person], subject: str) -> Person | None:
+    spellings = (settings.OIDC_ISSUER, f"{settings.OIDC_ISSUER}/")
+    return people.filter(subject=subject, issuer__in=spellings).order_by("issuer").first()
 
 
 def _verified_address(claims: Mapping[str, Any]) -> str:
@@ -53,3 +69,9 @@ def _groups(claims: Mapping[str, Any]) -> list[str]:
     found = claims.get(settings.OIDC_GROUPS_CLAIM)
     groups = found if isinstance(found, list) else [found]
     return sorted({group for group in groups if isinstance(group, str) and group.isprintable()})
+
+
+def _groups_are_withheld(claims: Mapping[str, Any]) -> bool:
+    """The claim is only referred to (OpenID Connect Core, 5.6.2), as by Entra ID's overage."""
+    name, elsewhere = settings.OIDC_GROUPS_CLAIM, claims.get("_claim_names")
+    return name not in claims and isinstance(elsewhere, dict) and name in elsewhere

@@ -1,6 +1,7 @@
 """Signing in with the printed link or a pasted token, and signing out."""
 
 import logging
+from urllib.parse import urlencode
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
@@ -40,7 +41,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     if "token" in request.GET:
         return _with_link(request)
     # When a session ends, every open tab lands here. Once one has signed in, a reload will do.
-    if "next" in request.GET and sessions.person_of(request):
+    if "next" in request.GET and "problem" not in request.GET and sessions.person_of(request):
         return HttpResponseRedirect(local_path(request.GET["next"]))
     return _page(request, request.GET.get("next", ""), request.GET.get("problem", ""))
 
@@ -58,18 +59,21 @@ def local_path(path: str) -> str:
     return path if is_local and path.isprintable() and len(iri_to_uri(path)) <= 2000 else "/"
 
 
-def back_to_sign_in(problem: str) -> HttpResponseRedirect:
-    return HttpResponseRedirect(f"{reverse('sign-in')}?problem={problem}")
+def back_to_sign_in(problem: str, path: str) -> HttpResponseRedirect:
+    """`path` is the page that was asked for, to which the next attempt leads."""
+    query = {"problem": problem} | ({} if path == "/" else {"next": path})
+    return HttpResponseRedirect(f"{reverse('sign-in')}?{urlencode(query, safe='/')}")
 
 
 def _with_link(request: HttpRequest) -> HttpResponse:
     # No other token is taken here: an address stays in the browser's history and in proxies' logs.
-    response = HttpResponseRedirect(local_path(request.GET.get("next", "")))
+    path = local_path(request.GET.get("next", ""))
+    response = HttpResponseRedirect(path)
     if constant_time_compare(request.GET["token"], tokens.LINK_TOKEN):
         identity = tokens.Identity(administrator())
         sessions.start(request, response, identity, settings.SESSION_LASTS)
     elif sessions.person_of(request) is None:
-        return back_to_sign_in("link")
+        return back_to_sign_in("link", path)
     return response
 
 

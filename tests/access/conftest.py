@@ -4,6 +4,7 @@ from django.test import Client
 
 from dashboard.access import tokens
 from dashboard.access.grants import parse_grants
+from tests.support.identity_provider import IdentityProvider, visit_provider
 
 
 @pytest.fixture
@@ -51,3 +52,43 @@ def browser_with(db):
 @pytest.fixture
 def browser_of(browser_with):
     return lambda name: browser_with(tokens.issue(name, "test")[1])
+
+
+@pytest.fixture(scope="module")
+def running_provider():
+    with IdentityProvider() as provider:
+        yield provider
+
+
+@pytest.fixture
+def provider(running_provider):
+    yield running_provider
+    running_provider.heal()
+
+
+@pytest.fixture
+def issuer(provider):
+    return provider.issuer
+
+
+@pytest.fixture
+def register_client(provider, settings):
+    def register(method="client_secret_basic"):
+        client = provider.register("http://testserver", method)
+        settings.OIDC_ISSUER = provider.issuer
+        settings.OIDC_RP_CLIENT_ID, settings.OIDC_RP_CLIENT_SECRET = client
+
+    return register
+
+
+@pytest.fixture
+def sign_in(provider):
+    """Single sign-on in a new browser, which has the address that it was sent to in `landed`."""
+
+    def run(subject, **claims):
+        provider.add_user(subject, **claims)
+        client = Client()
+        client.landed = client.get(visit_provider(client, {"sub": subject}))["Location"]
+        return client
+
+    return run

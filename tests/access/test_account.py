@@ -1,4 +1,5 @@
 import re
+from html import escape
 
 import pytest
 
@@ -26,6 +27,17 @@ def test_a_new_token_is_shown_once_and_stored_as_a_hash(browser_of, browser_with
     assert browser_with(secret).get("/api/v1/account").json()["name"] == "ana"
     token = Token.objects.get(label="laptop")
     assert round((token.expires_at - token.created_at).total_seconds() / 86400) == 7
+
+
+@pytest.mark.parametrize(
+    ("person", "label", "status"), [("team:ci", '"a"', 400), ("ci", "a\tb", 400), ("ci", "a", 200)]
+)
+def test_the_token_form_comes_back_as_it_was_sent(browser_of, person, label, status):
+    page = browser_of("admin").submit("/account/tokens", person=person, label=label, days="7")
+    assert page.status_code == status
+    assert f'name="person" value="{person}"' in page.text
+    assert f'name="label" value="{escape(label)}"' in page.text
+    assert re.findall(r'value="(\d*)" selected', page.text) == ["7"]
 
 
 def test_a_token_has_the_rights_that_its_person_has_now(script_of, configure_grants):

@@ -33,3 +33,28 @@ def test_from_the_printed_link_to_a_colleagues_token_and_its_end(kindsight, page
     page.reload()
     expect(page.get_by_role("heading", name="Sign in to Kindsight")).to_be_visible()
     assert secret not in server.output
+
+
+def test_the_token_form_on_a_phone(kindsight, page, context, browser_errors):
+    server = kindsight("serve", "--no-cluster")
+    context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.set_viewport_size({"width": 320, "height": 640})
+    page.goto(server.url + "/account")
+    page.get_by_label("Token").fill(ADMIN_TOKEN)
+    page.get_by_role("button", name="Sign in").click()
+
+    person = page.get_by_role("textbox", name="Person")
+    person.fill("team:ci")
+    page.get_by_role("button", name="Make a token").click()
+    expect(page.get_by_role("alert").filter(has_text="no colon")).to_be_in_viewport()
+    expect(person).to_have_value("team:ci")
+    assert ["400" in error for error in browser_errors] == [True]
+    browser_errors.clear()
+
+    person.fill("continuous.integration.of.the.payments.team@subsidiary.example.com")
+    page.get_by_role("button", name="Make a token").click()
+    page.get_by_role("button", name="Copy").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert server.api("/account", token=copied)["name"] == person.input_value()
+    assert page.evaluate("document.documentElement.scrollWidth") == 320

@@ -2,7 +2,9 @@
 
 import base64
 import hashlib
+import random
 import socket
+import string
 import time
 from datetime import timedelta
 from urllib.parse import parse_qsl, urlsplit
@@ -13,10 +15,10 @@ import requests
 from cryptography.hazmat.primitives.asymmetric import ec
 from django.test import Client
 from django.utils import timezone
-from oidc_provider_mock import run_server_in_thread
 
-from dashboard.access import oidc, people, tokens
+from dashboard.access import oidc_provider, people, tokens
 from dashboard.access.models import Person, Session
+from tests.support.identity_provider import visit_provider
 
 FAILED = "/sign-in?problem=provider"
 ANA = {"email": "Ana@example.com", "email_verified": True}
@@ -24,43 +26,14 @@ ANA = {"email": "Ana@example.com", "email_verified": True}
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:authlib")
 
 
-@pytest.fixture(scope="module")
-def issuer():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
-        with run_server_in_thread(require_nonce=True, require_client_registration=True) as server:
-            yield f"http://localhost:{server.server_port}"
-
-
 @pytest.fixture(autouse=True)
-def configured(issuer, settings, configure_grants, db):
-    callbacks = {"redirect_uris": ["http://testserver/sign-in/oidc/callback"]}
-    registered = requests.post(f"{issuer}/oauth2/clients", json=callbacks).json()
-    settings.OIDC_ISSUER = issuer
-    settings.OIDC_RP_CLIENT_ID = registered["client_id"]
-    settings.OIDC_RP_CLIENT_SECRET = registered["client_secret"]
+def configured(register_client, configure_grants, db):
+    register_client()
     configure_grants("""
         - {users: [ana@example.com, karl@example.com, bo], clusters: [by-name]}
         - {groups: [sre], clusters: [by-group]}
         - {users: ["oidc:S-9"], clusters: [by-subject]}
     """)
-
-
-def visit_provider(client, form, wanted="/"):
-    """The address to which the provider sends the browser back."""
-    there = client.get("/sign-in/oidc", {"next": wanted})["Location"]
-    return requests.post(there, form, allow_redirects=False).headers["Location"]
-
-
-@pytest.fixture
-def sign_in(issuer):
-    def run(subject, **claims):
-        requests.put(f"{issuer}/users/{subject}", json=claims).raise_for_status()
-        client = Client()
-        client.landed = client.get(visit_provider(client, {"sub": subject}))["Location"]
-        return client
-
-    return run
 
 
 def rights(client):
@@ -156,9 +129,11 @@ def test_a_disabled_person_gets_in_by_neither_a_new_address_nor_a_new_account(si
 
 def test_the_code_is_redeemed_with_the_verifier_of_its_challenge(visitor, monkeypatch):
     # This provider does not check PKCE, so the test looks at what is sent.
-    sent, get_token = {}, oidc.Backend.get_token
+    sent, get_token = {}, oidc_provider.Backend.get_token
     monkeypatch.setattr(
-        oidc.Backend, "get_token", lambda self, form: sent.update(form) or get_token(self, form)
+        oidc_provider.Backend,
+        "get_token",
+        lambda self, form: sent.update(form) or get_token(self, form),
     )
     there = visitor.get("/sign-in/oidc")["Location"]
     visitor.get(requests.post(there, {"sub": "s"}, allow_redirects=False).headers["Location"])
@@ -171,6 +146,7 @@ def test_the_code_is_redeemed_with_the_verifier_of_its_challenge(visitor, monkey
 def test_a_callback_works_once_and_only_in_the_browser_that_started(visitor):
     back = visit_provider(visitor, {"sub": "s"})
     assert Client().get(back)["Location"] == FAILED
+    assert visitor.get(back.replace("state=", "other="))["Location"] == FAILED
     assert visitor.get(back)["Location"] == "/"
     assert visitor.get(back)["Location"] == FAILED
 
@@ -188,6 +164,58 @@ def test_a_code_from_another_attempt_fails_on_its_nonce(visitor, caplog):
 def test_a_denial_at_the_provider_is_explained(visitor):
     response = visitor.get(visit_provider(visitor, {"action": "deny"}), follow=True)
     assert "Single sign-on did not complete" in response.text
+
+
+def test_each_tab_returns_to_its_own_page(visitor):
+    pages = ["/triage", "/timeline?q=b", "/search?q=%C3%A9"]
+    ways_back = [visit_provider(visitor, {"sub": "s"}, page) for page in pages]
+    assert [visitor.get(back)["Location"] for back in ways_back] == pages
+
+
+def test_many_tabs_with_long_addresses_do_not_overflow_the_cookie(visitor):
+    chance = random.Random(1)
+    for _ in range(4):
+        page = "/search?q=" + "".join(chance.choices(string.ascii_letters, k=1900))
+        back = visit_provider(visitor, {"sub": "s"}, page)
+        assert len(visitor.cookies["kindsight-oidc"].value) < 2600
+    assert visitor.get(back)["Location"] == page
+
+
+@pytest.mark.parametrize("fault", ["denied", "discovery", "token", "disabled"])
+def test_a_failed_sign_in_keeps_the_page_that_was_asked_for(visitor, provider, sign_in, fault):
+    wanted = "/triage?cluster=a&q=b"
+    if fault == "disabled":
+        sign_in("s")
+        people.disable(Person.objects.get(), "test")
+    if fault in ("discovery", "token"):
+        provider.answer(fault, {}, 503)
+    if fault == "discovery":
+        page = visitor.get("/sign-in/oidc", {"next": wanted}, follow=True)
+    else:
+        form = {"action": "deny"} if fault == "denied" else {"sub": "s"}
+        page = visitor.get(visit_provider(visitor, form, wanted), follow=True)
+    assert 'role="alert"' in page.text
+    assert 'href="/sign-in/oidc?next=/triage%3Fcluster%3Da%26q%3Db"' in page.text
+
+
+def test_a_failure_is_shown_to_someone_who_is_still_signed_in(browser_of):
+    browser = browser_of("bo")
+    page = browser.get(visit_provider(browser, {"action": "deny"}, "/triage"), follow=True)
+    assert "Single sign-on did not complete" in page.text
+
+
+def test_a_person_stored_with_a_slash_after_the_issuer_is_the_same_one(sign_in, script_of, issuer):
+    sign_in("1", **ANA, groups=["sre"])
+    script = script_of("ana@example.com")
+    Person.objects.update(issuer=f"{issuer}/")
+    assert rights(script) == ("ana@example.com", ["by-name", "by-group"])
+    assert rights(sign_in("1", **ANA, groups=["sre"])) == rights(script)
+    assert Person.objects.count() == 1
+
+
+def test_the_same_subject_of_another_issuer_is_another_person(sign_in, issuer):
+    other = Person.objects.create(name="karl@example.com", issuer=f"{issuer}/b", subject="1")
+    assert sign_in("1", **ANA).get("/api/v1/account").json()["id"] != other.pk
 
 
 def test_a_wrong_client_secret_is_named_in_the_log_and_not_shown(sign_in, settings, caplog):
@@ -226,7 +254,7 @@ def test_an_id_token_must_be_current_and_meant_for_this_client(issuer, settings,
     public = jwt.PyJWK(jwt.algorithms.ECAlgorithm.to_jwk(key.public_key(), as_dict=True))
     ahead = int(time.time()) + 20
     good = {"iss": issuer, "aud": settings.OIDC_RP_CLIENT_ID, "sub": "1", "iat": ahead}
-    backend = oidc.Backend(oidc.discover())
+    backend = oidc_provider.Backend(oidc_provider.discover())
     assert backend.get_payload_data(jwt.encode(good, key, "ES256"), public) == good
     with pytest.raises((jwt.PyJWTError, ValueError), match=error):
         backend.get_payload_data(jwt.encode(good | changed, key, "ES256"), public)
@@ -238,7 +266,9 @@ def test_an_id_token_must_be_signed_with_the_providers_key(issuer, settings, alg
     settings.OIDC_RP_CLIENT_SECRET = keys["HS256"]
     claims = {"iss": issuer, "aud": settings.OIDC_RP_CLIENT_ID, "sub": "1"}
     with pytest.raises(jwt.PyJWTError):
-        oidc.Backend(oidc.discover()).verify_token(jwt.encode(claims, keys[algorithm], algorithm))
+        oidc_provider.Backend(oidc_provider.discover()).verify_token(
+            jwt.encode(claims, keys[algorithm], algorithm)
+        )
 
 
 @pytest.mark.parametrize(
@@ -251,7 +281,7 @@ def test_an_id_token_must_be_signed_with_the_providers_key(issuer, settings, alg
     ],
 )
 def test_user_info_completes_a_thin_id_token(monkeypatch, in_id_token, in_user_info, name):
-    backend = oidc.Backend(oidc.discover())
+    backend = oidc_provider.Backend(oidc_provider.discover())
     user_info = {"sub": "1", "groups": ["sre"]} | in_user_info
     monkeypatch.setattr(backend, "get_userinfo", lambda *args: dict(user_info))
     person = backend.get_or_create_user("", "", {"sub": "1"} | in_id_token)

@@ -1,0 +1,189 @@
+"""Talks to the OIDC provider. mozilla-django-oidc runs the code flow, with discovered endpoints."""
+
+import logging
+from dataclasses import dataclass
+from datetime import timedelta
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import parse_qsl, quote, urlsplit
+
+import jwt
+import requests
+from django.conf import settings
+from django.core.exceptions import SuspiciousOperation
+from mozilla_django_oidc.auth import OIDCAuthenticationBackend  # type: ignore[import-untyped]
+from mozilla_django_oidc.views import OIDCAuthenticationRequestView  # type: ignore[import-untyped]
+
+from dashboard.access.models import Person
+from dashboard.access.oidc_people import person_from, would_lose_rights
+
+# Those with a public key. With HS256, whoever knows the client secret could sign an ID token.
+ALGORITHMS = ("RS256", "RS384", "RS512", "ES256", "ES384", "ES512", "PS256", "EdDSA")
+CLOCK_DRIFT = timedelta(minutes=1)
+BASIC, POST = "client_secret_basic", "client_secret_post"
+
+# The libraries take the shape of the provider's JSON on trust, and raise the last three if it errs.
+FAILURES = (
+    requests.RequestException,
+    jwt.PyJWTError,
+    SuspiciousOperation,
+    ValueError,
+    KeyError,
+    TypeError,
+    AttributeError,
+)
+_REFUSALS = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Provider:
+    issuer: str
+    auth_methods: tuple[str, ...]  # the ways to send the client secret, in the order to try them
+    options: dict[str, Any]  # under the names of the library's settings
+
+    def setting(self, name: str, *default: Any) -> Any:
+        return self.options[name] if name in self.options else getattr(settings, name, *default)
+
+
+def discover() -> Provider:
+    """Asked at each sign-in, so that Kindsight starts and serves while the provider is down."""
+    found = _fetch(f"{settings.OIDC_ISSUER}/.well-known/openid-configuration")
+    if str(found.get("issuer")).rstrip("/") != settings.OIDC_ISSUER:
+        raise ValueError("the provider names another issuer than KINDSIGHT_OIDC_ISSUER")
+    authorization = urlsplit(found["authorization_endpoint"])
+    if authorization.scheme not in ("http", "https"):
+        raise ValueError("the provider's authorization_endpoint is not a web address")
+    options = {
+        # The library adds a question mark whether or not the endpoint has one.
+        "OIDC_OP_AUTHORIZATION_ENDPOINT": authorization._replace(query="", fragment="").geturl(),
+        "OIDC_AUTH_REQUEST_EXTRA_PARAMS": parse_qsl(authorization.query, keep_blank_values=True),
+        "OIDC_OP_TOKEN_ENDPOINT": found["token_endpoint"],
+        "OIDC_OP_JWKS_ENDPOINT": found["jwks_uri"],
+        "OIDC_OP_USER_ENDPOINT": found.get("userinfo_endpoint"),
+    }
+    offered = found.get("token_endpoint_auth_methods_supported") or ()
+    return Provider(found["issuer"], _auth_methods(offered), options)
+
+
+def _auth_methods(offered: Any) -> tuple[str, ...]:
+    """Discovery lists what the provider can do, and not what this client is registered for."""
+    if settings.OIDC_AUTH_METHOD:
+        return (settings.OIDC_AUTH_METHOD,)
+    return tuple(method for method in (BASIC, POST) if method in offered) or (BASIC,)
+
+
+class Departure(OIDCAuthenticationRequestView):  # type: ignore[misc]
+    def __init__(self, provider: Provider) -> None:
+        self.get_settings = provider.setting
+        super().__init__()
+
+
+class Disabled(Exception):
+    """The provider vouches for someone whom an administrator has disabled."""
+
+
+class Backend(OIDCAuthenticationBackend):  # type: ignore[misc]
+    def __init__(self, provider: Provider) -> None:
+        self.provider, self.get_settings = provider, provider.setting
+        super().__init__()
+
+    def get_token(self, payload: dict[str, str]) -> dict[str, Any]:
+        refusals = []
+        for method in self.provider.auth_methods:
+            answer = self._redeem(payload, method)
+            if answer.ok:
+                tokens = _json_object(answer)
+                if not isinstance(tokens.get("id_token"), str):
+                    raise ValueError("the token endpoint's answer has no ID token")
+                return tokens
+            refusals.append(f"{method} with {answer.status_code} {answer.text[:300]}")
+            # With invalid_grant, the provider has accepted the client and refused the code.
+            if answer.status_code not in _REFUSALS or "invalid_grant" in answer.text:
+                break
+        raise ValueError(f"the token endpoint answered {', and '.join(refusals)}")
+
+    def _redeem(self, payload: dict[str, str], method: str) -> requests.Response:
+        form, auth = dict(payload), None
+        if method == BASIC:
+            # RFC 6749, 2.3.1 has both encoded. Okta refuses a client_id in the form as well.
+            auth = quote(form.pop("client_id"), safe=""), quote(form.pop("client_secret"), safe="")
+        return requests.post(
+            self.OIDC_OP_TOKEN_ENDPOINT, form, auth=auth, timeout=settings.OIDC_TIMEOUT
+        )
+
+    def get_payload_data(self, token: str, key: jwt.PyJWK) -> dict[str, Any]:
+        """The library would check neither issuer nor audience, and allow for no clock's drift."""
+        client = settings.OIDC_RP_CLIENT_ID
+        claims = jwt.decode(
+            token,
+            key,
+            ALGORITHMS,
+            audience=client,
+            issuer=self.provider.issuer,
+            leeway=CLOCK_DRIFT,
+            options={"require": ["sub"]},
+        )
+        if claims.get("azp", client) != client:
+            raise ValueError("the ID token was issued to another client")
+        if not claims["sub"] or not claims["sub"].isprintable():
+            raise ValueError("the ID token's subject is empty or not printable")
+        return claims
+
+    def retrieve_matching_jwk(self, token: str) -> jwt.PyJWK:
+        """The library fails on a token with no key id, which a provider with one key may send."""
+        if "kid" in jwt.get_unverified_header(token):
+            key: jwt.PyJWK = super().retrieve_matching_jwk(token)
+            return key
+        return jwt.PyJWKSet.from_dict(_fetch(self.OIDC_OP_JWKS_ENDPOINT)).keys[0]
+
+    def get_or_create_user(
+        self, access_token: str, id_token: str, payload: dict[str, Any]
+    ) -> Person:
+        # Providers differ in which of the two holds the address and the groups.
+        more = self._user_info(access_token, payload) if self._lacks(payload) else {}
+        if more and more["sub"] != payload["sub"]:
+            raise ValueError("the user info is about another subject than the ID token")
+        if more.get("email") != payload.get("email"):
+            # A verdict on one address says nothing of another.
+            (more if "email" in payload else payload).pop("email_verified", None)
+        person = person_from(more | payload)
+        if person is None:
+            raise Disabled
+        return person
+
+    def _lacks(self, payload: dict[str, Any]) -> bool:
+        wanted = {"email", "email_verified", settings.OIDC_GROUPS_CLAIM}
+        return bool(self.OIDC_OP_USER_ENDPOINT) and not wanted <= payload.keys()
+
+    def _user_info(self, access_token: str, payload: dict[str, Any]) -> dict[str, Any]:
+        """Empty if the provider gives none, and the ID token will do."""
+        try:
+            found = self.get_userinfo(access_token, None, payload)
+            if not isinstance(found, dict) or "sub" not in found:
+                raise ValueError("the user info names no subject")
+        except FAILURES as error:
+            # AD FS always refuses. An outage passes, and must not cost anyone their name or groups.
+            answer = getattr(error, "response", None)
+            refused = answer is not None and answer.status_code in _REFUSALS
+            if not refused and would_lose_rights(payload):
+                raise
+            log.info("The provider gave no user info, so the ID token alone counts: %r", error)
+            return {}
+        return found
+
+
+def _fetch(url: str) -> dict[str, Any]:
+    answer = requests.get(url, timeout=settings.OIDC_TIMEOUT)
+    answer.raise_for_status()
+    return _json_object(answer)
+
+
+def _json_object(answer: requests.Response) -> dict[str, Any]:
+    try:
+        if isinstance(found := answer.json(), dict):
+            return found
+    except requests.JSONDecodeError:
+        pass
+    raise ValueError(f"the answer of {answer.url} is not a JSON object")
