@@ -106,7 +106,7 @@ class ClusterClient:
     def grant(self, user, rules, namespace=None):
         """Bind RBAC rules to a user, and wait until they hold. Delete the result to revoke."""
         role = "Role" if namespace else "ClusterRole"
-        metadata = {"name": f"{user}-{uuid.uuid4().hex[:8]}", "namespace": namespace}
+        metadata = {"name": f"grant-{uuid.uuid4().hex[:8]}", "namespace": namespace}
         common = {"apiVersion": f"{RBAC}/v1", "metadata": metadata}
         self.create(common | {"kind": role, "rules": rules})
         binding = self.create(

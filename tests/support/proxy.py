@@ -1,4 +1,4 @@
-"""An HTTPS proxy on loopback that stands before an API server and injects faults."""
+"""A proxy on loopback that stands before an API server and injects faults."""
 
 import contextlib
 import http.client
@@ -21,7 +21,7 @@ class Request:
     method: str
     path: str
     query: dict
-    headers: dict
+    headers: http.client.HTTPMessage
 
     @property
     def is_watch(self):
@@ -39,10 +39,10 @@ class Fault:
 class FaultProxy(Server):
     """A fault meets the next `times` requests (None: all) for which `when(request)` is true."""
 
-    def __init__(self, control_plane):
+    def __init__(self, control_plane, scheme="https"):
         self.control_plane = control_plane
         self.port = free_port()
-        self.url = f"https://127.0.0.1:{self.port}"
+        self.url = f"{scheme}://127.0.0.1:{self.port}"
         self.requests = []
         self.front_tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.front_tls.load_cert_chain(control_plane.certificate_file)
@@ -125,11 +125,11 @@ class _Listener(ThreadingHTTPServer):
     request_queue_size = 1024
 
     def finish_request(self, request, client_address):
-        with (
-            contextlib.suppress(OSError, http.client.HTTPException),
-            self.proxy.front_tls.wrap_socket(request, server_side=True) as connection,
-        ):
-            _Handler(connection, client_address, self)
+        with contextlib.suppress(OSError, http.client.HTTPException):
+            if self.proxy.url.startswith("https:"):
+                request = self.proxy.front_tls.wrap_socket(request, server_side=True)
+            with request:
+                _Handler(request, client_address, self)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -153,7 +153,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlsplit(self.path)
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = Request(self.command, url.path, dict(parse_qsl(url.query)), dict(self.headers))
+        request = Request(self.command, url.path, dict(parse_qsl(url.query)), self.headers)
         self.proxy.action_for(request)(self)
 
     do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
@@ -186,7 +186,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(data)
 
     def forward(self, cut=False):
-        self.upstream.request(self.command, self.path, self.body or None, dict(self.headers))
+        self.upstream.request(self.command, self.path, self.body or None, self.headers)
         self.proxy.sockets.add(self.upstream.sock)
         response = self.upstream.getresponse()
         self.send_response_only(response.status)

@@ -1,24 +1,29 @@
 """Turns a kubeconfig's cluster and user into what a request needs: an address, TLS and headers."""
 
+import re
 import ssl
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import quote
+from urllib.parse import quote, unquote_to_bytes
 
 from kubernetes.client import Configuration
 from kubernetes.config import ConfigException
 from kubernetes.config.kube_config import KubeConfigLoader
 from urllib3 import HTTPHeaderDict
-from urllib3.util import parse_url
+from urllib3.util import Url, parse_url
 
 from resources.reading.manifest import Manifest, as_list, as_map, as_text
 from resources.sources.cluster.errors import ClusterError
-from resources.sources.cluster.kubeconfig import is_true
+from resources.sources.cluster.kubeconfig import Entry, is_true
+from resources.sources.cluster.proxies import proxy_for
+from resources.sources.cluster.transport import Tls, Transport, basic_authorization, transport_for
 
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 # The library shares its temporary files between all its callers.
 _one_loader = threading.Lock()
 
@@ -30,14 +35,15 @@ class Access:
     server: str
     # A digest of the server and its CA.
     endpoint: str
-    configuration: Configuration = field(repr=False)
-    tls: ssl.SSLContext
+    transport: Transport
     headers: HTTPHeaderDict = field(repr=False)
 
 
-def load_access(cluster: Manifest, user: Manifest, context: str) -> Access:
+@contextmanager
+def using(context: str) -> Iterator[None]:
+    """Puts into words what is wrong with a context's settings, and quotes none of them."""
     try:
-        return _load(cluster, user)
+        yield
     except (ConfigException, OSError, ValueError, TypeError) as error:
         raise ClusterError(
             f'The context "{context}" cannot be used ({_cause(error)}); repair its kubeconfig.'
@@ -54,14 +60,38 @@ def _cause(error: Exception) -> str:
     return "its server, token or certificate data is malformed"
 
 
-def _load(cluster: Manifest, user: Manifest) -> Access:
-    server = as_text(cluster["server"])
-    url = parse_url(server if "://" in server else f"https://{server}")
+def server_url(entry: Entry) -> Url:
+    server = as_text(entry.cluster["server"])
+    if "://" not in server:
+        # kubectl takes a bare host and port for HTTP, which cannot be meant beside TLS settings.
+        secure = (
+            parse_url(f"//{server}").port in (None, 443)
+            or is_true(entry.cluster.get("insecure-skip-tls-verify"))
+            or any("certificate" in key for key in (*entry.cluster, *entry.user))
+        )
+        server = f"{'https' if secure else 'http'}://{server}"
+    url = parse_url(server)
     if url.scheme not in ("http", "https") or not url.host:
         raise ValueError
+    return url
+
+
+def load_access(entry: Entry, credentials: Manifest) -> Access:
+    """`credentials` has the fields of a kubeconfig's user, and alone says who signs in."""
+    cluster, url = entry.cluster, server_url(entry)
     server = url._replace(auth=None, query=None, fragment=None).url.rstrip("/")
-    insecure = is_true(cluster.get("insecure-skip-tls-verify"))
-    cluster = cluster | {"server": server, "insecure-skip-tls-verify": insecure}
+    name = as_text(cluster.get("tls-server-name"))
+    tls = Tls()
+    if url.scheme == "https":
+        insecure = is_true(cluster.get("insecure-skip-tls-verify"))
+        tls = Tls(*_certificates(cluster | {"server": server}, credentials), insecure, name)
+    endpoint = sha256(f"{server} {name} ".encode() + b"".join(tls.authority.split())).hexdigest()
+    transport = transport_for(tls, proxy_for(url, as_text(cluster.get("proxy-url"))))
+    return Access(server, endpoint, transport, _headers(entry, _authorization(url, credentials)))
+
+
+def _certificates(cluster: Manifest, credentials: Manifest) -> tuple[bytes, bytes, bytes]:
+    user = {key: value for key, value in credentials.items() if key.startswith("client-")}
     document = {
         "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
         "clusters": [{"name": "it", "cluster": cluster}],
@@ -74,54 +104,43 @@ def _load(cluster: Manifest, user: Manifest) -> Access:
         loader.load_and_set(configuration)  # type: ignore[no-untyped-call]
         files = (configuration.ssl_ca_cert, configuration.cert_file, configuration.key_file)
         authority, certificate, key = (Path(f).read_bytes() if f else b"" for f in files)
-    configuration.ssl_ca_cert = configuration.cert_file = configuration.key_file = None
-    if "proxy-url" in cluster:
-        configuration.no_proxy = ""
-    else:
-        # As in kubectl, HTTPS_PROXY does not apply to this machine.
-        configuration.no_proxy = f"{configuration.no_proxy or ''},localhost,127.0.0.0/8,::1"
-    name = as_text(cluster.get("tls-server-name"))
-    endpoint = sha256(f"{server} {name} ".encode() + b"".join(authority.split())).hexdigest()
-    tls = _tls(authority, certificate, key, insecure)
-    return Access(server, endpoint, configuration, tls, _headers(configuration, user))
+    return authority, certificate, key
 
 
-@lru_cache(maxsize=256)
-def _tls(authority: bytes, certificate: bytes, key: bytes, insecure: bool) -> ssl.SSLContext:
-    """One context for all connections: each would otherwise load its own copy of the CAs."""
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    # Go trusts whatever the kubeconfig lists, also an intermediate CA.
-    tls.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
-    if insecure:
-        tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
-    elif authority:
-        tls.load_verify_locations(cadata=authority.decode("ascii", "ignore"))
-    else:
-        tls.load_default_certs()
-    if certificate:
-        with TemporaryDirectory() as folder:
-            chain = Path(folder, "client.pem")
-            chain.write_bytes(certificate + b"\n" + key)
-            tls.load_cert_chain(chain, password="")
-    return tls
+def _authorization(url: Url, credentials: Manifest) -> str:
+    if url.auth:
+        username, _, password = url.auth.partition(":")
+        return basic_authorization(unquote_to_bytes(username), unquote_to_bytes(password))
+    if token := as_text(credentials.get("token")).strip():
+        return f"Bearer {token}"
+    if username := as_text(credentials.get("username")):
+        return basic_authorization(username.encode(), as_text(credentials.get("password")).encode())
+    return ""
 
 
-def _headers(configuration: Configuration, user: Manifest) -> HTTPHeaderDict:
-    headers = HTTPHeaderDict(
-        {"Accept": "application/json", "Accept-Encoding": "gzip", "User-Agent": "kindsight"}
-    )
-    if token := configuration.api_key.get("BearerToken"):
-        headers["Authorization"] = " ".join(token.split())
-    # The library ignores impersonation, and would read with more rights than kubectl.
-    for key, header in (("as", "Impersonate-User"), ("as-uid", "Impersonate-Uid")):
-        if key in user:
-            headers[header] = as_text(user[key])
-    for group in as_list(user.get("as-groups")):
-        headers.add("Impersonate-Group", as_text(group))
-    for key, values in as_map(user.get("as-user-extra")).items():
-        for value in as_list(values):
-            headers.add(f"Impersonate-Extra-{quote(key, safe='')}", as_text(value))
-    # http.client would refuse these with an error that quotes them.
-    if not all(value.isprintable() and value.isascii() for value in headers.values()):
-        raise ValueError
+def _headers(entry: Entry, authorization: str) -> HTTPHeaderDict:
+    user, plain = entry.user, is_true(entry.cluster.get("disable-compression"))
+    pairs = [
+        ("Accept", "application/json"),
+        ("Accept-Encoding", "identity" if plain else "gzip"),
+        ("User-Agent", "kindsight"),
+        ("Authorization", authorization),
+        ("Impersonate-User", user.get("as")),
+        ("Impersonate-Uid", user.get("as-uid")),
+        *(("Impersonate-Group", group) for group in as_list(user.get("as-groups"))),
+        *(
+            (f"Impersonate-Extra-{quote(key, safe='')}", value)
+            for key, values in as_map(user.get("as-user-extra")).items()
+            for value in as_list(values)
+        ),
+    ]
+    headers = HTTPHeaderDict()
+    for name, value in pairs:
+        if not value:
+            continue
+        # http.client would refuse a line break with an error that quotes the value.
+        if not isinstance(value, str) or _CONTROL.search(value):
+            raise ValueError
+        # Go sends UTF-8, and http.client sends each character as one byte.
+        headers.add(name, value.encode().decode("latin-1"))
     return headers

@@ -1,7 +1,5 @@
 """Sends GET requests to one API server. There is no way to send anything else."""
 
-import socket
-import ssl
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -10,24 +8,18 @@ from http import HTTPStatus
 from urllib.parse import urlencode
 
 import urllib3
-from kubernetes.client.rest import RESTClientObject
 from urllib3 import BaseHTTPResponse, exceptions
 
 from resources.reading.manifest import Manifest, as_text, dig
-from resources.sources.cluster.access import Access
 from resources.sources.cluster.decoding import decode
-from resources.sources.cluster.errors import ClusterError, Cut, Hung, refusal
+from resources.sources.cluster.errors import ClusterError, Cut, refusal
 from resources.sources.cluster.login import Login
+from resources.sources.cluster.transport import explain, proxy_refusal
 
 CONNECT_TIMEOUT = 10
 # The API server gives up on a request after 60 s, and then says why.
 READ_TIMEOUT = 65
 PROBE_TIMEOUT = 10
-# HTTP/1.1 takes a connection for each watch.
-MAX_IDLE_CONNECTIONS = 4096
-
-# Whoever sets insecure-skip-tls-verify would be warned on every request.
-urllib3.disable_warnings(exceptions.InsecureRequestWarning)
 
 
 @dataclass(frozen=True)
@@ -46,7 +38,7 @@ class Client:
         self._login = login
         self._lock = threading.Lock()
         self._access = login.access()
-        self._pool = _pool_for(self._access)
+        self._pool = self._access.transport.pool()
 
     def close(self) -> None:
         self._pool.clear()
@@ -98,28 +90,42 @@ class Client:
                 response.drain_conn()
                 response = self._send(url, timeout)
             if response.status != HTTPStatus.OK:
-                status: Manifest = {}
-                with suppress(Cut):
-                    status = decode(response.read())
-                raise refusal(response.status, status, response.headers.get("Retry-After", ""))
+                raise self._refusal(response)
             yield response
         except exceptions.HTTPError as error:
-            raise _explain(error, self._access.server) from None
+            raise explain(error, self._access.server, self._access.transport.proxy) from None
         finally:
             # A response that was read to its end has already given its connection back.
             if response:
                 response.close()
+
+    def _refusal(self, response: BaseHTTPResponse) -> ClusterError:
+        code, server, proxy = response.status, self._access.server, self._access.transport.proxy
+        if proxy and code == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
+            return proxy_refusal(proxy, server, code)
+        if code == HTTPStatus.UNAUTHORIZED and server.startswith("http:"):
+            return ClusterError(
+                f"The API server at {server} asks for credentials (401), which are never sent "
+                "without TLS; name the server with https:// in the kubeconfig.",
+                code,
+            )
+        status: Manifest = {}
+        with suppress(Cut):
+            status = decode(response.read())
+        return refusal(code, status, response.headers.get("Retry-After", ""))
 
     def _send(self, url: str, timeout: float) -> BaseHTTPResponse:
         access = self._login.access()
         with self._lock:
             if access.endpoint != self._access.endpoint:
                 raise ClusterError("The context now names another server; wait for it to be read.")
-            if access.tls is not self._access.tls:
-                self._pool = _pool_for(access)
+            if access.transport != self._access.transport:
+                self._pool = access.transport.pool()
             self._access = access
         try:
-            response = self._pool.request(
+            # ProxyManager.urlopen would join the Impersonate-Group headers into one group.
+            response = urllib3.PoolManager.urlopen(
+                self._pool,
                 "GET",
                 access.server + url,
                 headers=access.headers,
@@ -134,42 +140,3 @@ class Client:
         if response.status == HTTPStatus.UNAUTHORIZED:
             self._login.distrust(access)
         return response
-
-
-def _pool_for(access: Access) -> urllib3.PoolManager:
-    try:
-        pool: urllib3.PoolManager = RESTClientObject(access.configuration).pool_manager
-    except (ImportError, exceptions.HTTPError):
-        raise ClusterError(
-            "The proxy for this cluster cannot be used; "
-            "give it an http:// or https:// URL, or install PySocks for socks5://."
-        ) from None
-    pool.connection_pool_kw |= {"ssl_context": access.tls, "maxsize": MAX_IDLE_CONNECTIONS}
-    return pool
-
-
-def _explain(error: exceptions.HTTPError, server: str) -> ClusterError:
-    cause = error.__cause__ or next(iter(error.args), None)
-    it = f"The API server at {server}"
-    if isinstance(error, exceptions.ProxyError):
-        return ClusterError(f"The proxy to {server} failed; check proxy-url or HTTPS_PROXY.")
-    if isinstance(cause, ssl.SSLCertVerificationError):
-        return ClusterError(
-            f"The certificate of {server} is not trusted ({cause.verify_message.rstrip('.')}); "
-            "check the kubeconfig's server and certificate-authority."
-        )
-    if isinstance(error, exceptions.SSLError):
-        return Cut(
-            f"TLS with {server} failed ({getattr(cause, 'reason', None) or 'connection closed'}); "
-            "check that the server runs, and the kubeconfig's server and client certificate."
-        )
-    if isinstance(cause, socket.gaierror):
-        return ClusterError(f"The name of {server} does not resolve; check the DNS or the VPN.")
-    if isinstance(error, exceptions.NewConnectionError):
-        why = getattr(cause, "strerror", None) or "no connection"
-        return ClusterError(
-            f"{it} cannot be reached ({why.lower()}); check that it runs, and the network."
-        )
-    if isinstance(error, exceptions.TimeoutError):
-        return Hung(f"{it} did not answer in time; check its health, and the network.")
-    return Cut(f"{it} broke off the connection; check its health, and any proxy in between.")

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 from urllib.parse import quote
@@ -15,6 +15,7 @@ from resources.reading.manifest import Manifest, as_map, as_text, dig, maps_in
 from resources.sources.cluster.client import Client
 from resources.sources.cluster.decoding import decode
 from resources.sources.cluster.errors import ClusterError, Cut, refusal
+from resources.sources.cluster.transport import interrupt
 
 # An object may weigh 1.5 MB, so a small first page shows how many fit in the later ones.
 FIRST_PAGE = 50
@@ -70,9 +71,7 @@ class Watch:
 
     def abort(self) -> None:
         """End the iteration from another thread."""
-        # urllib3 raises these if the response has just ended by itself.
-        with suppress(OSError, ValueError, RuntimeError):
-            self._response.shutdown()
+        interrupt(self._response)
 
 
 def _notice(line: bytes) -> Notice:

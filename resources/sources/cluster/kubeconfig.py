@@ -1,6 +1,7 @@
 """Reads and merges kubeconfig files as kubectl does: the first file to state something wins."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -10,8 +11,27 @@ import yaml
 
 from resources.reading.manifest import Manifest, as_map, as_text, maps_in
 from resources.sources.cluster.errors import ClusterError
+from resources.sources.files.scalars import finite, yaml_scalar
 
 _FILE_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
+_YAML = "tag:yaml.org,2002:"
+
+
+class _Unquoted(str):
+    """It stays text, so that a context named 2024 or no keeps its name, until it is `typed`."""
+
+
+class _Loader(yaml.CSafeLoader):
+    yaml_implicit_resolvers = {
+        "<": [(f"{_YAML}merge", re.compile("<<$"))],
+        None: [("!unquoted", re.compile(""))],
+    }
+    yaml_constructors = {
+        f"{_YAML}map": yaml.CSafeLoader.construct_mapping,
+        f"{_YAML}seq": yaml.CSafeLoader.construct_sequence,
+        f"{_YAML}str": yaml.CSafeLoader.construct_scalar,
+        None: lambda loader, node: _Unquoted(loader.construct_scalar(node)),
+    }
 
 
 @dataclass(frozen=True)
@@ -87,8 +107,8 @@ def _merge(files: tuple[tuple[Path, bytes], ...]) -> Kubeconfig:
 
 def _document(path: Path, content: bytes) -> Manifest:
     try:
-        # This loader keeps every scalar as text, so that a context named 2024 or no keeps its name.
-        document = yaml.load(content, yaml.CBaseLoader)
+        # kubectl reads the first document, whatever follows it.
+        document = next(yaml.load_all(content, _Loader), None)
     except yaml.YAMLError as error:
         # The parser's own message quotes the line, which may hold a token.
         mark = getattr(error, "problem_mark", None)
@@ -103,13 +123,39 @@ def _document(path: Path, content: bytes) -> Manifest:
 
 def _anchored(settings: Manifest, folder: Path) -> Manifest:
     """Paths count from the file that states them. Settings that are null are left out."""
-    settings = {key: value for key, value in settings.items() if value not in ("", "null", "~")}
-    paths = {key: str(folder / settings[key]) for key in _FILE_KEYS if as_text(settings.get(key))}
+    settings = {key: value for key, value in settings.items() if not _is_empty(value)}
+
+    def anchor(path: str) -> str:
+        # Go drops ".." with the folder before it, even if that is a link.
+        return os.path.normpath(folder / path)
+
+    paths = {key: anchor(settings[key]) for key in _FILE_KEYS if as_text(settings.get(key))}
     plugin = as_map(settings.get("exec"))
     if os.sep in as_text(plugin.get("command")):
-        settings["exec"] = plugin | {"command": str(folder / plugin["command"])}
+        settings["exec"] = plugin | {"command": anchor(plugin["command"])}
     return settings | paths
+
+
+def _is_empty(value: object) -> bool:
+    return value == "" or (isinstance(value, _Unquoted) and typed(value) is None)
 
 
 def is_true(value: object) -> bool:
     return as_text(value).lower() in ("true", "yes", "on", "y")
+
+
+def typed(value: object) -> object:
+    """A part of a kubeconfig with its numbers, booleans and nulls, as kubectl reads them."""
+    if isinstance(value, dict):
+        return {str(key): typed(child) for key, child in value.items()}
+    if isinstance(value, list):
+        return [typed(child) for child in value]
+    if not isinstance(value, _Unquoted):
+        return value
+    # In a dump these two forms are likely text, but a kubeconfig must mean what it does to kubectl.
+    if value.lower() in ("y", "n"):
+        return is_true(value)
+    scalar = finite(value) if re.fullmatch(r"[-+]?[0-9]+[eE][0-9]+", value) else yaml_scalar(value)
+    # Go writes 2.0 as 2, which a plugin may read into an integer.
+    whole = isinstance(scalar, float) and scalar.is_integer() and abs(scalar) < 2**63
+    return int(scalar) if whole and scalar is not None else scalar

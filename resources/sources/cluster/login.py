@@ -4,9 +4,10 @@ import math
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
-from resources.reading.manifest import as_map, dig
-from resources.sources.cluster.access import Access, load_access
+from resources.reading.manifest import Manifest, as_map, as_text, dig
+from resources.sources.cluster.access import Access, load_access, server_url, using
 from resources.sources.cluster.errors import ClusterError
 from resources.sources.cluster.kubeconfig import Entry
 from resources.sources.cluster.plugins import run_plugin
@@ -16,6 +17,7 @@ from resources.sources.cluster.targets import Target
 REREAD_FILES = 60
 # A thousand watches that fail together must not run the plugin a thousand times.
 MIN_LIFE = 1
+_STATED = {"token", "username", "client-certificate", "client-certificate-data"}
 
 
 class Login:
@@ -55,16 +57,28 @@ class Login:
 
 def _sign_in(entry: Entry, context: str) -> tuple[Access, float]:
     """The access, and for how many seconds it may be used."""
-    user, life = dict(entry.user), float(REREAD_FILES)
-    # The library would refresh these tokens without checking the issuer's certificate, and would
-    # use up the refresh token that kubectl needs.
-    provided = as_map(dig(user.pop("auth-provider", None), "config"))
-    if token := provided.get("id-token") or provided.get("access-token"):
-        user["token"] = token
-    if user.pop("exec", None) and not {"token", "tokenFile"} & user.keys():
-        credentials, expiry = run_plugin(entry, context)
-        user |= credentials
-        life = (expiry.timestamp() - time.time()) * 0.8 if expiry else math.inf
-    if "tokenFile" in user:
-        user.pop("token", None)  # kubectl prefers the file, and the library the token
-    return load_access(entry.cluster, user, context), life
+    with using(context):
+        # As in kubectl, a server without TLS gets no credentials, and no plugin runs for it.
+        if server_url(entry).scheme == "http":
+            return load_access(entry, {}), REREAD_FILES
+        credentials, life = _stated_credentials(entry.user), float(REREAD_FILES)
+        if entry.user.get("exec") and not _STATED & credentials.keys():
+            credentials, expiry = run_plugin(entry, context)
+            life = (expiry.timestamp() - time.time()) * 0.8 if expiry else math.inf
+        return load_access(entry, credentials), life
+
+
+def _stated_credentials(user: Manifest) -> Manifest:
+    # To refresh these tokens would use up the refresh token that kubectl needs.
+    provided = as_map(dig(user, "auth-provider", "config"))
+    token = user.get("token") or provided.get("id-token") or provided.get("access-token")
+    if path := as_text(user.get("tokenFile")):
+        # kubectl prefers the file, and falls back on the token.
+        try:
+            token = Path(path).read_text("utf-8").strip() or token
+        except OSError:
+            if not token:
+                raise
+        if not token:
+            raise ClusterError(f"The tokenFile {path} is empty; write a token to it.")
+    return user | {"token": token} if token else user

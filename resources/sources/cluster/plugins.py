@@ -4,8 +4,9 @@ The client library's own runner has no time limit, and goes on anonymously when 
 """
 
 import os
+import shutil
 import subprocess
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from datetime import datetime
 from pathlib import Path
 
@@ -13,11 +14,11 @@ import orjson
 
 from resources.reading.manifest import Manifest, as_list, as_map, as_text, as_time, dig, maps_in
 from resources.sources.cluster.errors import ClusterError
-from resources.sources.cluster.kubeconfig import Entry, is_true
+from resources.sources.cluster.kubeconfig import Entry, is_true, typed
 
 # Long enough for a plugin that opens a browser to sign in.
 TIME_LIMIT = 60
-_CLUSTER_INFO = ("server", "tls-server-name", "certificate-authority-data", "proxy-url")
+_EXTENSION = "client.authentication.k8s.io/exec"
 
 
 def run_plugin(entry: Entry, context: str) -> tuple[Manifest, datetime | None]:
@@ -35,10 +36,12 @@ def run_plugin(entry: Entry, context: str) -> tuple[Manifest, datetime | None]:
     variables = {
         as_text(v.get("name")): as_text(v.get("value")) for v in maps_in(plugin.get("env"))
     }
+    request = _request(plugin, entry.cluster)
     try:
         done = subprocess.run(
-            [command, *map(as_text, as_list(plugin.get("args")))],
-            env=os.environ | variables | {"KUBERNETES_EXEC_INFO": _request(plugin, entry.cluster)},
+            # Go looks on its own PATH, and Python on the one that the plugin is given.
+            [shutil.which(command) or command, *map(as_text, as_list(plugin.get("args")))],
+            env=os.environ | variables | {"KUBERNETES_EXEC_INFO": request},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -47,9 +50,10 @@ def run_plugin(entry: Entry, context: str) -> tuple[Manifest, datetime | None]:
         )
         status = as_map(dig(orjson.loads(done.stdout), "status"))
     except OSError as error:
+        hint = " ".join(as_text(plugin.get("installHint")).split())
         raise ClusterError(
             f'The credential plugin "{command}" cannot be run ({error.strerror}); '
-            "install it where Kindsight runs."
+            f"install it where Kindsight runs. {hint}".rstrip()
         ) from None
     except subprocess.TimeoutExpired:
         raise failure(f"gave no answer in {TIME_LIMIT} s") from None
@@ -77,9 +81,23 @@ def _encode(pem: object) -> str:
 def _request(plugin: Manifest, cluster: Manifest) -> str:
     spec: Manifest = {"interactive": False}
     if is_true(plugin.get("provideClusterInfo")):
-        spec["cluster"] = {key: cluster[key] for key in _CLUSTER_INFO if key in cluster}
-        for extension in maps_in(cluster.get("extensions")):
-            if extension.get("name") == "client.authentication.k8s.io/exec":
-                spec["cluster"]["config"] = extension.get("extension")
+        spec["cluster"] = _cluster_info(cluster)
     request = {"apiVersion": plugin.get("apiVersion"), "kind": "ExecCredential", "spec": spec}
     return orjson.dumps(request).decode()
+
+
+def _cluster_info(cluster: Manifest) -> Manifest:
+    authority = b64decode(as_text(cluster.get("certificate-authority-data")))
+    if not authority and "certificate-authority" in cluster:
+        authority = Path(cluster["certificate-authority"]).read_bytes()
+    info = {
+        **{key: cluster.get(key) for key in ("server", "tls-server-name", "proxy-url")},
+        **{k: is_true(cluster.get(k)) for k in ("insecure-skip-tls-verify", "disable-compression")},
+        "certificate-authority-data": b64encode(authority).decode(),
+    }
+    extensions = {
+        as_text(each.get("name")): each.get("extension")
+        for each in maps_in(cluster.get("extensions"))
+    }
+    stated = {key: value for key, value in info.items() if value}
+    return stated | {"config": typed(extensions.get(_EXTENSION))}

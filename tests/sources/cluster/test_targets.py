@@ -103,7 +103,7 @@ def test_missing_kubeconfig_folder_and_pod_are_named(tmp_path):
         ("{client-certificate: missing}", "File does not exist"),
         ("{client-certificate-data: aHVudGVyMg==}", "not valid PEM"),
         ("{client-certificate-data: hunter2}", "malformed"),
-        ("{token: hunter2ü}", "malformed"),
+        ('{token: "hunter2\\nmore"}', "malformed"),
         ("{exec: {command: ./missing}}", "cannot be run"),
         ("{exec: {command: echo, args: [hunter2]}}", "other than an ExecCredential"),
         ("{exec: {command: echo, args: ['{}']}}", "neither a token nor a certificate"),
