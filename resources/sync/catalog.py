@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterator
+from dataclasses import replace
 from hashlib import blake2b
 from http import HTTPStatus
 
@@ -17,7 +18,7 @@ from resources.reading.definition import Definition, define, is_excluded
 from resources.reading.manifest import Manifest, as_text, dig
 from resources.sources.cluster import ClusterError
 from resources.sources.cluster.collection import CRDS, Collection, Notice, Page
-from resources.sources.cluster.discovery import Discovery
+from resources.sources.cluster.discovery import Discovery, at_version
 from resources.sync import gaps, timings
 from resources.sync.connections import borrowed
 from resources.sync.feed import Feed
@@ -25,6 +26,7 @@ from resources.sync.kinds import define_kind, remove_kind
 from resources.sync.link import Link
 from resources.sync.objects import KindMirror
 from resources.sync.store import live_uids, mark_deleted
+from resources.sync.versions import Versions
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +41,9 @@ class Catalog(Feed):
         self._mirrors: dict[str, KindMirror] = {}
         self._specs: dict[str, str] = {}
         self._discovery: Discovery | None = None
+        self._versions = Versions(link, self._readopt)
+        # The threads of `Versions` replace mirrors too.
+        self._changing = threading.Lock()
 
     def mirrors(self) -> list[KindMirror]:
         return list(self._mirrors.values())
@@ -89,31 +94,49 @@ class Catalog(Feed):
         return Collection(group, kind.version, plural).is_served(self.link.client)
 
     def _adopt(self, definition: Definition, crd: Manifest | None) -> str:
+        with self._changing:
+            self._mirror(definition, crd)
+        return definition.name
+
+    def _readopt(self, name: str) -> None:
+        with self._changing:
+            if mirrored := self._versions.mirrored.get(name):
+                with borrowed():
+                    crd = self._kinds().get(crd__name=name).crd_manifest()
+                self._mirror(define(crd) if crd else mirrored, crd)
+
+    def _mirror(self, definition: Definition, crd: Manifest | None) -> None:
         name = definition.name
         if is_excluded(name, settings.EXCLUDED_KINDS):
             with self.writing():
                 self._kinds().filter(crd__name=name).update(state=State.STALE.value, error=LEFT_OUT)
-            return name
-        digest = _digest([crd or definition, self.link.rules.digest])
-        spec = _digest([dig(crd, "metadata", "uid"), dig(crd, "spec") or definition])
+            return
+        version = self._versions.choose(definition)
+        definition = at_version(definition, crd, version)
+        digest = _digest([crd or definition, version, self.link.rules.digest])
+        spec = _digest([dig(crd, "metadata", "uid"), dig(crd, "spec") or definition, version])
         # A change of the CRD's status or labels is stored, and disturbs no watch.
         renewed = spec != self._specs.get(name)
-        if renewed and (old := self._mirrors.pop(name, None)):
-            del self._specs[name]
-            old.stop()
+        if renewed:
+            self._stop_mirror(name)
         with self.writing():
             kind = self._kinds().filter(crd__name=name, source_digest=digest).first()
             kind = kind or self._define(definition, crd, digest)
             if not renewed:
-                return name
-            mirror = KindMirror(self.link, kind, definition)
+                return
+            mirror = KindMirror(self.link, kind, definition, self._versions)
             covered = [feed.collection.namespace for feed in mirror.feeds]
             Cursor.objects.filter(kind=kind).exclude(namespace__in=covered).delete()
         self._mirrors[name], self._specs[name] = mirror, spec
+        self._versions.mirrored[name] = replace(definition, schema=None)
         mirror.start()
         if self.complete.is_set():
             logger.info("%s: now reading %s at %s.", self.link.cluster, name, definition.version)
-        return name
+
+    def _stop_mirror(self, name: str) -> None:
+        if mirror := self._mirrors.pop(name, None):
+            del self._specs[name]
+            mirror.stop()
 
     def _define(self, definition: Definition, crd: Manifest | None, digest: str) -> Kind:
         cluster = self.link.cluster
@@ -137,9 +160,9 @@ class Catalog(Feed):
         self.complete.set()
 
     def _remove(self, name: str) -> None:
-        if mirror := self._mirrors.pop(name, None):
-            del self._specs[name]
-            mirror.stop()
+        with self._changing:
+            self._versions.mirrored.pop(name, None)
+            self._stop_mirror(name)
         with borrowed():
             kind = self._kinds().filter(crd__name=name).first()
         if kind:

@@ -11,7 +11,10 @@ from django import db
 
 from resources.models import State
 from resources.sources.cluster import ClusterError
+from resources.sources.cluster.errors import Unconvertible
 from resources.sync.connections import explain
+
+_PASSING = (0, HTTPStatus.UNAUTHORIZED, HTTPStatus.TOO_MANY_REQUESTS)
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ def failure_of(error: Exception) -> Failure:
         state = State.FAILED
         if error.status == HTTPStatus.FORBIDDEN:
             state = State.FORBIDDEN
-        elif error.status in (0, HTTPStatus.UNAUTHORIZED, HTTPStatus.TOO_MANY_REQUESTS):
+        elif error.status in _PASSING and not isinstance(error, Unconvertible):
             state = State.STALE
         return Failure(state, str(error), error.retry_after)
     if isinstance(error, db.Error):

@@ -14,7 +14,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from resources.sources.cluster.collection import Collection, Notice, Page, Watch
-from resources.sources.cluster.errors import ClusterError, Cut, Hung
+from resources.sources.cluster.errors import ClusterError, Cut, Hung, Loading
 from resources.sync import gaps, timings
 from resources.sync.backlog import Backlog
 from resources.sync.failures import Failure, failure_of, pause
@@ -95,7 +95,7 @@ class Feed(ABC):
             self._cursor = self.stored_cursor()
         if self._cursor and not self.watching and time.monotonic() >= self._list_at:
             # A list of the newest state would skip these changes.
-            self._watch(timings.REPLAY, steady=False)
+            self._replay()
         if self._missed:
             self.note_gap(self._missed)
             self._missed = ""
@@ -122,6 +122,14 @@ class Feed(ABC):
     def _check_running(self) -> None:
         if not self._is_running():
             raise Dismissed
+
+    def _replay(self) -> None:
+        try:
+            self._watch(timings.REPLAY, steady=False)
+        except Loading:
+            # A cache that never fills has nothing to replay, and only a list says what it lacks.
+            if not self.failure:
+                raise
 
     def _list(self) -> None:
         self.watching = False

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from resources.sources.cluster import ClusterError, Target
 from resources.sources.cluster.client import Client, Identity
+from resources.sources.cluster.fallbacks import namespaces_to_read
 from resources.sources.cluster.login import Login
 from resources.sync import clusters, timings
 from resources.sync.connections import borrowed
@@ -20,6 +21,11 @@ from resources.sync.rules import current_rules
 from resources.sync.session import Session
 
 logger = logging.getLogger(__name__)
+
+ONE_NAMESPACE = (
+    "This account may not list across namespaces, so only the context's namespace {} is read; "
+    "give --namespace for each that it may read."
+)
 
 # Shared, so that a database that is down gets one line and not one for each cluster.
 database_trouble = Complaint(logger, "Sync")
@@ -118,7 +124,9 @@ class Follower:
                 self._failures = 1
                 self._stopped.wait(timings.LEASE)
                 return
-            cluster.namespaces = list(target.namespaces)
+            cluster.namespaces = list(namespaces_to_read(client, target))
+            if cluster.namespaces and not target.namespaces:
+                logger.warning("%s: %s", cluster, ONE_NAMESPACE.format(*cluster.namespaces))
             with borrowed():
                 link = Link(cluster, client, self._lease, current_rules())
             clusters.prepare(link, identity)

@@ -16,6 +16,7 @@ from resources.models.batches import batches
 from resources.reading.definition import Definition
 from resources.reading.pipeline import Reader, Reading
 from resources.sources.cluster.collection import Collection, Notice, Page, collections_of
+from resources.sources.cluster.errors import Unconvertible
 from resources.sources.cluster.snapshots import unserved
 from resources.sync import gaps, timings
 from resources.sync.connections import borrowed
@@ -26,6 +27,7 @@ from resources.sync.link import Link
 from resources.sync.rereading import is_outdated, reread
 from resources.sync.second_process import read_ahead
 from resources.sync.store import live_uids, mark_deleted, store
+from resources.sync.versions import Versions
 
 # Rereading holds a connection for long, and after an upgrade every kind wants to.
 _rereading = threading.Semaphore(2)
@@ -45,8 +47,8 @@ _CURRENT = Standing(State.CURRENT)
 class KindMirror:
     """A kind under one definition, with a feed for each namespace that is mirrored."""
 
-    def __init__(self, link: Link, kind: Kind, definition: Definition) -> None:
-        self.link, self.kind = link, kind
+    def __init__(self, link: Link, kind: Kind, definition: Definition, versions: Versions) -> None:
+        self.link, self.kind, self.versions = link, kind, versions
         self.published = Standing(State(kind.state), kind.error)
         self._unserved = "" if definition.served else str(unserved(definition))
         collections = collections_of(definition, link.cluster.namespaces)
@@ -105,6 +107,15 @@ class ObjectFeed(Feed):
         self.listed = False  # since the last gap began
         self.total = 0
         self._saved_at = time.monotonic()
+
+    def follow(self) -> None:
+        try:
+            super().follow()
+        except Unconvertible:
+            # Not for a webhook that is only restarting.
+            if self.failure:
+                self._mirror.versions.report_unconvertible(self._kind.crd.name)
+            raise
 
     def stored_cursor(self) -> str:
         self._mirror.reader()

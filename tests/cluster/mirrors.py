@@ -117,5 +117,12 @@ def write_kubeconfig(path, **sources):
     return draft.replace(path)
 
 
+def with_namespace(kubeconfig, namespace):
+    config = yaml.safe_load(kubeconfig.read_text())
+    config["contexts"][0]["context"]["namespace"] = namespace
+    kubeconfig.write_text(yaml.safe_dump(config))
+    return kubeconfig
+
+
 def with_user(kubeconfig, user):
     return yaml.safe_load(kubeconfig.read_text()) | {"users": [{"user": user}]}

@@ -17,8 +17,6 @@ from tests.cluster.mirrors import (
     settle,
     widget,
 )
-from tests.support.manifests import crd, custom
-from tests.support.processes import free_port
 from tests.support.waiting import eventually
 
 
@@ -206,26 +204,6 @@ def test_cluster_whose_crds_cannot_be_listed_is_never_confirmed(plane, faults, s
     assert Cluster.objects.get().confirmed_at is None
     faults.heal()
     settle(plane)
-
-
-def test_dead_conversion_webhook_touches_no_other_kind(plane, sync):
-    hooked = crd("Hook", "sync.test", versions=["v1", "v2"])
-    plane.install(hooked)
-    plane.create(custom(hooked, "h", spec={"size": 1}))
-    webhook = {
-        "conversionReviewVersions": ["v1"],
-        "clientConfig": {"url": f"https://127.0.0.1:{free_port()}/"},
-    }
-    plane.patch(hooked, {"spec": {"conversion": {"strategy": "Webhook", "webhook": webhook}}})
-    eventually(lambda: plane.request("GET", "/apis/sync.test/v2/hooks?limit=9").status != 200)
-    plane.create(widget("a"))
-    sync(plane.kubeconfig())
-    settle(plane)
-    eventually(lambda: "conversion webhook" in kind_in("failed", hooked).error)
-    assert kind_in("failed", hooked).listed_at is None
-
-    plane.patch(hooked, {"spec": {"conversion": {"strategy": "None", "webhook": None}}})
-    settle(plane, hooked)
 
 
 def test_commit_that_lands_and_then_fails_is_not_replayed(plane, mirrored, monkeypatch):

@@ -1,3 +1,4 @@
+import pytest
 import yaml
 
 from resources.models import Cluster, CrdBody, Kind, Resource, Revision
@@ -11,6 +12,7 @@ from tests.cluster.mirrors import (
     resize,
     settle,
     widget,
+    with_namespace,
 )
 from tests.support.manifests import crd
 from tests.support.waiting import eventually
@@ -60,10 +62,39 @@ def test_namespaced_account_without_crds_gets_its_kinds_from_discovery(plane, sy
 
     nodes = crd("Rack", "racks.sync.test", scope="Cluster", versions=["v1beta1", "v1"])
     plane.install(nodes)
-    assert "ClusterRole" in kind_in("forbidden", nodes).error
+    assert "whole cluster; bind it to a ClusterRole" in kind_in("forbidden", nodes).error
     plane.delete(nodes)
     eventually(lambda: Kind.objects.get(title="Rack").removed_at)
     assert list(Kind.objects.filter(removed_at=None)) == [kind]
+
+
+@pytest.mark.parametrize("rules", [[], [READ_CRDS]])
+def test_account_that_may_list_only_its_contexts_namespace_reads_that(plane, sync, admin, rules):
+    user = plane.new_user()
+    plane.grant(user, [READ_WIDGETS], "other")
+    for rule in rules:
+        plane.grant(user, [rule])
+    plane.create(widget("theirs"))
+    plane.create(widget("mine", namespace="other"))
+    sync(with_namespace(plane.kubeconfig(user), "other"))
+    kind_in("current")
+    assert list(Resource.objects.values_list("name", flat=True)) == ["mine"]
+    assert "Only some namespaces of test are mirrored: other." in admin.text("/triage")
+
+
+@pytest.mark.parametrize("limited", [False, True])
+def test_contexts_namespace_hides_nothing_that_may_be_listed(plane, sync, limited):
+    plane.grant(user := plane.new_user(), [READ_WIDGETS])
+    plane.create(widget("a"))
+    sync(with_namespace(plane.kubeconfig(user if limited else "admin"), "other"))
+    assert settle(plane).cluster.namespaces == []
+
+
+@pytest.mark.parametrize("namespace", [None, "default"])
+def test_account_with_rights_elsewhere_is_told_of_the_flag(plane, sync, namespace):
+    plane.grant(user := plane.new_user(), [READ_WIDGETS], "other")
+    sync(with_namespace(plane.kubeconfig(user), namespace))
+    assert "give --namespace" in kind_in("forbidden").error
 
 
 def test_list_deletes_only_within_its_namespace(plane, sync):

@@ -1,7 +1,7 @@
 import pytest
 
 from resources.sources.cluster import ClusterError, Selection, find_targets, snapshot
-from tests.cluster.mirrors import READ_CRDS, READ_WIDGETS, widget
+from tests.cluster.mirrors import READ_CRDS, READ_WIDGETS, widget, with_namespace
 
 
 def widgets_of(kubeconfig, **flags):
@@ -31,6 +31,16 @@ def test_namespaced_account_reads_through_discovery(plane):
     plane.create(widget("a"))
     plane.create(widget("b", namespace="other"))
     assert names(widgets_of(plane.kubeconfig(user), namespaces=("other",))) == ["b"]
+
+
+def test_contexts_namespace_is_read_and_the_others_are_named_as_unread(plane):
+    plane.grant(user := plane.new_user(), [READ_WIDGETS], "other")
+    plane.create(widget("a"))
+    plane.create(widget("b", namespace="other"))
+    objects = widgets_of(with_namespace(plane.kubeconfig(user), "other")).objects
+    assert next(objects)["metadata"]["name"] == "b"
+    with pytest.raises(ClusterError, match=r"Only the context's namespace other.*give --namespace"):
+        next(objects)
 
 
 def test_cluster_that_refuses_raises_for_the_whole(faults):

@@ -6,6 +6,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from http import HTTPStatus
+from time import sleep
 from urllib.parse import quote
 
 from urllib3 import BaseHTTPResponse
@@ -23,6 +24,7 @@ MAX_PAGE = 500
 PAGE_BYTES = 4_000_000
 # A watch that outlasts its own timeout by this many seconds has hung.
 WATCH_SLACK = 10
+ATTEMPTS = 4
 
 
 @dataclass
@@ -90,6 +92,7 @@ class Collection:
     version: str
     plural: str
     namespace: str = ""  # empty for all
+    divisible: bool = False  # whether it spans namespaces that could be listed one by one
 
     def __post_init__(self) -> None:
         # Secrets are in the core group.
@@ -103,7 +106,8 @@ class Collection:
         return "".join(f"/{quote(part, safe='')}" for part in (*parts, self.plural))
 
     def within(self, namespaces: Sequence[str]) -> list["Collection"]:
-        return [replace(self, namespace=namespace) for namespace in namespaces] or [self]
+        parts = [replace(self, namespace=namespace) for namespace in namespaces]
+        return parts or [replace(self, divisible=True)]
 
     def pages(self, client: Client, at: str = "") -> Iterator[Page]:
         """One consistent list: the newest, or exactly as it was at a cursor."""
@@ -120,6 +124,24 @@ class Collection:
             following = _in_background(self._fetch, client, {"limit": limit, "continue": token})
             yield page
             body = following.result()
+
+    def items(self, client: Client) -> Iterator[Manifest]:
+        """Each object once, also if the list has to begin again."""
+        seen = set()
+        for attempt in range(1, ATTEMPTS + 1):
+            try:
+                for page in self.pages(client):
+                    for item in page.items():
+                        if (uid := dig(item, "metadata", "uid")) not in seen:
+                            seen.add(uid)
+                            yield item
+                return
+            except ClusterError as error:
+                # A server that has just started answers 429 until it has loaded the kind.
+                passing = error.status in (HTTPStatus.GONE, HTTPStatus.TOO_MANY_REQUESTS)
+                if attempt == ATTEMPTS or not (passing or isinstance(error, Cut)):
+                    raise
+                sleep(error.retry_after)
 
     @contextmanager
     def watch(self, client: Client, cursor: str, seconds: int) -> Iterator[Watch]:
@@ -153,8 +175,9 @@ class Collection:
     def _missing_rule(self) -> str:
         name = f"{self.plural}.{self.group}".rstrip(".")
         where = f"the namespace {self.namespace}" if self.namespace else "the whole cluster"
+        narrow = "give --namespace for each that it may read, or " if self.divisible else ""
         return (
-            f"This account is forbidden to list {name} in {where}; "
+            f"This account is forbidden to list {name} in {where}; {narrow}"
             f"bind it to a {'Role' if self.namespace else 'ClusterRole'} with the rule "
             f'{{apiGroups: ["{self.group}"], resources: ["{self.plural}"], '
             'verbs: ["get", "list", "watch"]}.'
@@ -167,7 +190,7 @@ EVENTS = Collection("", "v1", "events")
 
 def collections_of(definition: Definition, namespaces: Sequence[str]) -> list[Collection]:
     whole = Collection(definition.group, definition.version, definition.plural)
-    return whole.within(namespaces if definition.namespaced else ())
+    return whole.within(namespaces) if definition.namespaced else [whole]
 
 
 def _parse_page(body: bytes, seen: int) -> tuple[Page, str]:

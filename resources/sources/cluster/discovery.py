@@ -1,16 +1,32 @@
-"""Finds the custom kinds for an account that may not read CRDs."""
+"""Finds the custom kinds, also for an account that may not read CRDs."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from http import HTTPStatus
 from urllib.parse import quote
 
-from resources.reading.definition import Definition, version_priority
+from resources.reading.definition import Definition, define, version_priority
 from resources.reading.manifest import Manifest, as_list, as_map, as_text, dig, maps_in
 from resources.sources.cluster.client import Client
+from resources.sources.cluster.collection import CRDS
 from resources.sources.cluster.errors import ClusterError
 
 CRD_TITLE = "Kubernetes CRD Swagger"
+
+
+def definitions_and_crds(client: Client) -> list[tuple[Definition, Manifest | None]]:
+    try:
+        return [(define(crd), crd) for crd in CRDS.items(client)]
+    except ClusterError as error:
+        if error.status != HTTPStatus.FORBIDDEN:
+            raise
+    return [(definition, None) for definition in Discovery(client).definitions()]
+
+
+def at_version(definition: Definition, crd: Manifest | None, version: str) -> Definition:
+    if version == definition.version:
+        return definition
+    return define(crd, version) if crd else replace(definition, version=version)
 
 
 class Discovery:

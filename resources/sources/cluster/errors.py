@@ -31,23 +31,34 @@ class Hung(ClusterError):
     """The server gave no answer in time."""
 
 
+class Unconvertible(ClusterError):
+    """The kind's conversion webhook failed."""
+
+
+class Loading(ClusterError):
+    """The server is filling its cache of the kind, and opens no watch until that has succeeded."""
+
+
 def refusal(code: int, status: Manifest, retry_after: str = "") -> ClusterError:
     """The error for a Status, which comes as a response or as an event in a watch."""
     # Masked while it is whole: a cut, or joining its lines, can remove what gives a secret away.
     masked = Redactor(_MASK_KEY, RedactionRules()).text(as_text(status.get("message")))
     detail = " ".join(masked.replace("\0", " ").split())
     said = f"{code} ({detail[:MAX_DETAIL].rstrip('.')})" if detail else str(code)
+    error = ClusterError
     if code == HTTPStatus.UNAUTHORIZED:
         message = "The API server rejected the credentials (401); sign in again or renew them."
     elif code == HTTPStatus.FORBIDDEN:
         message = f"The API server answered {said}; check the account's credentials and roles."
     elif "conversion webhook" in detail:
         message = f"The API server answered {said}; repair the CRD's conversion webhook."
+        error = Unconvertible
     elif code == HTTPStatus.TOO_MANY_REQUESTS:
         message = f"The API server is too busy and answered {said}; wait, or lower its load."
+        error = Loading if "(re)initializing" in detail else error
     elif code == HTTPStatus.NOT_FOUND:
         message = f"The API server answered {said}; check that it serves this API."
     else:
         message = f"The API server answered {said}; check its health and its logs."
     wait = retry_after or str(dig(status, "details", "retryAfterSeconds"))
-    return ClusterError(message, code, min(float(wait), MAX_RETRY_AFTER) if wait.isdecimal() else 0)
+    return error(message, code, min(float(wait), MAX_RETRY_AFTER) if wait.isdecimal() else 0)

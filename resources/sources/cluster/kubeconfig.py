@@ -40,6 +40,8 @@ class Entry:
 
     cluster: Manifest = field(repr=False)
     user: Manifest = field(repr=False)
+    # `kubectl config set-context --namespace` is no reason to sign in again.
+    namespace: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
@@ -56,13 +58,15 @@ class Kubeconfig:
                 f'The kubeconfig has no context "{context}"; '
                 f"give --context one of those that it has: {known}."
             )
-        cluster, user = (as_text(self.contexts[context].get(key)) for key in ("cluster", "user"))
+        cluster, user, namespace = (
+            as_text(self.contexts[context].get(key)) for key in ("cluster", "user", "namespace")
+        )
         if not as_text(self.clusters.get(cluster, {}).get("server")):
             raise ClusterError(
                 f'The kubeconfig names no server for the context "{context}"; '
                 f'add the cluster "{cluster}" with its server.'
             )
-        return Entry(self.clusters[cluster], self.users.get(user, {}))
+        return Entry(self.clusters[cluster], self.users.get(user, {}), namespace)
 
 
 def locate(explicit: str) -> tuple[Path, ...]:

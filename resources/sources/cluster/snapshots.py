@@ -3,19 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from http import HTTPStatus
-from itertools import count
-from time import sleep
 
-from resources.reading.definition import Definition, define
+from resources.reading.definition import Definition
 from resources.reading.manifest import Manifest, dig
 from resources.sources.cluster.client import Client
-from resources.sources.cluster.collection import CRDS, Collection, collections_of
-from resources.sources.cluster.discovery import Discovery
-from resources.sources.cluster.errors import ClusterError, Cut
+from resources.sources.cluster.collection import collections_of
+from resources.sources.cluster.discovery import at_version, definitions_and_crds
+from resources.sources.cluster.errors import ClusterError
+from resources.sources.cluster.fallbacks import readable_version
 from resources.sources.cluster.login import Login
 from resources.sources.cluster.targets import Target
-
-ATTEMPTS = 4
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,11 @@ class KindSnapshot:
 def snapshot(target: Target) -> Iterator[KindSnapshot]:
     """Raises ClusterError for the cluster, as each kind's `objects` does for that kind."""
     client = Client(Login(target))
-    for definition in _definitions(client):
+    client.check_ready()
+    for definition, crd in definitions_and_crds(client):
+        if _may_have_webhook(definition, crd):
+            version = readable_version(client, definition, target.namespaces)
+            definition = at_version(definition, crd, version or definition.version)
         yield KindSnapshot(definition, _objects(client, definition, target))
 
 
@@ -37,37 +38,23 @@ def unserved(definition: Definition) -> ClusterError:
     )
 
 
-def _definitions(client: Client) -> list[Definition]:
-    client.check_ready()
-    try:
-        return [define(crd) for crd in _items(client, CRDS)]
-    except ClusterError as error:
-        if error.status != HTTPStatus.FORBIDDEN:
-            raise
-    return Discovery(client).definitions()
+def _may_have_webhook(definition: Definition, crd: Manifest | None) -> bool:
+    unknown_or_has = not crd or dig(crd, "spec", "conversion", "strategy") == "Webhook"
+    return unknown_or_has and len(definition.served) > 1
 
 
 def _objects(client: Client, definition: Definition, target: Target) -> Iterator[Manifest]:
     if not definition.served:
         raise unserved(definition)
     for collection in collections_of(definition, target.namespaces):
-        yield from _items(client, collection)
-
-
-def _items(client: Client, collection: Collection) -> Iterator[Manifest]:
-    """Each object once, also if the list has to begin again."""
-    seen = set()
-    for attempt in count(1):
         try:
-            for page in collection.pages(client):
-                for item in page.items():
-                    if (uid := dig(item, "metadata", "uid")) not in seen:
-                        seen.add(uid)
-                        yield item
-            return
+            yield from collection.items(client)
         except ClusterError as error:
-            # A server that has just started answers 429 until it has loaded the kind.
-            passing = error.status in (HTTPStatus.GONE, HTTPStatus.TOO_MANY_REQUESTS)
-            if attempt == ATTEMPTS or not (passing or isinstance(error, Cut)):
+            forbidden = error.status == HTTPStatus.FORBIDDEN and collection.divisible
+            if not forbidden or not (own := target.entry().namespace):
                 raise
-            sleep(error.retry_after)
+            yield from collection.within([own])[0].items(client)
+            # Nobody asked for just this namespace, so the others must not pass for checked.
+            raise ClusterError(
+                f"Only the context's namespace {own} was read. {error}", error.status
+            ) from None
