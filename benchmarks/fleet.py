@@ -98,7 +98,7 @@ def _store_cluster(number: int, objects: int) -> None:
     for batch in batches(range(number * objects, (number + 1) * objects)):
         readings = [reader.read(record(one)) for one in batch]
         with writing():
-            store(kind, readings, datetime.now(UTC), rules)
+            store(kind, readings, datetime.now(UTC), reader)
     Kind.objects.filter(pk=kind.pk).update(
         state=State.CURRENT.value, confirmed_at=confirmed, first_listed_at=now, listed_at=now
     )

@@ -4,12 +4,10 @@ groups:
   - name: kindsight-objects
     # An imported dump has no kindsight_cluster_up, so its problems alert nobody.
     rules:
-      # With the last known count, so that losing sight of a kind does not resolve the alert.
+      # These counts include what was last known, so losing sight of a kind resolves no alert.
       - alert: KindsightObjectsDegraded
         expr: |
-          max by (cluster, kind) (
-            kindsight_objects{verdict="degraded"} or kindsight_objects_last_known{verdict="degraded"}
-          ) > 0
+          max by (cluster, kind) (kindsight_objects_degraded) > 0
           and on (cluster) kindsight_cluster_up
         for: 10m
         labels:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
@@ -10,7 +11,7 @@ from ninja.renderers import BaseRenderer
 from pydantic_core import to_json
 
 from dashboard.access import api as access
-from dashboard.api import changes, lists, objects, triage
+from dashboard.api import changes, lists, normal, objects, triage
 from dashboard.api.common import explain_absence
 from dashboard.audit import api as links
 from dashboard.pages.base import NO_DATABASE
@@ -28,7 +29,7 @@ class Renderer(BaseRenderer):
 
 # The interactive documentation would load scripts from a CDN.
 api = NinjaAPI(title="Kindsight", version="1", docs_url=None, renderer=Renderer())
-for module in (lists, objects, triage, changes, links, access):
+for module in (lists, objects, triage, normal, changes, links, access):
     api.add_router("", module.router)
 
 
@@ -45,6 +46,7 @@ api.add_exception_handler(BadQuery, lambda request, error: _refuse(request, erro
 api.add_exception_handler(
     NotFound, lambda request, error: _refuse(request, explain_absence(request, error), 404)
 )
+api.add_exception_handler(PermissionDenied, lambda request, error: _refuse(request, error, 403))
 api.add_exception_handler(ValidationError, _invalid)
 for unreachable in (OperationalError, InterfaceError):
     api.add_exception_handler(unreachable, lambda request, _: _refuse(request, NO_DATABASE, 503))

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from django.conf import settings
+from django.utils import timezone
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
@@ -68,6 +70,7 @@ class RowJson(Json):
     since_exact: bool
     deadline: datetime | None
     last_known: bool
+    excuse: str | None  # why it raises no problem, despite its verdict or deadline
 
 
 class RelatedJson(Json):
@@ -130,6 +133,7 @@ def row_fields(row: Row) -> dict[str, Any]:
         "cluster": row.kind.cluster,
         "crd": row.kind.name,
         "namespace": row.namespace or None,
+        "excuse": row.assessment.excuse_at(timezone.now(), settings.STUCK_AFTER) or None,
     }
 
 

@@ -30,6 +30,16 @@ class Column(Stored):
     json_path: str
 
 
+class Assessment(Stored):
+    degraded_until: datetime | None
+    waiting_since: datetime | None
+    due_at: datetime | None
+    promise: str
+    warning_reason: str
+    warning_message: str
+    excuse: str
+
+
 class Row(Stored):
     number: int | None  # its place in `rows` and `objects`, if the link holds the whole object
     cluster: str
@@ -51,6 +61,7 @@ class Row(Stored):
     last_known: bool
     sync_state: str
     cells: list[Scalar]
+    assessment: Assessment | None = None  # none if there is nothing to say
 
 
 class Related(Stored):

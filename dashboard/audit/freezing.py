@@ -15,6 +15,7 @@ from resources.queries.related import Related
 from resources.queries.rows import Row
 from resources.reading.conditions import Condition
 from resources.reading.manifest import Manifest
+from resources.reading.problems import ALL_WELL
 from resources.reading.sections import Remote
 
 S = TypeVar("S", bound=bundle.Stored)
@@ -49,7 +50,10 @@ class Freezer:
         if number is None:
             self.outsiders[row.id] = row
         where = {"cluster": kind.cluster, "crd": kind.name, "kind": kind.title}
-        return picked(bundle.Row, row, number=number, sync_state=kind.state, **where)
+        told = None if row.assessment == ALL_WELL else row.assessment
+        return picked(
+            bundle.Row, row, number=number, sync_state=kind.state, assessment=told, **where
+        )
 
     def related(self, one: Related) -> bundle.Related:
         row = one.row and self.row(one.row)

@@ -61,7 +61,7 @@ def _would_change(link: Link, rules: Rules) -> bool:
         quotes.add(remote.row for remote in one.remotes)
         for probe in one.probes:
             quotes.add([probe.row], probe.address, probe.reason, probe.code)
-    if any(redactor.text(text) != text for text in texts):
+    if any(redactor.text(text) != text for text in texts | quotes.warnings):
         return True
     return quotes.would_change(statement.at or statement.made_at, link, rules)
 
@@ -71,11 +71,14 @@ class _Quotes:
 
     def __init__(self) -> None:
         self._texts: defaultdict[_Key, set[str]] = defaultdict(set)
+        self.warnings: set[str] = set()
 
     def add(self, rows: Iterable[bundle.Row | None], *more: str) -> None:
         for row in rows:
             if row and row.number is None:
                 self._texts[row.cluster, row.crd, row.uid] |= {row.reason, row.message, *more}
+            if row and row.assessment:
+                self.warnings |= {row.assessment.warning_reason, row.assessment.warning_message}
 
     def would_change(self, at: datetime, link: Link, rules: Rules) -> bool:
         unproven = dict(self._texts)

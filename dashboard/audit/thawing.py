@@ -15,6 +15,7 @@ from resources.queries.problems import Group, Recovery
 from resources.queries.related import Presence, Related, Relation
 from resources.queries.rows import Row
 from resources.queries.troubled import OVERDUE
+from resources.reading.problems import Assessment
 from resources.reading.verdicts import Verdict
 
 # The id of a row whose object the link does not hold. The others have their numbers.
@@ -40,6 +41,9 @@ def row(one: bundle.Row) -> Row:
         since_exact=one.since_exact,
         deadline=one.deadline,
         last_known=one.last_known,
+        assessment=Assessment(**vars(one.assessment))
+        if one.assessment
+        else Assessment(due_at=None if one.deleted_at else one.deadline),
         cells=tuple(one.cells),
     )
 

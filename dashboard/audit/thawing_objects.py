@@ -8,12 +8,12 @@ from dashboard.audit.thawing import columns, related, row
 from dashboard.pages.object_sections import Findings, history_context, object_context
 from resources.models import Change, Origin
 from resources.queries.coverage import Span
-from resources.queries.events import EventRow
 from resources.queries.history import MAX_SPELLS, Entry, Spell, newest_first
 from resources.queries.objects import Found, RemoteCluster, Surroundings
 from resources.reading.conditions import Condition, Tone
 from resources.reading.definition import as_mirrored
 from resources.reading.diffs import FieldChange
+from resources.reading.events import ObjectEvent
 from resources.reading.manifest import Manifest
 from resources.reading.sections import Comparison, Pair, Probe, Remote, State, Value
 from resources.reading.verdicts import Verdict
@@ -54,7 +54,7 @@ def object_sections(
         comparisons=[_comparison(comparison) for comparison in one.comparisons],
     )
     events = [
-        EventRow(e.type, e.reason, e.message, e.source, e.count, e.first_at, e.last_at)
+        ObjectEvent(e.type, e.reason, e.message, e.source, e.count, e.first_at, e.last_at)
         for e in one.events
     ]
     return object_context(found, around, events, statement.made_at, findings)

@@ -38,18 +38,23 @@ _WIDEST = 60
     envvar="KINDSIGHT_OUTPUT",
     show_envvar=True,
 )
+@click.option(
+    "--at",
+    metavar="TIME",
+    help="Judge as of this time, such as 2026-03-01T08:00:00Z: for an old dump, when it was taken.",
+)
 @cluster_options
 @config_option
-def check(paths: tuple[str, ...], output: str) -> None:
+def check(paths: tuple[str, ...], output: str, at: str | None) -> None:
     """Print verdicts for dumps or, with no PATH, for clusters.
 
-    Exits with 1 if any object is degraded, stuck or overdue, else with 2 if something could not be
-    checked, else with 0. It needs no server or database.
+    Exits with 1 if any object is a problem (degraded, stuck or overdue), else with 2 if something
+    could not be checked, else with 0. It needs no server or database.
     """
     from django.core.exceptions import ImproperlyConfigured
 
     from dashboard import environment
-    from dashboard.cli.findings import Finding, Unchecked, rules_from
+    from dashboard.cli.findings import Judged, Unchecked, findings_of, rules_from
     from dashboard.cli.inspection import Inspection
     from dashboard.config import load_config
     from resources.reading.verdicts import Verdict
@@ -58,17 +63,27 @@ def check(paths: tuple[str, ...], output: str) -> None:
         raise click.UsageError(
             f"{flags[0]} applies only to clusters, and a PATH is checked whole; leave one out."
         )
+    if at is not None and not paths:
+        raise click.UsageError("--at applies only to dumps: a cluster is read as it is now.")
+    now = datetime.now(UTC) if at is None else _time(at)
     try:
         config = load_config(environment.text("CONFIG"))
-        inspection = Inspection(rules_from(config), config.exclude, datetime.now(UTC))
+        inspection = Inspection(rules_from(config), config.exclude, now)
     except (ValueError, ImproperlyConfigured) as error:
         raise Failure(str(error), INCOMPLETE) from error
     results = list(inspection.of_files(paths) if paths else inspection.of_clusters())
     unchecked = [result for result in results if isinstance(result, Unchecked)]
     rank = {verdict: place for place, verdict in enumerate(Verdict)}
     findings = sorted(
-        (result for result in results if isinstance(result, Finding)),
-        key=lambda f: (not f.fails, rank[f.verdict], f.cluster or "", f.kind, f.namespace, f.name),
+        findings_of([result for result in results if isinstance(result, Judged)], now),
+        key=lambda f: (
+            not f.problem,
+            rank[f.verdict],
+            f.cluster or "",
+            f.kind,
+            f.namespace,
+            f.name,
+        ),
     )
     if output == "json":
         lists = {"items": list(map(asdict, findings)), "unchecked": list(map(asdict, unchecked))}
@@ -77,8 +92,17 @@ def check(paths: tuple[str, ...], output: str) -> None:
         _print_table(findings)
         click.echo(_summary(findings))
     _print_unchecked(unchecked)
-    failed = any(finding.fails for finding in findings)
+    failed = any(finding.problem for finding in findings)
     raise SystemExit(FAILED if failed else INCOMPLETE if unchecked else 0)
+
+
+def _time(text: str) -> datetime:
+    from resources.reading.manifest import as_time
+
+    if not (time := as_time(text.strip().upper())):
+        message = f'"{text}" is no time; write one such as 2026-03-01T08:00:00Z.'
+        raise click.BadParameter(message, param_hint="--at")
+    return time
 
 
 def _print_table(findings: Sequence["Finding"]) -> None:
@@ -86,12 +110,15 @@ def _print_table(findings: Sequence["Finding"]) -> None:
         return
     rows = [["CLUSTER", "KIND", "NAMESPACE", "NAME", "VERDICT", "REASON", "MESSAGE"]]
     for f in findings:
-        verdict = ",".join([f.verdict, *["stuck"] * f.stuck, *["overdue"] * f.overdue])
-        cells = (f.cluster or "", f.kind, f.namespace, f.name, verdict, f.reason, f.message)
+        failing = f.problem == "degraded" and f.verdict != "degraded"
+        flags = (*["failing"] * failing, *["stuck"] * f.stuck, *["overdue"] * f.overdue)
+        message = f"{f.message} No problem: {f.excuse}" if f.excuse else f.message
+        verdict = ",".join([f.verdict, *flags])
+        cells = (f.cluster or "", f.kind, f.namespace, f.name, verdict, f.reason, message)
         rows.append([plain(cell) or "-" for cell in cells])
     widths = [min(max(map(len, column)), _WIDEST) for column in zip(*rows, strict=True)]
     first = 0 if any(f.cluster for f in findings) else 1
-    for row, fails in zip(rows, [False, *(f.fails for f in findings)], strict=True):
+    for row, fails in zip(rows, [False, *(f.problem for f in findings)], strict=True):
         padded = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
         if fails:
             padded[4] = click.style(padded[4], fg="red", bold=True)
@@ -107,7 +134,9 @@ def _summary(findings: Sequence["Finding"]) -> str:
     )
     text = ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items())
     stuck, overdue = sum(f.stuck for f in findings), sum(f.overdue for f in findings)
-    return f"{counted(len(findings), 'object')}: {text}. {stuck:,} stuck, {overdue:,} overdue."
+    summary = f"{counted(len(findings), 'object')}: {text}. {stuck:,} stuck, {overdue:,} overdue."
+    excused = sum(bool(f.excuse) for f in findings if f.verdict == "degraded")
+    return f"{summary} Of the degraded, {excused:,} raise no problem." if excused else summary
 
 
 def _print_unchecked(unchecked: Sequence["Unchecked"]) -> None:

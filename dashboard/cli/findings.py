@@ -1,16 +1,19 @@
 """Judges objects for `kindsight check`, which has no history to ask how long a verdict has held."""
 
 import secrets
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import partial
 
 from dashboard import environment
 from dashboard.config import Config
-from resources.reading.definition import Definition
-from resources.reading.manifest import Manifest, as_map, as_time, dig, maps_in
-from resources.reading.pipeline import Reader, Rules
-from resources.reading.redaction import Redactor
-from resources.reading.verdicts import WAITING, Judgement, Verdict
+from resources.reading.events import read_event
+from resources.reading.manifest import Manifest
+from resources.reading.pipeline import Reader, Reading, Rules
+from resources.reading.problems import Circumstances, Trouble, assess
+from resources.reading.redaction import Redactor, masks_in
+from resources.reading.verdicts import Verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,10 +29,19 @@ class Finding:
     message: str
     stuck: bool
     overdue: bool
+    problem: Trouble | None
+    excuse: str | None  # why it is no problem, despite its verdict
 
-    @property
-    def fails(self) -> bool:
-        return self.verdict is Verdict.DEGRADED or self.stuck or self.overdue
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    """An object whose verdict is known. Whether it is a problem depends on the others too."""
+
+    cluster: str | None
+    reader: Reader
+    reading: Reading
+    around: Circumstances
+    last_known: bool
 
 
 @dataclass(frozen=True)
@@ -48,43 +60,65 @@ def rules_from(config: Config) -> Rules:
     return Rules(config.profiles, Redactor(key.encode(), config.redaction), stuck_after, digest="")
 
 
-def find(cluster: str | None, reader: Reader, item: Manifest, now: datetime) -> Finding:
+def judged(
+    cluster: str | None,
+    reader: Reader,
+    item: Manifest,
+    warnings: Sequence[Manifest],
+    now: datetime,
+    last_known: bool,
+) -> Judged:
     reading = reader.read(item)
-    judgement = reading.judgement
-    since = None
-    if judgement.verdict in WAITING:
-        since = _waiting_since(judgement, item, reader.definition)
+    masks = masks_in(reading.text) if warnings else set()
+    redact = partial(reader.rules.redactor.text, masks=masks)
+    events = [read_event(one, now, redact) for one in warnings]
+    since = reading.held_since
+    around = Circumstances(since=since, changed_at=reading.judgement.since and since, events=events)
+    # All objects are kept until the end, and their texts would fill the memory.
+    slim = replace(reading, text="", search="", references=[])
+    return Judged(cluster, reader, slim, around, last_known)
+
+
+def findings_of(objects: Sequence[Judged], now: datetime) -> Iterator[Finding]:
+    reporting = {_kind(one) for one in objects if one.reading.judgement.reported}
+    successes: dict[object, datetime] = {}
+    for one in objects:
+        finished_at = one.reading.judgement.finished_at
+        if one.reading.series and finished_at and one.reading.judgement.verdict is Verdict.HEALTHY:
+            successes[_series(one)] = max(finished_at, successes.get(_series(one), finished_at))
+    for one in objects:
+        around = replace(
+            one.around,
+            siblings_report=_kind(one) in reporting,
+            succeeded_at=successes.get(_series(one)),
+        )
+        found = _finding(one, around, now, one.reader.rules.stuck_after)
+        if found.problem or not one.last_known:
+            yield found
+
+
+def _kind(one: Judged) -> tuple[str, str]:
+    return one.reader.definition.name, one.reader.definition.version
+
+
+def _series(one: Judged) -> tuple[str | None, str, str]:
+    return one.cluster, one.reader.definition.name, one.reading.series
+
+
+def _finding(one: Judged, around: Circumstances, now: datetime, stuck_after: timedelta) -> Finding:
+    reading, judgement = one.reading, one.reading.judgement
+    found = assess(judgement, one.reader.profile, reading.normal, around)
+    problem = found.trouble(now, stuck_after)
     return Finding(
-        cluster=cluster,
-        kind=reader.definition.kind,
+        cluster=one.cluster,
+        kind=one.reader.definition.kind,
         namespace=reading.namespace,
         name=reading.name,
         verdict=judgement.verdict,
-        reason=judgement.reason,
-        message=judgement.message,
-        stuck=bool(since and now - since > reader.rules.stuck_after),
-        overdue=bool(judgement.deadline and judgement.deadline < now),
+        reason=(problem and found.warning_reason) or judgement.reason,
+        message=(problem and found.warning_message) or judgement.message,
+        stuck=found.is_stuck(now, stuck_after),
+        overdue=found.is_overdue(now),
+        problem=problem,
+        excuse=found.excuse_at(now, stuck_after) or None,
     )
-
-
-def _waiting_since(
-    judgement: Judgement, manifest: Manifest, definition: Definition
-) -> datetime | None:
-    """A time since which the object has surely had its verdict."""
-    writes = [
-        (time, as_map(entry.get("fieldsV1")))
-        for entry in maps_in(dig(manifest, "metadata", "managedFields"))
-        if (time := as_time(entry.get("time")))
-    ]
-    if judgement.since:
-        # A condition keeps its time through an edit, and a fresh edit must not look stuck.
-        edits = [time for time, fields in writes if "f:spec" in fields]
-        progressing = judgement.verdict is Verdict.PROGRESSING
-        return max([judgement.since, *edits]) if progressing else judgement.since
-    if not manifest.get("status"):
-        # Without its CRD, the kind may well be one that never has a status.
-        if definition.schema is None and judgement.verdict is Verdict.PROGRESSING:
-            return None
-        return as_time(dig(manifest, "metadata", "creationTimestamp"))
-    # A verdict follows from the manifest alone, so it has held since anyone last wrote to that.
-    return max((time for time, _ in writes), default=None)

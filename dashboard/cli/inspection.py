@@ -1,24 +1,26 @@
 """Goes through dumps or clusters for `kindsight check`."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from dashboard.cli import dumps
 from dashboard.cli.failures import Failure
-from dashboard.cli.findings import Finding, Unchecked, find
+from dashboard.cli.findings import Judged, Unchecked, judged
 from dashboard.cli.meter import meter
 from dashboard.cli.terminal import warn
 from resources.reading.definition import Definition, is_excluded
-from resources.reading.manifest import Manifest, dig
+from resources.reading.manifest import Manifest, as_text, dig
 from resources.reading.pipeline import Reader, Rules
 from resources.sources.files import DumpError, read_dumps
 
 if TYPE_CHECKING:
     from resources.sources.cluster import Target
 
-Results = Iterator[Finding | Unchecked]
+Results = Iterator[Judged | Unchecked]
+Warnings = Mapping[str, Sequence[Manifest]]
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,10 @@ class Inspection:
                 f"There are no custom resources to check in {', '.join(paths)}; "
                 "give files that `kubectl get KIND -o yaml` wrote.",
             )
+        warnings = _warnings_by_uid(dump.events)
         for kind in dump.kinds:
             yield from self._of_kind(
-                kind.cluster or None, kind.definition, kind.objects, kind.last_known
+                kind.cluster or None, kind.definition, kind.objects, warnings, kind.last_known
             )
 
     def of_clusters(self) -> Results:
@@ -65,8 +68,8 @@ class Inspection:
         asked = {namespace for target in targets for namespace in target.namespaces}
         empty, reached = set(asked), True
         for result in self._of_targets(targets):
-            if isinstance(result, Finding):
-                empty.discard(result.namespace)
+            if isinstance(result, Judged):
+                empty.discard(result.reading.namespace)
             elif result.name is None:
                 reached = False
             yield result
@@ -80,19 +83,25 @@ class Inspection:
 
     def _of_targets(self, targets: Sequence["Target"]) -> Results:
         from resources.sources.cluster import ClusterError, snapshot
+        from resources.sources.cluster.snapshots import warning_events
 
         seen: set[str] = set()
         with meter() as tell:
             for target in targets:
                 try:
+                    warnings = None
                     for kind in snapshot(target):
+                        if warnings is None:
+                            warnings = _warnings_by_uid(warning_events(target))
                         name = kind.definition.name
                         if is_excluded(name, self.exclude):
                             continue
                         tell(f"Checking {name} in {target.slug}")
                         objects = _noted(kind.objects, seen, skip_seen=target.repeats)
                         try:
-                            yield from self._of_kind(target.slug, kind.definition, objects)
+                            yield from self._of_kind(
+                                target.slug, kind.definition, objects, warnings
+                            )
                         except ClusterError as error:
                             yield Unchecked(target.slug, name, self.rules.redactor.text(str(error)))
                 except ClusterError as error:
@@ -103,20 +112,30 @@ class Inspection:
         cluster: str | None,
         definition: Definition,
         objects: Iterable[Manifest],
+        warnings: Warnings,
         last_known: Container[str] = (),
     ) -> Results:
         reader = Reader(definition, {}, self.rules)
         for item in objects:
-            found = find(cluster, reader, item, self.now)
-            path = f"{found.namespace}/{found.name}".lstrip("/")
-            stale = dig(item, "metadata", "uid") in last_known
-            if found.fails or not stale:
-                yield found
-            if stale:
+            uid = as_text(dig(item, "metadata", "uid"))
+            one = judged(cluster, reader, item, warnings.get(uid, ()), self.now, uid in last_known)
+            yield one
+            found = one.reading.judgement
+            path = f"{one.reading.namespace}/{one.reading.name}".lstrip("/")
+            if one.last_known:
                 error = f"{path}: Only its last known state is here."
                 yield Unchecked(cluster, definition.name, error)
             elif found.reason == "Unreadable":
                 yield Unchecked(cluster, definition.name, f"{path}: {found.message}")
+
+
+def _warnings_by_uid(events: Iterable[Manifest]) -> Warnings:
+    found = defaultdict(list)
+    for event in events:
+        uid = as_text(dig(event, "involvedObject", "uid"))
+        if uid and event.get("type") == "Warning":
+            found[uid].append(event)
+    return found
 
 
 def _errors_by_path(paths: Sequence[str]) -> dict[str, DumpError]:

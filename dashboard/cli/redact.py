@@ -30,11 +30,12 @@ def redact() -> None:
     kinds = list(Kind.objects.select_related("cluster", "crd"))
     versions = 0
     with meter() as tell:
+        # Events come first, since an object's row may quote one.
+        tell("Redacting Events")
+        events = redact_events(rules)
         for number, kind in enumerate(kinds, 1):
             tell(f"Redacting {kind}, {number:,} of {counted(len(kinds), 'kind')}")
             versions += redact_kind(kind, timezone.now(), rules)
-        tell("Redacting Events")
-        events = redact_events(rules)
     say(
         f"Applied the rules to {counted(len(kinds), 'kind')}, and masked more in "
         f"{counted(versions, 'stored version')} and {counted(events, 'Event')}."

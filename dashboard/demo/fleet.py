@@ -100,7 +100,7 @@ class Fleet:
             # A list shows only the last of an object's changes.
             last = {step.manifest["metadata"]["uid"]: step for step in moments[ago, site, title]}
             readings = [reader.read(step.manifest) for step in last.values() if not step.deleted]
-            store(kind, readings, now, self._rules)
+            store(kind, readings, now, reader)
             mark_deleted(kind, [uid for uid, step in last.items() if step.deleted], now)
 
     def _record_outage(self, site: Site, cluster: Cluster) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import render
@@ -31,6 +32,8 @@ def page(view: View) -> View:
             return refusal(request, "That cannot be shown", str(error), 400, _typed(request))
         except NotFound as error:
             return refusal(request, "Not found", str(error), 404)
+        except PermissionDenied as error:
+            return refusal(request, "Not allowed", str(error), 403)
         except (OperationalError, InterfaceError) as error:
             logger.error("The database does not answer: %s", type(error).__name__)
             return _bare("No database", NO_DATABASE, 503)

@@ -17,7 +17,7 @@ from resources.models import State
 from resources.queries.counts import counts_by_kind
 from resources.queries.filters import Filters
 from resources.queries.kinds import survey
-from resources.queries.problems import overdue_by_kind, stuck_by_kind
+from resources.queries.problems import problems_by_kind
 from resources.queries.scope import Scope
 from resources.reading.verdicts import Verdict
 
@@ -48,6 +48,9 @@ class _Mirror(Collector):
         last_known = _gauge(
             "objects_last_known", "Objects, in kinds that cannot be read now.", "kind", "verdict"
         )
+        degraded = _gauge(
+            "objects_degraded", "Objects that are degraded and need a person.", "kind"
+        )
         stuck = _gauge("objects_stuck", "Progressing, terminating or unknown for too long.", "kind")
         overdue = _gauge("objects_overdue", "Objects past their deadline.", "kind")
         state = _gauge("kind_state", "1, with the kind's sync state as a label.", "kind", "state")
@@ -55,8 +58,7 @@ class _Mirror(Collector):
 
         kinds = surveyed.kinds
         counts = counts_by_kind(self.scope, Filters(), kinds)
-        stuck_counts = stuck_by_kind(self.scope, self.now)
-        overdue_counts = overdue_by_kind(self.scope, self.now)
+        problems = problems_by_kind(self.scope, self.now)
         for kind in (kind for kind in kinds.values() if not kind.removed):
             labels = [kind.cluster, kind.name]
             state.add_metric([*labels, kind.state], 1)
@@ -69,9 +71,10 @@ class _Mirror(Collector):
                 if count := counts[kind.id].last_known[verdict]:
                     last_known.add_metric([*labels, verdict], count)
             for gauge, count in (
-                (stuck, stuck_counts[kind.id]),
-                (overdue, overdue_counts[kind.id].total),
+                (degraded, problems[kind.id].degraded),
+                (stuck, problems[kind.id].stuck),
+                (overdue, problems[kind.id].overdue),
             ):
                 if count or kind.trusted:
                     gauge.add_metric(labels, count)
-        yield from (up, objects, last_known, stuck, overdue, state, age)
+        yield from (up, objects, last_known, degraded, stuck, overdue, state, age)

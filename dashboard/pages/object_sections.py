@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from django.conf import settings
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from pygments import highlight
@@ -17,11 +18,11 @@ from dashboard.pages.grid import cell_html, shown_columns
 from dashboard.pages.plots import strip
 from dashboard.pages.trees import flatten
 from resources.queries.coverage import Span
-from resources.queries.events import EventRow
 from resources.queries.history import Entry, Spell, is_flapping
 from resources.queries.objects import Found, Surroundings, profile_of
 from resources.reading.ages import instant
 from resources.reading.conditions import Condition, find_conditions
+from resources.reading.events import ObjectEvent
 from resources.reading.manifest import NOT_SPEC, Manifest, as_list, as_map, dig, without_nul
 from resources.reading.pipeline import UNREADABLE
 from resources.reading.sections import (
@@ -69,7 +70,7 @@ def findings_of(found: Found) -> Findings:
 def object_context(
     found: Found,
     around: Surroundings,
-    events: Sequence[EventRow],
+    events: Sequence[ObjectEvent],
     now: datetime,
     findings: Findings | None = None,
 ) -> dict[str, Any]:
@@ -84,7 +85,9 @@ def object_context(
         "caveats": found.caveats,
         "root": around.root[-1] if around.root else None,
         "chain": around.root,
-        "overdue": row.deadline and row.deadline < then and not row.deleted_at,
+        "overdue": row.assessment.is_overdue(then),
+        "excuse": row.assessment.excuse_at(then, settings.STUCK_AFTER),
+        "trouble": row.assessment.trouble(then, settings.STUCK_AFTER),
         "facts": _facts(found, findings, then),
         "conditions": _conditions_by_path(findings.conditions, remotes),
         "probes": [*around.probes, *((probe, None) for probe in probes)][:MAX_ROWS],

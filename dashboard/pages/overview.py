@@ -25,7 +25,7 @@ from resources.queries.coverage import Span, gaps_between, known_from
 from resources.queries.errors import BadQuery
 from resources.queries.filters import Filters
 from resources.queries.kinds import ClusterState, KindState, survey
-from resources.queries.problems import Overdue, overdue_by_kind
+from resources.queries.problems import ProblemCounts, problems_by_kind
 from resources.queries.scope import Scope
 from resources.reading.verdicts import WAITING, Verdict
 
@@ -41,25 +41,29 @@ class Tile:
     title: str = ""
     counts: Counter[str] = field(default_factory=Counter)
     unread: str = ""  # the state of a kind among them that is not current
+    # Problems, which leave out what is marked as normal and runs that failed long ago.
+    degraded: int = 0
+    stuck: int = 0
     overdue: int = 0
     overdue_yet_healthy: int = 0
 
-    def add(self, kind: KindState, counts: Counts, overdue: Overdue) -> None:
+    def add(self, kind: KindState, counts: Counts, problems: ProblemCounts) -> None:
         for verdict, count in counts.current.items():
             self.counts[verdict] += count
         self.counts[LAST_KNOWN] += counts.last_known.total()
-        self.overdue += overdue.total
-        self.overdue_yet_healthy += min(overdue.healthy, counts.current[Verdict.HEALTHY])
+        failing = sum(counts.current[verdict] for verdict in (Verdict.DEGRADED, *WAITING))
+        self.degraded += min(problems.degraded, failing)
+        self.stuck += min(problems.stuck, failing)
+        self.overdue += problems.overdue
+        self.overdue_yet_healthy += min(
+            problems.overdue_yet_healthy, counts.current[Verdict.HEALTHY]
+        )
         if not kind.trusted:
             self.unread = kind.state
 
     @property
     def total(self) -> int:
         return self.counts.total()
-
-    @property
-    def degraded(self) -> int:
-        return self.counts[Verdict.DEGRADED]
 
     @property
     def colours(self) -> Counter[str]:
@@ -69,8 +73,7 @@ class Tile:
 
     @property
     def badness(self) -> tuple[int, int, bool, int]:
-        waiting = sum(self.counts[verdict] for verdict in WAITING)
-        return (self.degraded, self.overdue, bool(self.unread), waiting)
+        return (self.degraded, self.overdue, bool(self.unread), self.stuck)
 
 
 @dataclass(frozen=True)
@@ -90,14 +93,14 @@ def overview(request: HttpRequest) -> HttpResponse:
     clusters = surveyed.clusters
     kinds = {pk: kind for pk, kind in surveyed.kinds.items() if not kind.removed}
     counts = counts_by_kind(scope, Filters(), kinds)
-    overdue, total = overdue_by_kind(scope, now), Tile()
+    problems, total = problems_by_kind(scope, now), Tile()
     by_cluster = {one.name: Tile(unread="" if one.trusted else one.state) for one in clusters}
     for kind in kinds.values():
         for tile in (total, by_cluster[kind.cluster]):
-            tile.add(kind, counts[kind.id], overdue[kind.id])
+            tile.add(kind, counts[kind.id], problems[kind.id])
     if len(clusters) > CLUSTERS_IN_VIEW:
         clusters = sorted(clusters, key=lambda one: by_cluster[one.name].badness, reverse=True)
-    groups, empty = _grid(scope, list(kinds.values()), counts, overdue, clusters)
+    groups, empty = _grid(scope, list(kinds.values()), counts, problems, clusters)
     syncing = [kind for kind in kinds.values() if kind.state is State.SYNCING]
     snoozing = any_snooze(now)
     context = {
@@ -125,7 +128,7 @@ def _grid(
     scope: Scope,
     kinds: list[KindState],
     counts: Mapping[int, Counts],
-    overdue: Mapping[int, Overdue],
+    problems: Mapping[int, ProblemCounts],
     clusters: list[ClusterState],
 ) -> tuple[list[GroupRow], list[tuple[str, str]]]:
     """API groups, worst first; and the names and titles of kinds known to have no objects."""
@@ -135,7 +138,7 @@ def _grid(
     for kind in kinds:
         crd = crds[kind.group].setdefault(kind.name, Tile(kind.title))
         for tile in (groups[kind.group], cells[kind.group, kind.cluster], crd):
-            tile.add(kind, counts[kind.id], overdue[kind.id])
+            tile.add(kind, counts[kind.id], problems[kind.id])
     rows, empty = [], []
     for group in sorted(sorted(groups), key=lambda name: groups[name].badness, reverse=True):
         tiles = sorted(sorted(crds[group].items()), key=lambda pair: -pair[1].degraded)

@@ -7,6 +7,7 @@ from html import escape
 from typing import Any
 
 from django import template
+from django.conf import settings
 from django.utils.encoding import escape_uri_path
 from django.utils.safestring import SafeString
 
@@ -15,6 +16,7 @@ from dashboard.paths import iso, kind_path, object_path, with_parameters, with_q
 from resources.queries.paging import Cursor
 from resources.queries.rows import Row
 from resources.reading.ages import age
+from resources.reading.problems import Trouble
 from resources.reading.verdicts import Verdict
 
 # A template's context, or as much of one as a tag reads.
@@ -119,15 +121,27 @@ def here(context: Context, **changes: str | Cursor | None) -> str:
 
 
 @register.simple_tag(takes_context=True)
+def flags(context: Context, row: Row) -> SafeString:
+    """What makes a row a problem, where its verdict does not say so."""
+    now, html = context.get("at") or context["now"], ""
+    trouble = row.assessment.trouble(now, settings.STUCK_AFTER)
+    if trouble is Trouble.STUCK:
+        html = ' <span class="state">stuck</span>'
+    elif trouble is Trouble.DEGRADED and row.verdict is not Verdict.DEGRADED:
+        html = ' <span class="flag">keeps failing</span>'
+    if row.assessment.is_overdue(now):
+        html += ' <span class="flag">overdue</span>'
+    return SafeString(html)
+
+
+@register.simple_tag(takes_context=True)
 def row_verdict(context: Context, row: Row, reason: bool = True) -> SafeString:
     """A row's verdict and, where it is not at rest, its reason. A deleted object has neither."""
     if row.deleted_at:
         return SafeString(
             f'<span class="verdict deleted">Deleted {ago(context, row.deleted_at, "ago")}</span>'
         )
-    html: str = badge(row.verdict, row.last_known)
-    if row.deadline and row.deadline < (context.get("at") or context["now"]):
-        html += ' <span class="flag">overdue</span>'
+    html: str = badge(row.verdict, row.last_known) + flags(context, row)
     if reason and row.verdict not in (Verdict.HEALTHY, Verdict.NONE):
         hover = escape(row.message[:300])
         html += f' <span class="reason" title="{hover}">{escape(row.reason)}</span>'

@@ -11,6 +11,7 @@ from resources.sync.writes import writing
 
 MAX_NOTE = 500
 MAX_SNOOZE = timedelta(days=90)
+GONE = "That problem is no longer there. It may have recovered, or changed its cause."
 
 
 def claim(
@@ -33,9 +34,7 @@ def claim(
         until = problems.now + duration
     ids = list(problems.members(cause).values_list("id", flat=True))
     if not ids:
-        raise NotFound(
-            "That problem is no longer there. It may have recovered, or changed its cause."
-        )
+        raise NotFound(GONE)
     word = {"cause": cause, "person": viewer.person, "name": viewer.name, "note": note}
     word |= {"at": problems.now, "until": until}
     for batch in batches(ids):

@@ -66,7 +66,7 @@ def worst_problems(scope: Scope, surveyed: Survey, now: datetime, snoozing: bool
 
 def words_on(scope: Scope, row: Row, now: datetime) -> list[Word]:
     """Who has taken or snoozed the problem that one object has now."""
-    if row.verdict in (Verdict.HEALTHY, Verdict.NONE) and not row.deadline:
+    if row.verdict in (Verdict.HEALTHY, Verdict.NONE) and not row.assessment.due_at:
         return []
     if not Claim.objects.filter(pk=row.id).exists():
         return []

@@ -3,6 +3,7 @@ from resources.models.events import Event
 from resources.models.installation import Installation
 from resources.models.kinds import Crd, CrdBody, Cursor, Gap, Kind, State
 from resources.models.leases import Lease
+from resources.models.marks import Mark
 from resources.models.resources import Body, Pointer, Resource, SearchText
 from resources.models.revisions import Change, Origin, Revision, RevisionBody
 from resources.models.tallies import DegradedDelta, Tally
@@ -20,6 +21,7 @@ __all__ = [
     "Installation",
     "Kind",
     "Lease",
+    "Mark",
     "Origin",
     "Pointer",
     "Resource",

@@ -37,6 +37,7 @@ class Kind(models.Model):
     """A CRD in one cluster, and how far its sync has come."""
 
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="kinds", db_index=False)
+    cluster_id: int
     crd = models.ForeignKey(Crd, models.PROTECT, related_name="kinds")
     title = models.TextField()  # such as DNSRecord
     version = models.TextField()
@@ -66,6 +67,10 @@ class Kind(models.Model):
     expected = models.IntegerField(null=True)
     # Retention has removed revisions that were in force before this time.
     pruned_before = models.DateTimeField(null=True)
+    # Some object has reported an outcome, so one that has none is waiting for its controller.
+    has_reported = models.BooleanField(db_default=False)
+    # The marks and the siblings' evidence under which the stored problems were assessed.
+    assessed_digest = models.TextField(db_default="")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["cluster", "crd"], name="kind_once")]

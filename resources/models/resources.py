@@ -1,8 +1,13 @@
+from dataclasses import fields
+
 from django.db import models
 from django.db.models import F, Q
 
 from resources.models.rows import Rows, StoredRow
 from resources.models.sql import BytewiseText, Item
+from resources.reading.problems import Assessment
+
+ASSESSMENT_COLUMNS = tuple(field.name for field in fields(Assessment))
 
 # A table sorts by an index on these first positions, and scans for the later ones.
 INDEXED_POSITIONS = 8
@@ -25,8 +30,19 @@ class Resource(StoredRow):
     changed_at = models.DateTimeField()  # its latest revision
     edited_at = models.DateTimeField(null=True)  # the latest change of spec that the mirror saw
 
-    # Equal for objects with one cause. Only a live object that is degraded or waiting has one.
+    # The fields of its Assessment.
+    degraded_until = models.DateTimeField(null=True)
+    waiting_since = models.DateTimeField(null=True)
+    due_at = models.DateTimeField(null=True)
+    promise = models.TextField(db_default="")
+    warning_reason = models.TextField(db_default="")
+    warning_message = models.TextField(db_default="")
+    excuse = models.TextField(db_default="")
+    # Equal for objects with one cause. Only one that may be degraded or stuck has one.
     cause = models.TextField(null=True)
+    # Of a finished run that a later one may replace.
+    series = models.TextField(null=True)
+    finished_at = models.DateTimeField(null=True)
     # The latest spell as a problem, which ended at `recovered_at` or not yet.
     problem_reason = models.TextField()
     problem_since = models.DateTimeField(null=True)
@@ -53,22 +69,31 @@ class Resource(StoredRow):
             models.Index(fields=["deleted", "rank", "id"], name="resource_by_rank"),
             # Triage: problems, overdue objects, and what has recovered.
             models.Index(
-                fields=["cause", "since", "id", "kind", "rank", "since_exact"],
+                fields=[
+                    *("cause", "since", "id", "kind", "since_exact"),
+                    *("degraded_until", "waiting_since"),
+                ],
                 condition=Q(cause__isnull=False),
                 name="resource_problems",
             ),
             models.Index(
-                fields=["deadline"], condition=Q(deadline__isnull=False), name="resource_deadlines"
+                fields=["due_at"], condition=Q(due_at__isnull=False), name="resource_deadlines"
             ),
             models.Index(
-                fields=["crd", "deadline", "id"],
-                condition=Q(deadline__isnull=False),
+                fields=["crd", "due_at", "id"],
+                condition=Q(due_at__isnull=False),
                 name="resource_deadlines_by_crd",
             ),
             models.Index(
                 fields=["recovered_at"],
                 condition=Q(recovered_at__isnull=False),
                 name="resource_recoveries",
+            ),
+            # The other runs of a series.
+            models.Index(
+                fields=["kind", "series", "rank", "finished_at"],
+                condition=Q(series__isnull=False),
+                name="resource_runs",
             ),
             # Retention: objects that were deleted long ago.
             models.Index(
@@ -80,6 +105,10 @@ class Resource(StoredRow):
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
+
+    @property
+    def assessment(self) -> Assessment:
+        return Assessment(*(getattr(self, column) for column in ASSESSMENT_COLUMNS))
 
 
 class Body(models.Model):

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -11,28 +10,18 @@ from django.db.models import F, Q, QuerySet
 from resources.models import Event
 from resources.queries.coverage import EVER
 from resources.queries.rows import Row
+from resources.reading.events import ObjectEvent
 
 MAX_EVENTS = 50
 EVENTS_UNREAD = "The cluster's Events cannot be read now, so some may be missing. The log says why."
 
 
-@dataclass(frozen=True)
-class EventRow:
-    type: str
-    reason: str
-    message: str
-    source: str
-    count: int
-    first_at: datetime
-    last_at: datetime
-
-
-def events(row: Row, at: datetime | None = None) -> list[EventRow]:
+def events(row: Row, at: datetime | None = None) -> list[ObjectEvent]:
     """The latest Events about a row that the viewer may see, newest first."""
     return events_of([row], at)[row.id]
 
 
-def events_of(rows: Sequence[Row], at: datetime | None = None) -> dict[int, list[EventRow]]:
+def events_of(rows: Sequence[Row], at: datetime | None = None) -> dict[int, list[ObjectEvent]]:
     """The same for a batch of rows, by their ids."""
     about = defaultdict(list)
     for row in rows:
@@ -44,12 +33,12 @@ def events_of(rows: Sequence[Row], at: datetime | None = None) -> dict[int, list
         cluster__slug__in={row.kind.cluster for row in rows},
         first_at__lte=at or EVER,
     ).annotate(slug=F("cluster__slug"))
-    found: dict[int, list[EventRow]] = {row.id: [] for row in rows}
+    found: dict[int, list[ObjectEvent]] = {row.id: [] for row in rows}
     for one in stored.order_by("-last_at"):
         told = (one.type, one.reason, one.message, one.source, one.count, one.first_at, one.last_at)
         for row in about[one.about_uid or one.about_name]:
             if one.slug == row.kind.cluster and _is_about(one, row):
-                found[row.id].append(EventRow(*told))
+                found[row.id].append(ObjectEvent(*told))
     return {pk: latest[:MAX_EVENTS] for pk, latest in found.items()}
 
 

@@ -1,6 +1,6 @@
 """What is degraded, stuck or overdue, grouped by cause; and what has recovered."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -23,8 +23,8 @@ from resources.queries.troubled import (
     longest_troubled,
     overdue_counts,
     recovered,
-    stuck_counts,
     times,
+    troubled_counts,
 )
 
 NEW = timedelta(hours=1)
@@ -55,13 +55,17 @@ class Group:
 
     @property
     def reason(self) -> str:
-        return "Overdue" if self.overdue else self.sample.reason
+        if self.overdue:
+            return "Overdue"
+        return self.sample.assessment.warning_reason or self.sample.reason
 
     @property
     def message(self) -> str:
         if self.overdue:
-            return "The deadline has passed. Check that the operator is running."
-        return self.sample.message
+            promises = {row.assessment.promise for row in self.rows}
+            what = promises.pop() if len(promises) == 1 else ""
+            return f"{what or 'The deadline has passed.'} Check that the operator is running."
+        return self.sample.assessment.warning_message or self.sample.message
 
     @property
     def last_known(self) -> bool:
@@ -84,10 +88,12 @@ class Group:
         return f"{self.count:,} {''.join(letters)} in {where}"
 
 
-@dataclass(frozen=True)
-class Overdue:
-    total: int = 0
-    healthy: int = 0  # by their verdict, which knows no clock
+@dataclass
+class ProblemCounts:
+    degraded: int = 0
+    stuck: int = 0
+    overdue: int = 0  # Some of these may be degraded or stuck too.
+    overdue_yet_healthy: int = 0  # by their verdict, which knows no clock
 
 
 @dataclass(frozen=True)
@@ -153,13 +159,13 @@ def find_problems(scope: Scope, filters: Filters, surveyed: Survey, now: datetim
     return Problems(wanted, surveyed.kinds, surveyed.clusters, now)
 
 
-def stuck_by_kind(scope: Scope, now: datetime) -> Counter[int]:
-    return Counter(dict(stuck_counts(scope, lasted=times(now)["lasted"])))
-
-
-def overdue_by_kind(scope: Scope, now: datetime) -> defaultdict[int, Overdue]:
-    found = overdue_counts(scope, now=now)
-    return defaultdict(Overdue, {kind: Overdue(total, healthy) for kind, total, healthy in found})
+def problems_by_kind(scope: Scope, now: datetime) -> defaultdict[int, ProblemCounts]:
+    found: defaultdict[int, ProblemCounts] = defaultdict(ProblemCounts)
+    for kind, total, degraded in troubled_counts(scope, **times(now)):
+        found[kind].degraded, found[kind].stuck = degraded, total - degraded
+    for kind, total, healthy in overdue_counts(scope, now=now):
+        found[kind].overdue, found[kind].overdue_yet_healthy = total, healthy
+    return found
 
 
 def recoveries(problems: Problems, limit: int) -> list[Recovery]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 import orjson
@@ -10,12 +11,14 @@ from django.db.models import Q, QuerySet
 
 from resources.models import Body, Resource, Revision, RevisionBody
 from resources.models.batches import batches
+from resources.models.resources import ASSESSMENT_COLUMNS
 from resources.models.rows import VERDICTS
 from resources.queries.kinds import KindState
 from resources.queries.paging import Cursor, Page, Run, fetch_page
 from resources.queries.scope import Scope
 from resources.reading.columns import Cell
 from resources.reading.manifest import Manifest
+from resources.reading.problems import Assessment
 from resources.reading.verdicts import Verdict
 
 # A named tuple from `narrow`. Instances of a model would take three times as long to make.
@@ -27,6 +30,7 @@ ROW_FIELDS = (
     *("deleted_at", "rank", "reason", "message", "field", "since", "since_exact", "deadline"),
     "cells",
 )
+_assessment_columns = attrgetter(*ASSESSMENT_COLUMNS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +51,7 @@ class Row:
     since_exact: bool
     deadline: datetime | None
     last_known: bool  # the cluster may have moved on
+    assessment: Assessment  # Of the past, it has only the deadline.
     cells: tuple[Cell, ...] = ()
 
     @property
@@ -66,7 +71,7 @@ def visible_rows(scope: Scope, at: datetime | None, deleted: bool = False) -> Qu
 
 def narrow(rows: QuerySet[Any], *more: str) -> QuerySet[Any]:
     """Fetch only what `to_row` reads, and `more`, which includes any annotation that is wanted."""
-    own = ("resource_id", "until") if rows.model is Revision else ()
+    own = ("resource_id", "until") if rows.model is Revision else ASSESSMENT_COLUMNS
     return rows.values_list(*dict.fromkeys((*ROW_FIELDS, *own, *more)), named=True)
 
 
@@ -91,8 +96,15 @@ def to_row(stored: Stored, kind: KindState, positions: Iterable[int] = ()) -> Ro
         since_exact=stored.since_exact,
         deadline=stored.deadline,
         last_known=unsure and not stored.deleted_at,
+        assessment=_assessment(stored),
         cells=tuple(cells[position] if position < len(cells) else None for position in positions),
     )
+
+
+def _assessment(stored: Stored) -> Assessment:
+    if hasattr(stored, "due_at"):
+        return Assessment(*_assessment_columns(stored))
+    return Assessment(due_at=None if stored.deleted_at else stored.deadline)
 
 
 def to_rows(stored: Iterable[Stored], kinds: Mapping[int, KindState]) -> list[Row]:

@@ -19,7 +19,6 @@ from resources.queries.scope import Scope
 from resources.reading.verdicts import Verdict
 
 OVERDUE = "overdue-"
-_DEGRADED = Q(rank=RANK[Verdict.DEGRADED])
 
 # One that depends on the present is a function of it, so that its query can be kept.
 Condition = Q | Callable[[datetime], Q]
@@ -28,6 +27,19 @@ Condition = Q | Callable[[datetime], Q]
 def times(now: datetime) -> dict[str, datetime]:
     """What these queries compare with. An object that waits since before `lasted` is stuck."""
     return {"now": now, "lasted": now - settings.STUCK_AFTER}
+
+
+def _degraded(now: datetime) -> Q:
+    return Q(degraded_until__gt=now)
+
+
+def _troubled(now: datetime, lasted: datetime) -> Q:
+    """Degraded or stuck, as `Assessment.trouble` has it. The cause is there for its index."""
+    return Q(cause__isnull=False) & (_degraded(now) | Q(waiting_since__lt=lasted))
+
+
+def _overdue(now: datetime) -> Q:
+    return Q(due_at__lt=now)
 
 
 @dataclass(frozen=True)
@@ -47,11 +59,11 @@ class Wanted:
 
         Each is annotated with its `problem` (the cause) and when that `began`.
         """
-        troubled = Q(cause__isnull=False) & (_DEGRADED | Q(since__lt=lasted))
+        troubled = _troubled(now, lasted)
         rows: QuerySet[Any] = self.resources()
         if overdue:
-            rows = rows.filter(~troubled, deadline__lt=now, deleted_at=None)
-            rows = rows.annotate(problem=_overdue_cause("crd"), began=F("deadline"))
+            rows = rows.filter(~troubled, _overdue(now))
+            rows = rows.annotate(problem=_overdue_cause("crd"), began=F("due_at"))
         else:
             rows = rows.filter(troubled).annotate(problem=F("cause"), began=F("since"))
         return rows.filter(*(one if isinstance(one, Q) else one(now) for one in self.conditions))
@@ -89,13 +101,14 @@ def longest_overdue(
 
 
 @prepared
-def stuck_counts(scope: Scope, *, lasted: datetime) -> QuerySet[Any]:
-    return _by_kind(scope, ~_DEGRADED & Q(cause__isnull=False, since__lt=lasted))
+def troubled_counts(scope: Scope, *, now: datetime, lasted: datetime) -> QuerySet[Any]:
+    troubled = _by_kind(scope, _troubled(now, lasted))
+    return troubled.annotate(degraded=Count("id", filter=_degraded(now)))
 
 
 @prepared
 def overdue_counts(scope: Scope, *, now: datetime) -> QuerySet[Any]:
-    overdue = _by_kind(scope, Q(deadline__lt=now, deleted_at=None))
+    overdue = _by_kind(scope, _overdue(now))
     return overdue.annotate(healthy=Count("id", filter=Q(rank=RANK[Verdict.HEALTHY])))
 
 

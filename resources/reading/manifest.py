@@ -11,6 +11,12 @@ Manifest = dict[str, Any]
 
 # Real objects nest some 20 levels. The JSON writer stops near 250, and Python's stack near 1,000.
 MAX_DEPTH = 100
+# Lists read a message for every row. The manifest keeps the whole text.
+MAX_MESSAGE = 4_096
+# Kubernetes allows 253 characters in a name; a reference is free text, and its name is indexed.
+MAX_NAME = 512
+# Later than any real time, and early enough to add to.
+FOREVER = datetime(9999, 1, 1, tzinfo=UTC)
 NOT_SPEC = ("apiVersion", "kind", "metadata", "status")
 
 
@@ -93,3 +99,8 @@ def too_deep(value: Manifest | list[Any], levels: int = MAX_DEPTH) -> bool:
 def without_nul(text: str) -> str:
     """PostgreSQL refuses NUL, so stored text has U+FFFD in its place."""
     return text.replace("\0", "\ufffd")
+
+
+def clean(text: str, limit: int) -> str:
+    """Fit for a text column."""
+    return without_nul(text if len(text) <= limit else f"{text[: limit - 1]}…")

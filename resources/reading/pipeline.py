@@ -15,27 +15,29 @@ from resources.reading.definition import Definition
 from resources.reading.keys import sort_key
 from resources.reading.manifest import (
     MAX_DEPTH,
+    MAX_MESSAGE,
+    MAX_NAME,
     Manifest,
     Unreadable,
     as_map,
     as_text,
     as_time,
+    clean,
     too_deep,
     without_nul,
 )
+from resources.reading.problems import held_since, may_be_a_problem, normal_states
 from resources.reading.profiles import Profile, Profiles
+from resources.reading.profiles.schema import Normal
 from resources.reading.redaction import Redactor
 from resources.reading.references import Reference, find_references
 from resources.reading.search import search_text
-from resources.reading.verdicts import Judgement, Verdict, judge
+from resources.reading.verdicts import WAITING, Judgement, Verdict, judge
 
 logger = logging.getLogger(__name__)
 
-# Lists read these for every row. The manifest keeps the whole text.
+# Lists read the cells of every row. The manifest keeps the whole text.
 MAX_CELL = 32_768
-MAX_MESSAGE = 4_096
-# Kubernetes allows 253 characters in a name; a reference is free text, and its name is indexed.
-MAX_NAME = 512
 
 # What stands in for an object that could not be read holds the reason under this key.
 UNREADABLE = "kindsight.unreadable"
@@ -62,6 +64,8 @@ class Reading:
     created_at: datetime | None
     labels: str
     judgement: Judgement
+    held_since: datetime | None  # The manifest proves that it has been waiting for this long.
+    normal: tuple[Normal, ...]
     cells: list[Cell]
     keys: list[str | None]
     references: list[Reference]
@@ -70,6 +74,11 @@ class Reading:
     digest: str
     spec_digest: str
     counters: tuple[str, ...]
+
+    @property
+    def series(self) -> str:
+        """Equal for the finished runs of a kind of which a later one replaces an earlier."""
+        return self.judgement.series and f"{self.namespace}/{self.judgement.series}"
 
     def means_the_same_as(self, text: str) -> bool:
         """Whether an earlier manifest differs from this one by no more than a heartbeat."""
@@ -132,6 +141,7 @@ class Reader:
         text = orjson.dumps(manifest)
         references = find_references(manifest, self.definition, profile)
         judgement = self._judge(manifest, profile)
+        waits = judgement.verdict in WAITING
         return Reading(
             uid=clean(as_text(metadata.get("uid")), MAX_NAME),
             namespace=clean(as_text(metadata.get("namespace")), MAX_NAME),
@@ -141,6 +151,8 @@ class Reader:
             created_at=as_time(metadata.get("creationTimestamp")),
             labels=label_text(_labels(metadata)),
             judgement=judgement,
+            held_since=held_since(judgement, manifest, self.definition) if waits else None,
+            normal=normal_states(profile, manifest) if may_be_a_problem(judgement) else (),
             cells=cells,
             keys=keys,
             references=[_clean_reference(reference) for reference in references],
@@ -170,11 +182,6 @@ class Reader:
             field=clean(found.field, MAX_MESSAGE),
             series=clean(found.series, MAX_NAME),
         )
-
-
-def clean(text: str, limit: int) -> str:
-    """Fit for a text column."""
-    return without_nul(text if len(text) <= limit else f"{text[: limit - 1]}…")
 
 
 def label_text(labels: Mapping[str, str]) -> str:

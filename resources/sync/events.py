@@ -1,18 +1,25 @@
 """Stores the Kubernetes Events that are about custom resources."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Set
-from datetime import datetime
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from functools import partial
 
 from django.db.models import QuerySet
 
-from resources.models import Body, Cluster, Event, Kind
+from resources.models import Body, Cluster, Event, Kind, Resource
 from resources.models.batches import BATCH, batches
-from resources.reading.manifest import Manifest, as_map, as_text, as_time, dig, group_of
-from resources.reading.pipeline import MAX_MESSAGE, MAX_NAME, Rules, clean
+from resources.models.rows import RANK
+from resources.reading.events import ObjectEvent, read_event
+from resources.reading.manifest import MAX_NAME, Manifest, as_map, as_text, clean, dig, group_of
+from resources.reading.pipeline import Rules
 from resources.reading.redaction import masks_in
+from resources.reading.verdicts import Verdict
+from resources.sync.kinds import reader_of
+from resources.sync.store import store_again
 
 _CHANGING = ["type", "reason", "message", "source", "count", "first_at", "last_at"]
+_NOTABLY = timedelta(minutes=2)
 
 
 def store_events(
@@ -29,13 +36,15 @@ def store_events(
         group = group_of(api_version) if api_version else groups.get(title, "")
         if (group, title) in kinds and not _crosses_namespaces(manifest):
             wanted.append((manifest, group, title, clean(as_text(about.get("uid")), MAX_NAME)))
-    masks = masks_by_uid(
-        Kind.objects.filter(cluster=cluster, title__in={title for _, _, title, _ in wanted}),
-        (uid for *_, uid in wanted),
-    )
+    named = Kind.objects.filter(cluster=cluster, title__in={title for _, _, title, _ in wanted})
+    masks = masks_by_uid(named, (uid for *_, uid in wanted))
     events = {}
+    lapses: dict[str, datetime] = {}
     for manifest, group, title, uid in wanted:
-        event = _event(manifest, now, rules, masks[uid])
+        told = read_event(manifest, now, partial(rules.redactor.text, masks=masks[uid]))
+        if told.keeps_failing():
+            lapses[uid] = max(told.lapses_at, lapses.get(uid, told.lapses_at))
+        event = _event(manifest, told)
         event.cluster, event.about_group, event.about_kind = cluster, group, title
         events[event.uid] = event
     Event.objects.bulk_create(
@@ -45,6 +54,7 @@ def store_events(
         unique_fields=["cluster", "uid"],
         update_fields=_CHANGING,
     )
+    _heed(named, lapses, now, rules)
     return len(events)
 
 
@@ -64,26 +74,28 @@ def _crosses_namespaces(event: Manifest) -> bool:
     return bool(own and other and own != other)
 
 
-def _event(manifest: Manifest, now: datetime, rules: Rules, masks: Set[str]) -> Event:
+def _event(manifest: Manifest, told: ObjectEvent) -> Event:
     def text(*keys: str) -> str:
         return clean(as_text(dig(manifest, *keys)), MAX_NAME)
 
-    def time(*keys: str) -> datetime | None:
-        return as_time(dig(manifest, *keys))
-
-    first = time("firstTimestamp") or time("eventTime") or time("metadata", "creationTimestamp")
-    count = dig(manifest, "series", "count") or manifest.get("count")
     about_namespace = text("involvedObject", "namespace")
     return Event(
         uid=text("metadata", "uid") or f"{about_namespace}/{text('metadata', 'name')}",
         about_uid=text("involvedObject", "uid"),
         about_namespace=about_namespace,
         about_name=text("involvedObject", "name"),
-        type=text("type"),
-        reason=rules.redactor.text(text("reason")),
-        message=clean(rules.redactor.text(as_text(manifest.get("message")), masks), MAX_MESSAGE),
-        source=text("reportingComponent") or text("source", "component"),
-        count=count if isinstance(count, int) and 0 < count < 2**63 else 1,
-        first_at=first or now,
-        last_at=time("series", "lastObservedTime") or time("lastTimestamp") or first or now,
+        **vars(told),
     )
+
+
+def _heed(kinds: QuerySet[Kind], lapses: dict[str, datetime], now: datetime, rules: Rules) -> None:
+    """Assess anew the waiting objects whose Warnings now count, or count for notably longer."""
+    waiting = [RANK[Verdict.PROGRESSING], RANK[Verdict.UNKNOWN]]
+    ids = defaultdict(list)
+    for some in batches(sorted(lapses)):
+        rows = Resource.objects.filter(kind__in=kinds, uid__in=some, rank__in=waiting)
+        for kind_id, pk, uid, until in rows.values_list("kind", "id", "uid", "degraded_until"):
+            if not until or lapses[uid] - until > _NOTABLY:
+                ids[kind_id].append(pk)
+    for kind in Kind.objects.filter(pk__in=ids).order_by("id"):
+        store_again(kind, ids[kind.pk], now, reader_of(kind, rules))

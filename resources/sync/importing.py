@@ -137,7 +137,7 @@ def _store_objects(
     stored, uids, names = 0, set(), set()
     for batch in batches(objects):
         readings = [reader.read(manifest) for manifest in batch]
-        stored += store(kind, readings, now, rules)
+        stored += store(kind, readings, now, reader)
         uids |= {reading.uid for reading in readings}
         names |= {(reading.namespace, reading.name) for reading in readings}
         progress(len(batch))

@@ -10,8 +10,8 @@ import orjson
 from resources.models import Cluster, Crd, CrdBody, Kind
 from resources.reading.columns import Column, printer_table
 from resources.reading.definition import Definition
-from resources.reading.manifest import Manifest
-from resources.reading.pipeline import MAX_MESSAGE, Reader, Rules, clean
+from resources.reading.manifest import MAX_MESSAGE, Manifest, clean
+from resources.reading.pipeline import Reader, Rules
 from resources.sync.store import live_uids, mark_deleted
 from resources.sync.writes import writing
 

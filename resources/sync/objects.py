@@ -144,7 +144,7 @@ class ObjectFeed(Feed):
             for page, readings in ahead:
                 with digesting(page):
                     readings = readings or [reader.read(item) for item in page.items()]
-                    self._take_page(page, readings, forget_cursor=not exact and not cursor)
+                    self._take_page(page, readings, reader, forget_cursor=not exact and not cursor)
                     missing -= {reading.uid for reading in readings}
                     readings.clear()  # or each list that waits for its next page would hold them
                 cursor = cursor or page.cursor
@@ -168,19 +168,18 @@ class ObjectFeed(Feed):
         deleted = [uid for uid, gone in {r.uid: gone for r, gone in changes}.items() if gone]
         with self.writing():
             now = timezone.now()
-            store(self._kind, [reading for reading, _ in changes], now, self.link.rules)
+            store(self._kind, [reading for reading, _ in changes], now, reader)
             mark_deleted(self._kind, deleted, now)
             self._save(notices[-1].cursor)
 
-    def _take_page(self, page: Page, readings: list[Reading], forget_cursor: bool) -> None:
+    def _take_page(
+        self, page: Page, readings: list[Reading], reader: Reader, forget_cursor: bool
+    ) -> None:
         with self.writing():
             # A watch from the old cursor would replay older states over what this list stores.
             if forget_cursor and not self._cursor_row().delete()[0]:
                 gaps.open_gaps(self._mirror.row(), gaps.UNFINISHED)
-            if (
-                store(self._kind, readings, timezone.now(), self.link.rules)
-                and self._kind.listed_at
-            ):
+            if store(self._kind, readings, timezone.now(), reader) and self._kind.listed_at:
                 gaps.open_gaps(self._mirror.row(), gaps.DIFFERED)
             if not self._kind.listed_at and page.total != self.total:
                 self.total = page.total

@@ -1,16 +1,17 @@
 """Decides what a change to one object writes: its row and, if it is meaningful, a revision."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 import orjson
 
 from resources.models import Change, Kind, Origin, Resource
+from resources.models.resources import ASSESSMENT_COLUMNS
 from resources.models.rows import RANK, StoredRow
 from resources.reading.causes import fingerprint
-from resources.reading.pipeline import Reading, Rules
-from resources.reading.verdicts import WAITING, Verdict
+from resources.reading.pipeline import Reader, Reading
+from resources.reading.problems import ALL_WELL, Assessment, Circumstances, assess
 from resources.sync import spells
 
 Values = dict[str, Any]
@@ -32,8 +33,9 @@ def plan_change(
     old: Resource | None,
     old_text: str,
     new: Reading,
+    around: Circumstances | None,
     now: datetime,
-    rules: Rules,
+    reader: Reader,
     reread: bool,
 ) -> Write:
     judgement = new.judgement
@@ -42,13 +44,20 @@ def plan_change(
     edited = bool(live and origin is Origin.CLUSTER and live.spec_digest != new.spec_digest)
     edited_at = now if edited else live.edited_at if live else None
     flipped = bool(live and live.verdict is not judgement.verdict)
-    # A new deadline is only a timestamp, but without a revision the past would look overdue.
-    renewed = bool(live and live.deadline != judgement.deadline)
+    # A new deadline is only a timestamp, but history has to show that the old one was missed.
+    renewed = bool(live and live.deadline != judgement.deadline and _has_missed(live, new, now))
     same = reread or (live and not renewed and new.means_the_same_as(old_text))
     meaningful = not live or flipped or not same
     # Workers' clocks may differ, and an object's revisions must stay in order.
     at = max(now, old.changed_at) if old else now
-    troubled = judgement.verdict is Verdict.DEGRADED or judgement.verdict in WAITING
+    since, exact = spells.since(live, new, edited_at, now)
+    assessment = ALL_WELL
+    if around:
+        # The first list finds verdicts of unknown age, which earlier Warnings may be about.
+        known = [since] if exact or since > (kind.first_listed_at or since) else []
+        changed_at = max(filter(None, [*known, edited_at]), default=None)
+        around = replace(around, since=since, changed_at=changed_at)
+        assessment = assess(judgement, reader.profile, new.normal, around)
     row = {
         "kind_id": kind.pk,
         "crd_id": kind.crd.pk,
@@ -63,7 +72,8 @@ def plan_change(
         "reason": judgement.reason,
         "message": judgement.message,
         "field": judgement.field,
-        **spells.since(live, judgement, edited_at, now),
+        "since": since,
+        "since_exact": exact,
         "deadline": judgement.deadline,
         "labels": new.labels,
         "cells": orjson.dumps(new.cells).decode(),
@@ -74,10 +84,11 @@ def plan_change(
         "definition_digest": old.definition_digest if old and reread else kind.definition_digest,
         "changed_at": old.changed_at if old and not meaningful else at,
         "edited_at": edited_at,
-        "cause": fingerprint(kind.crd.name, judgement, new.name, new.namespace)
-        if troubled
-        else None,
-        **spells.recovery(live, judgement.verdict, now, rules.stuck_after),
+        **_columns(assessment),
+        "cause": _cause(kind, new, assessment),
+        "series": new.series or None,
+        "finished_at": judgement.finished_at,
+        **spells.recovery(live, judgement.verdict, now, reader.rules.stuck_after, reread),
     }
     revision = {
         "at": at,
@@ -88,6 +99,23 @@ def plan_change(
         "minor": bool(live and not edited and not flipped),
     }
     return Write(old, row, revision if meaningful else None, new.search, new.text)
+
+
+def _has_missed(old: Resource, new: Reading, now: datetime) -> bool:
+    return any(time and time < now for time in (old.deadline, new.judgement.deadline))
+
+
+def _columns(assessment: Assessment) -> Values:
+    return {column: getattr(assessment, column) for column in ASSESSMENT_COLUMNS}
+
+
+def _cause(kind: Kind, new: Reading, found: Assessment) -> str | None:
+    if not (found.degraded_until or found.waiting_since):
+        return None
+    told = new.judgement
+    if found.warning_message:
+        told = replace(told, reason=found.warning_reason, message=found.warning_message)
+    return fingerprint(kind.crd.name, told, new.name, new.namespace)
 
 
 def _origin(kind: Kind, old: Resource | None, new: Reading, reread: bool) -> Origin:
@@ -114,6 +142,7 @@ def plan_deletion(old: Resource, now: datetime) -> Write:
         "deleted": True,
         "deleted_at": at,
         "changed_at": at,
+        **_columns(ALL_WELL),
         "cause": None,
         "recovered_at": None,
     }

@@ -8,7 +8,8 @@ from django.db.models import Exists, OuterRef
 
 from resources.models import CrdBody, Event, Kind, Pointer, Resource, Revision
 from resources.models.batches import batches
-from resources.reading.pipeline import MAX_MESSAGE, Reader, Rules, clean
+from resources.reading.manifest import MAX_MESSAGE, clean
+from resources.reading.pipeline import Reader, Rules
 from resources.sync.events import masks_by_uid
 from resources.sync.kinds import reader_of
 from resources.sync.rereading import redact_past, reread

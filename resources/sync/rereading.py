@@ -1,4 +1,4 @@
-"""Derives a kind's stored rows again, after its CRD or the rules have changed."""
+"""Derives a kind's stored rows again, after its CRD, the rules or the marks have changed."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -11,7 +11,9 @@ from resources.models import Body, Kind, Resource, Revision, RevisionBody, Searc
 from resources.models.batches import batches
 from resources.reading.pipeline import Reader, Rules
 from resources.reading.search import search_text
-from resources.sync.store import store
+from resources.sync.circumstances import shared_digest
+from resources.sync.kinds import reader_of
+from resources.sync.store import doubtful_ids, store_again
 from resources.sync.writes import update, writing
 
 
@@ -24,15 +26,26 @@ def reread(kind: Kind, reader: Reader, now: datetime) -> None:
     rules = reader.rules
     for ids in _id_batches(Resource.objects.filter(kind=kind, deleted_at=None)):
         with writing():
-            current = Resource.objects.select_for_update(of=["self"]).filter(deleted_at=None)
-            rows = current.filter(pk__in=ids, body__isnull=False).select_related("body")
-            readings = [reader.read(orjson.loads(row.body.manifest)) for row in rows]
-            store(kind, readings, now, rules, reread=True)
+            store_again(kind, ids, now, reader)
     if not kind.read_digest.startswith(f"{kind.definition_digest} "):
         _rewrite_past(kind, reader, redact=False)
     kind.read_digest = _digest(kind, rules)
     with writing():
         kind.save(update_fields=["read_digest"])
+
+
+def reassess(kinds: QuerySet[Kind], rules: Rules, now: datetime) -> None:
+    """Bring problems up to date with the marks, and with what other clusters show of each kind."""
+    for kind in kinds.select_related("crd", "cluster"):
+        if (digest := shared_digest(kind)) == kind.assessed_digest:
+            continue
+        if doubtful := doubtful_ids(kind):
+            reader = reader_of(kind, rules)
+            for ids in batches(doubtful):
+                with writing():
+                    store_again(kind, ids, now, reader)
+        with writing():
+            Kind.objects.filter(pk=kind.pk).update(assessed_digest=digest)
 
 
 def redact_past(kind: Kind, reader: Reader) -> int:

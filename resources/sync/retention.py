@@ -13,7 +13,7 @@ from resources.models import DegradedDelta, Event, Gap, Kind, Resource, Revision
 from resources.models.batches import batches
 from resources.models.tallies import step_of
 from resources.sync.kinds import reader_of
-from resources.sync.rereading import is_outdated, reread
+from resources.sync.rereading import is_outdated, reassess, reread
 from resources.sync.rules import current_rules
 from resources.sync.writes import update, writing
 
@@ -21,16 +21,18 @@ from resources.sync.writes import update, writing
 maintained = Signal()
 
 _BATCH = 200
+_FOLLOWED = timedelta(minutes=10)
 _KEEP_PLOT = timedelta(days=2)
 
 
 def maintain(now: datetime) -> None:
     prune(now)
-    # No poller looks after imported kinds, and they too must follow a change of the rules.
+    # Kinds that nothing follows, as in a dump or a lost cluster, must get new rules too.
     rules = current_rules()
-    for kind in Kind.objects.filter(cluster__imported=True).select_related("crd"):
+    for kind in Kind.objects.exclude(confirmed_at__gt=now - _FOLLOWED, cluster__imported=False):
         if is_outdated(kind, rules):
             reread(kind, reader_of(kind, rules), now)
+    reassess(Kind.objects.all(), rules, now)
     maintained.send(sender=None, now=now)
 
 

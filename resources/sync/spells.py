@@ -4,34 +4,42 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from resources.models import Resource
-from resources.reading.verdicts import WAITING, Judgement, Verdict
+from resources.reading.pipeline import Reading
+from resources.reading.problems import Trouble
+from resources.reading.verdicts import Verdict
+
+NO_SPELL = {"problem_reason": "", "problem_since": None, "recovered_at": None}
 
 
 def since(
-    old: Resource | None, judgement: Judgement, edited_at: datetime | None, now: datetime
-) -> dict[str, Any]:
-    proven = judgement.since
+    old: Resource | None, new: Reading, edited_at: datetime | None, now: datetime
+) -> tuple[datetime, bool]:
+    """When the verdict began, and whether the manifest proves that. If not, it may be older."""
+    verdict, proven = new.judgement.verdict, new.judgement.since
     # A condition's transition time moves only when True and False flip. After an edit of a failing
     # object, "Ready=False, Updating" still has the time of the failure, and would look stuck.
-    if judgement.verdict is Verdict.PROGRESSING and proven and edited_at and proven < edited_at:
-        proven = None
-    if proven:
-        return {"since": min(proven, now), "since_exact": True}
-    if old and old.verdict is judgement.verdict:
-        return {"since": old.since, "since_exact": old.since_exact}
-    return {"since": now, "since_exact": False}
+    edit = max(filter(None, (edited_at, new.held_since)), default=None)
+    if proven and not (verdict is Verdict.PROGRESSING and edit and proven < edit):
+        return min(proven, now), True
+    if old and old.verdict is verdict:
+        return old.since, old.since_exact
+    return (now if old else min(new.held_since or now, now)), False
 
 
 def recovery(
-    old: Resource | None, verdict: Verdict, now: datetime, stuck_after: timedelta
+    old: Resource | None, verdict: Verdict, now: datetime, stuck_after: timedelta, reread: bool
 ) -> dict[str, Any]:
     if old is None:
-        return {"problem_reason": "", "problem_since": None, "recovered_at": None}
+        return NO_SPELL
     reason, began, recovered = old.problem_reason, old.problem_since, old.recovered_at
-    stuck = old.verdict in WAITING and now - old.since > stuck_after
-    if old.verdict is Verdict.DEGRADED or stuck:
+    if reread:
+        # What new rules call well has not recovered: it was no problem.
+        if not recovered and verdict is not old.verdict:
+            return NO_SPELL
+    elif old.assessment.trouble(now, stuck_after) in (Trouble.DEGRADED, Trouble.STUCK):
         # A spell goes on through "progressing", on the way from degraded to healthy.
-        reason, began, recovered = old.reason, began if began and not recovered else old.since, None
+        began = began if began and not recovered else old.since
+        reason, recovered = old.warning_reason or old.reason, None
     if began and not recovered and verdict is Verdict.HEALTHY:
         recovered = now
     return {"problem_reason": reason, "problem_since": began, "recovered_at": recovered}

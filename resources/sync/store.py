@@ -4,6 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
+import orjson
+from django.db.models import Q
+from django.dispatch import Signal
+
 from resources.models import (
     Body,
     DegradedDelta,
@@ -18,21 +22,51 @@ from resources.models import (
 from resources.models.batches import batches
 from resources.models.rows import RANK
 from resources.models.tallies import step_of
-from resources.reading.pipeline import Reading, Rules
+from resources.reading.pipeline import Reader, Reading
 from resources.reading.verdicts import Verdict
+from resources.sync.circumstances import circumstances_of
 from resources.sync.plans import ROW_COLUMNS, Write, plan_change, plan_deletion
 from resources.sync.writes import add_counts, insert, update
 
 _POINTER = ("owner", "path", "group", "kind", "namespace", "name", "uid")
 
+# Sent with `causes`, a list of (resource id, old, new), when the same objects are worded anew.
+reworded = Signal()
 
-def store(
-    kind: Kind, readings: Sequence[Reading], now: datetime, rules: Rules, *, reread: bool = False
+
+def store(kind: Kind, readings: Sequence[Reading], now: datetime, reader: Reader) -> int:
+    """Store objects in the order given, and return how many differed from what was stored."""
+    return _store(kind, readings, now, reader, reread=False) if readings else 0
+
+
+def store_again(kind: Kind, ids: Sequence[int], now: datetime, reader: Reader) -> None:
+    """Derive live objects' rows from their stored manifests, under today's rules and evidence."""
+    _lock(kind)
+    for some in batches(ids):
+        bodies = Body.objects.filter(pk__in=some, resource__deleted_at=None)
+        texts = bodies.values_list("manifest", flat=True)
+        _store(kind, [reader.read(orjson.loads(text)) for text in texts], now, reader, reread=True)
+
+
+def doubtful_ids(kind: Kind) -> list[int]:
+    """The objects that may be a problem, given other circumstances."""
+    doubtful = Q(rank__lte=RANK[Verdict.UNKNOWN]) | Q(deadline__isnull=False)
+    rows = Resource.objects.filter(doubtful, kind=kind, deleted_at=None)
+    return list(rows.order_by("id").values_list("id", flat=True))
+
+
+def _lock(kind: Kind) -> bool:
+    """Lets one transaction at a time write a kind's objects. Returns its `has_reported`."""
+    row = Kind.objects.select_for_update(no_key=True).filter(pk=kind.pk)
+    return any(row.values_list("has_reported", flat=True))
+
+
+def _store(
+    kind: Kind, readings: Sequence[Reading], now: datetime, reader: Reader, reread: bool
 ) -> int:
-    """Store objects in the order given, and return how many differed from what was stored.
-
-    `reread` says that these are the stored manifests under new rules, and not news of the cluster.
-    """
+    if not _lock(kind) and any(reading.judgement.reported for reading in readings):
+        Kind.objects.filter(pk=kind.pk).update(has_reported=True)
+        store_again(kind, doubtful_ids(kind), now, reader)
     changed = 0
     for batch in _distinct_batches(readings):
         known = Resource.objects.filter(kind=kind, uid__in=batch)
@@ -49,9 +83,19 @@ def store(
         if stale := [old.pk for old, _ in news if old]:
             texts = dict(Body.objects.filter(pk__in=stale).values_list("pk", "manifest"))
             Pointer.objects.filter(resource__in=stale).delete()
+        around = circumstances_of(kind, [new for _, new in news])
         writes = [
-            plan_change(kind, old, texts[old.pk] if old else "", reading, now, rules, reread)
-            for old, reading in news
+            plan_change(
+                kind,
+                old,
+                texts[old.pk] if old else "",
+                new,
+                around.get(new.uid),
+                now,
+                reader,
+                reread,
+            )
+            for old, new in news
         ]
         ids = _write(kind, writes, now)
         insert(
@@ -63,12 +107,31 @@ def store(
             ],
         )
         changed += len(writes)
+        if reread:
+            _tell_of_new_causes(writes)
+        _end_failed_runs(kind, [new for _, new in news], now, reader)
     return changed
+
+
+def _tell_of_new_causes(writes: Sequence[Write]) -> None:
+    causes = [(w.old.pk, w.old.cause, w.row["cause"]) for w in writes if w.old]
+    if causes := [(pk, old, new) for pk, old, new in causes if old and new and old != new]:
+        reworded.send(sender=None, causes=causes)
+
+
+def _end_failed_runs(kind: Kind, news: Sequence[Reading], now: datetime, reader: Reader) -> None:
+    succeeded = {n.series for n in news if n.series and n.judgement.verdict is Verdict.HEALTHY}
+    if succeeded:
+        failed = Resource.objects.filter(
+            kind=kind, series__in=succeeded, rank=RANK[Verdict.DEGRADED], degraded_until__gt=now
+        )
+        store_again(kind, list(failed.values_list("id", flat=True)), now, reader)
 
 
 def mark_deleted(kind: Kind, uids: Collection[str], now: datetime) -> None:
     """Mark objects as deleted. They stay readable, as they last were."""
     for batch in batches(list(uids)):
+        _lock(kind)
         gone = Resource.objects.filter(kind=kind, uid__in=batch, deleted_at=None)
         _write(
             kind, [plan_deletion(old, now) for old in gone.select_related("body", "search")], now
@@ -117,6 +180,13 @@ def _write(kind: Kind, writes: Sequence[Write], now: datetime) -> dict[str, int]
 
 
 def _write_revisions(writes: dict[int, Write]) -> None:
+    # A deadline that moves on in good time makes no revision, and the past must not look overdue.
+    moved = [
+        {"deadline": write.row["deadline"], "resource_id": pk}
+        for pk, write in writes.items()
+        if write.old and not write.revision and write.old.deadline != write.row["deadline"]
+    ]
+    update(Revision, moved, only='"until" IS NULL')
     revisions = {pk: write.revision for pk, write in writes.items() if write.revision}
     if not revisions:
         return

@@ -61,7 +61,7 @@ class Mirror:
         reader = reader_of(kind, self.rules)
         with writing():
             readings = [reader.read(manifest) for manifest in manifests]
-            return store(kind, readings, at or timezone.now(), self.rules)
+            return store(kind, readings, at or timezone.now(), reader)
 
     def delete(self, kind, *manifests, at=None):
         with writing():

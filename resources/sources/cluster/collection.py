@@ -93,6 +93,7 @@ class Collection:
     plural: str
     namespace: str = ""  # empty for all
     divisible: bool = False  # whether it spans namespaces that could be listed one by one
+    fields: str = ""  # a field selector for its lists
 
     def __post_init__(self) -> None:
         # Secrets are in the core group.
@@ -166,7 +167,8 @@ class Collection:
 
     def _fetch(self, client: Client, query: Manifest) -> bytes:
         try:
-            return client.read(self.path, query)
+            selector = {"fieldSelector": self.fields} if self.fields else {}
+            return client.read(self.path, query | selector)
         except ClusterError as error:
             if error.status == HTTPStatus.FORBIDDEN:
                 raise ClusterError(self._missing_rule(), error.status) from None

@@ -1,13 +1,14 @@
 """Reads a cluster once, with no database."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from http import HTTPStatus
 
 from resources.reading.definition import Definition
 from resources.reading.manifest import Manifest, dig
 from resources.sources.cluster.client import Client
-from resources.sources.cluster.collection import collections_of
+from resources.sources.cluster.collection import EVENTS, collections_of
 from resources.sources.cluster.discovery import at_version, definitions_and_crds
 from resources.sources.cluster.errors import ClusterError
 from resources.sources.cluster.fallbacks import readable_version
@@ -30,6 +31,14 @@ def snapshot(target: Target) -> Iterator[KindSnapshot]:
             version = readable_version(client, definition, target.namespaces)
             definition = at_version(definition, crd, version or definition.version)
         yield KindSnapshot(definition, _objects(client, definition, target))
+
+
+def warning_events(target: Target) -> Iterator[Manifest]:
+    """Events only add evidence, so an account that may not list them goes without."""
+    client = Client(Login(target))
+    for collection in replace(EVENTS, fields="type=Warning").within(target.namespaces):
+        with suppress(ClusterError):
+            yield from collection.items(client)
 
 
 def unserved(definition: Definition) -> ClusterError:

@@ -1,0 +1,71 @@
+"""A Kubernetes Event about an object, and whether it shows that the object keeps failing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from resources.reading.manifest import (
+    FOREVER,
+    MAX_MESSAGE,
+    MAX_NAME,
+    Manifest,
+    as_text,
+    as_time,
+    clean,
+    dig,
+)
+from resources.reading.verdicts.classify.words import FAULTS, prose_sense, sense, while_waiting
+
+REPEATS = 3
+REPEATED_FOR = timedelta(minutes=1)
+# client-go lets one Event through in five minutes after a burst, and few back-offs reach an hour.
+_SHORTEST_SILENCE, _LONGEST_SILENCE = timedelta(minutes=10), timedelta(hours=1)
+_CONFLICT = "the object has been modified"
+
+
+@dataclass(frozen=True)
+class ObjectEvent:
+    type: str
+    reason: str
+    message: str
+    source: str
+    count: int
+    first_at: datetime
+    last_at: datetime
+
+    def keeps_failing(self, since: datetime | None = None) -> bool:
+        """Whether it is a Warning of a failure that has gone on repeating `since` a time."""
+        first = max(self.first_at, since or self.first_at)
+        if self.type != "Warning" or self.count < REPEATS or self.last_at - first < REPEATED_FOR:
+            return False
+        signals = (sense(self.reason), prose_sense(self.message), while_waiting(self.message))
+        # Controllers lose a race for a write now and then, and retry.
+        return any(one in FAULTS for one in signals) and _CONFLICT not in self.message
+
+    @property
+    def lapses_at(self) -> datetime:
+        """Retries back off exponentially, so the next is about as far off as the first is past."""
+        silence = min(max(self.last_at - self.first_at, _SHORTEST_SILENCE), _LONGEST_SILENCE)
+        return min(self.last_at, FOREVER) + silence
+
+
+def read_event(manifest: Manifest, now: datetime, redact: Callable[[str], str]) -> ObjectEvent:
+    """An Event that states no time gets `now`."""
+
+    def text(*keys: str) -> str:
+        return as_text(dig(manifest, *keys))
+
+    def time(*keys: str) -> datetime | None:
+        return as_time(dig(manifest, *keys))
+
+    first = time("firstTimestamp") or time("eventTime") or time("metadata", "creationTimestamp")
+    count = dig(manifest, "series", "count") or manifest.get("count")
+    return ObjectEvent(
+        type=clean(text("type"), MAX_NAME),
+        reason=clean(redact(text("reason")), MAX_NAME),
+        message=clean(redact(text("message")), MAX_MESSAGE),
+        source=clean(text("reportingComponent") or text("source", "component"), MAX_NAME),
+        count=count if isinstance(count, int) and 0 < count < 2**63 else 1,
+        first_at=first or now,
+        last_at=time("series", "lastObservedTime") or time("lastTimestamp") or first or now,
+    )

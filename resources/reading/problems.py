@@ -1,0 +1,172 @@
+"""The one definition of a problem, for triage, `check`, metrics and the overview.
+
+`assess` reads no clock. It gives the times between which an object needs a person, and those are
+compared with the clock when someone asks, so that a sync that has died leaves nothing green.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from resources.reading.definition import Definition
+from resources.reading.events import ObjectEvent
+from resources.reading.manifest import FOREVER, Manifest, as_map, as_time, dig, maps_in
+from resources.reading.profiles import Profile
+from resources.reading.profiles.schema import Normal
+from resources.reading.verdicts import WAITING, Judgement, Verdict
+from resources.reading.verdicts.checks import all_hold
+
+FAILED_RUNS_COUNT_FOR = timedelta(days=1)
+
+NEVER_FILLED = "No object of this kind has reported an outcome, so none is expected."
+OPTIONAL = "Objects of this kind need not report an outcome."
+OLD_RUN = "It is a run that failed more than a day ago."
+REPLACED_RUN = "A later run has succeeded."
+
+
+class Trouble(StrEnum):
+    DEGRADED = "degraded"
+    STUCK = "stuck"
+    OVERDUE = "overdue"
+
+
+@dataclass(frozen=True, slots=True)
+class Assessment:
+    """When an object is a problem. Each field is a column of its row."""
+
+    degraded_until: datetime | None = None
+    waiting_since: datetime | None = None  # It is stuck once this is long enough ago.
+    due_at: datetime | None = None
+    promise: str = ""  # what to say once it is overdue
+    # A Warning that keeps coming explains a wait better than the status does.
+    warning_reason: str = ""
+    warning_message: str = ""
+    excuse: str = ""  # why it is no problem, at a time when it is none
+
+    def trouble(self, now: datetime, stuck_after: timedelta) -> Trouble | None:
+        """queries/troubled.py makes the same comparisons in SQL."""
+        if self.degraded_until and self.degraded_until > now:
+            return Trouble.DEGRADED
+        if self.is_stuck(now, stuck_after):
+            return Trouble.STUCK
+        return Trouble.OVERDUE if self.is_overdue(now) else None
+
+    def excuse_at(self, now: datetime, stuck_after: timedelta) -> str:
+        return "" if not self.excuse or self.trouble(now, stuck_after) else self.excuse
+
+    def is_stuck(self, now: datetime, stuck_after: timedelta) -> bool:
+        return bool(self.waiting_since and self.waiting_since < now - stuck_after)
+
+    def is_overdue(self, now: datetime) -> bool:
+        return bool(self.due_at and self.due_at < now)
+
+
+ALL_WELL = Assessment()
+
+
+@dataclass(frozen=True, slots=True)
+class Circumstances:
+    """The evidence that lies outside the object."""
+
+    since: datetime | None = None  # when its verdict began, or the latest time that it may have
+    # Warnings from before this time are about an earlier spec or verdict.
+    changed_at: datetime | None = None
+    events: Sequence[ObjectEvent] = ()
+    siblings_report: bool = False
+    succeeded_at: datetime | None = None  # when the latest successful run of its series finished
+    marks: Sequence[Normal] = ()
+
+
+def may_be_a_problem(judgement: Judgement) -> bool:
+    troubled = judgement.verdict is Verdict.DEGRADED or judgement.verdict in WAITING
+    return troubled or judgement.deadline is not None
+
+
+def assess(
+    judgement: Judgement, profile: Profile, normal: Sequence[Normal], around: Circumstances
+) -> Assessment:
+    """`normal` is the result of `normal_states`."""
+    verdict, states = judgement.verdict, (*around.marks, *normal)
+    warning = _repeated_warning(verdict, around)
+    reasons = (judgement.reason, warning.reason) if warning else (judgement.reason,)
+    degraded_until = waiting_since = None
+    excuse = ""
+    if verdict is Verdict.DEGRADED or verdict in WAITING:
+        excuse = _why_normal(states, verdict, reasons)
+    if excuse:
+        warning = None
+    elif verdict is Verdict.DEGRADED:
+        degraded_until, excuse = _end_of_failure(judgement, around)
+    elif verdict in WAITING:
+        excuse = _why_no_outcome(profile, around) if judgement.missing else ""
+        waiting_since = None if excuse else around.since
+        degraded_until = warning.lapses_at if warning else None
+    may_be_late = _why_normal(states, Trouble.OVERDUE, ()) if judgement.deadline else ""
+    return Assessment(
+        degraded_until=degraded_until,
+        waiting_since=waiting_since,
+        due_at=None if may_be_late else judgement.deadline,
+        promise=judgement.promise,
+        warning_reason=warning.reason if warning else "",
+        warning_message=warning.message if warning else "",
+        excuse=excuse or may_be_late,
+    )
+
+
+def normal_states(profile: Profile, manifest: Manifest) -> tuple[Normal, ...]:
+    """The profile's normal states whose checks hold for this object."""
+    return tuple(state for state in profile.normal if all_hold(state.when, manifest))
+
+
+def held_since(judgement: Judgement, manifest: Manifest, definition: Definition) -> datetime | None:
+    """A time since which a waiting object has surely had its verdict, by its manifest alone."""
+    writes = [
+        (time, as_map(entry.get("fieldsV1")))
+        for entry in maps_in(dig(manifest, "metadata", "managedFields"))
+        if (time := as_time(entry.get("time")))
+    ]
+    if judgement.since:
+        # A condition keeps its time through an edit, and a fresh edit must not look stuck.
+        edits = [time for time, fields in writes if "f:spec" in fields]
+        progressing = judgement.verdict is Verdict.PROGRESSING
+        return max([judgement.since, *edits]) if progressing else judgement.since
+    if not manifest.get("status") and definition.schema is not None:
+        return as_time(dig(manifest, "metadata", "creationTimestamp"))
+    # A verdict follows from the manifest alone, so it has held since anyone last wrote to that.
+    return max((time for time, _ in writes), default=None)
+
+
+def _why_normal(states: Sequence[Normal], verdict: str, reasons: Sequence[str]) -> str:
+    for state in states:
+        if state.verdict in ("", verdict) and (not state.reason or state.reason in reasons):
+            return state.why
+    return ""
+
+
+def _why_no_outcome(profile: Profile, around: Circumstances) -> str:
+    if profile.outcome in ("optional", "none"):
+        return OPTIONAL
+    return "" if profile.outcome == "promised" or around.siblings_report else NEVER_FILLED
+
+
+def _end_of_failure(judgement: Judgement, around: Circumstances) -> tuple[datetime | None, str]:
+    """Until when a degraded object is a problem, and why it is none after that."""
+    if not (finished_at := judgement.finished_at):
+        return FOREVER, ""
+    if around.succeeded_at and around.succeeded_at > finished_at:
+        return None, REPLACED_RUN
+    # An object that failed after its last operation had finished is no run that failed.
+    if judgement.since and judgement.since - finished_at > timedelta(minutes=10):
+        return FOREVER, ""
+    return min(finished_at, FOREVER) + FAILED_RUNS_COUNT_FOR, OLD_RUN
+
+
+def _repeated_warning(verdict: Verdict, around: Circumstances) -> ObjectEvent | None:
+    if verdict is not Verdict.PROGRESSING and verdict is not Verdict.UNKNOWN:
+        return None
+    repeated = [event for event in around.events if event.keeps_failing(around.changed_at)]
+    # Of several that take turns, the first stays the explanation for as long as it keeps coming.
+    latest = min(max((event.last_at for event in repeated), default=FOREVER), FOREVER)
+    current = (event for event in repeated if event.lapses_at > latest)
+    return min(current, key=lambda event: (event.first_at, event.message), default=None)

@@ -1,0 +1,72 @@
+"""Looks up the evidence outside an object that decides whether it is a problem."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import fields
+from datetime import datetime
+
+from django.db.models import Max
+
+from resources.models import Event, Kind, Mark, Resource
+from resources.models.rows import RANK
+from resources.reading.events import REPEATS, ObjectEvent
+from resources.reading.pipeline import Reading
+from resources.reading.problems import Circumstances, may_be_a_problem
+from resources.reading.verdicts import WAITING, Verdict
+
+_EVENT_COLUMNS = [field.name for field in fields(ObjectEvent)]
+
+
+def circumstances_of(kind: Kind, readings: Sequence[Reading]) -> dict[str, Circumstances]:
+    """By uid, for those that may be a problem. Their times are left for the store to fill in."""
+    doubtful = [one for one in readings if may_be_a_problem(one.judgement)]
+    if not doubtful:
+        return {}
+    marks = [mark.as_normal() for mark in _marks(kind)]
+    siblings = any(one.judgement.missing for one in doubtful) and _siblings_report(kind)
+    warnings = _warnings(kind, [one.uid for one in doubtful if one.judgement.verdict in WAITING])
+    successes = _successes(kind, {one.series for one in doubtful if one.series})
+    return {
+        one.uid: Circumstances(
+            events=warnings.get(one.uid, ()),
+            siblings_report=siblings,
+            succeeded_at=successes.get(one.series),
+            marks=marks,
+        )
+        for one in doubtful
+    }
+
+
+def shared_digest(kind: Kind) -> str:
+    """Changes with the circumstances that all of a kind's objects share."""
+    marks = (f"{mark.pk}@{mark.made_at.timestamp()}" for mark in _marks(kind))
+    return " ".join([*marks, *["siblings"] * _siblings_report(kind)])
+
+
+def _marks(kind: Kind) -> list[Mark]:
+    return list(Mark.objects.filter(crd=kind.crd.name).order_by("id"))
+
+
+def _siblings_report(kind: Kind) -> bool:
+    # Under another definition, another release of the operator is at work.
+    alike = Kind.objects.filter(crd=kind.crd, definition_digest=kind.definition_digest)
+    return alike.filter(has_reported=True).exists()
+
+
+def _warnings(kind: Kind, uids: Sequence[str]) -> dict[str, list[ObjectEvent]]:
+    found = defaultdict(list)
+    if uids:
+        repeated = Event.objects.filter(about_uid__in=uids, type="Warning", count__gte=REPEATS)
+        for cluster, uid, *event in repeated.values_list("cluster", "about_uid", *_EVENT_COLUMNS):
+            # Filtered here, or SQLite would read all of the cluster's Events.
+            if cluster == kind.cluster_id:
+                found[uid].append(ObjectEvent(*event))
+    return found
+
+
+def _successes(kind: Kind, series: set[str]) -> dict[str, datetime]:
+    """Deleted runs count too: many operators remove a success sooner than a failure."""
+    if not series:
+        return {}
+    runs = Resource.objects.filter(kind=kind, series__in=series, rank=RANK[Verdict.HEALTHY])
+    return dict(runs.values_list("series").annotate(Max("finished_at")))
