@@ -1,4 +1,4 @@
-# Argo CD
+# Argo CD. Checked against the v1alpha1 types of Application and ApplicationSet.
 - group: argoproj.io
   kind: Application
   rules:
@@ -37,6 +37,13 @@
       verdict: progressing
       message: What runs is healthy, but differs from the source.
     - {when: {status.health.status: Healthy}, verdict: healthy}
+  normal:
+    - &drift
+      reason: OutOfSync
+      when: {spec.syncPolicy.automated.selfHeal: {present: false}}
+      why: Without self-healing, a difference stays until the next sync. A sync that fails is a problem.
+    - {<<: *drift, when: {spec.syncPolicy.automated.selfHeal: false}}
+    - {<<: *drift, when: {spec.syncPolicy.automated.enabled: false}}
   ignore: [status.resources, status.operationState, status.sync]
   counters: [status.reconciledAt]
   facts:
@@ -56,5 +63,4 @@
 
 - group: argoproj.io
   kind: AppProject
-  rules:
-    - {when: {kind: AppProject}, verdict: none}
+  outcome: none

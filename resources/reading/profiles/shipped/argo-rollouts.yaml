@@ -1,4 +1,4 @@
-# Argo Rollouts
+# Argo Rollouts. Checked against utils/rollout/rolloututil.go and the v1alpha1 type of Experiment.
 - group: argoproj.io
   kind: Rollout
   # The phase sums up conditions whose reasons, such as RolloutHealthy, are the same either way.
@@ -17,6 +17,13 @@
       verdict: suspended
       reason: Paused
       messageFrom: status.pauseConditions.reason
+  normal:
+    - &analysis
+      verdict: progressing
+      when: {status.canary.currentStepAnalysisRunStatus.status: Running}
+      why: It waits for an analysis, which takes as long as its spec says.
+    - {<<: *analysis, when: {status.blueGreen.prePromotionAnalysisRunStatus.status: Running}}
+    - {<<: *analysis, when: {status.blueGreen.postPromotionAnalysisRunStatus.status: Running}}
   facts:
     Step: status.currentStepIndex
     Stable revision: status.stableRS
@@ -28,12 +35,13 @@
   kind: [AnalysisRun, Experiment]
   phases:
     Running: progressing
-  # A run tolerates failed measurements up to its limits.
-  ignore: [status.metricResults, status.runSummary, status.dryRunSummary]
+  # The phase sums these up, and a run tolerates failed measurements up to its limits.
+  ignore: [status.analysisRuns, status.conditions, status.dryRunSummary, status.metricResults, status.runSummary, status.templateStatuses]
+  normal:
+    - when: {metadata.ownerReferences.kind: [Experiment, Rollout]}
+      why: It is a step of its owner, which raises the problem. Old ones are kept as history.
+    - {when: {status.phase: Running}, why: It runs for as long as its spec says.}
 
 - group: argoproj.io
   kind: [AnalysisTemplate, ClusterAnalysisTemplate]
-  rules:
-    - when:
-        status: {present: false}
-      verdict: none
+  outcome: none

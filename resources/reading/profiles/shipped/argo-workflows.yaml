@@ -1,12 +1,28 @@
-# Argo Workflows
+# Argo Workflows. Checked against the list of its CRDs, the v1alpha1 conditions and phases, and
+# workflow/cron/operator.go.
 - group: argoproj.io
   kind: Workflow
   conditions:
     PodRunning: ignored
+    MetricsError: ignored
   phases:
     Running: progressing
   # A step may fail and be retried in a workflow that succeeds.
   ignore: [status.nodes, status.storedTemplates, status.storedWorkflowTemplateSpec]
+  normal:
+    - verdict: progressing
+      when:
+        status.conditions[?(@.type=="PodRunning")].status: true
+      why: One of its steps is at work, and a workflow may run for hours.
+    - verdict: progressing
+      when:
+        status.nodes.*['type']: Suspend
+      why: It has a step that waits for a person or a timer.
+    - {verdict: degraded, when: {spec.shutdown: {present: true}}, why: It was told to stop.}
+  run:
+    series:
+      - metadata.labels.workflows\.argoproj\.io/cron-workflow
+      - spec.workflowTemplateRef.name
   counters: [status.resourcesDuration]
   facts:
     Progress: status.progress
@@ -15,8 +31,17 @@
     Template: spec.workflowTemplateRef.name
 
 - group: argoproj.io
-  kind: [WorkflowTemplate, ClusterWorkflowTemplate]
-  rules:
-    - when:
-        status: {present: false}
-      verdict: none
+  kind: CronWorkflow
+  # It has conditions only while something is wrong, and early releases write no phase.
+  outcome: none
+  counters: [status.failed, status.succeeded]
+  facts:
+    Schedule: spec.schedule
+    Schedules: spec.schedules
+    Last run: status.lastScheduledTime
+
+- group: argoproj.io
+  kind: [ClusterWorkflowTemplate, WorkflowArtifactGCTask, WorkflowEventBinding, WorkflowTaskResult, WorkflowTaskSet, WorkflowTemplate]
+  outcome: none
+  # What a task reports is copied to its Workflow, which decides whether to retry.
+  ignore: [status]

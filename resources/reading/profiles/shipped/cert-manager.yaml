@@ -1,4 +1,5 @@
-# cert-manager
+# cert-manager and trust-manager. Checked against the v1 types of CertificateRequest and Order, the
+# readiness and challenge controllers, and trust-manager's pkg/bundle/bundle.go.
 - group: cert-manager.io
   kind: Certificate
   rules:
@@ -25,7 +26,14 @@
         status.conditions[?(@.type=="Issuing")].status: true
       verdict: progressing
       condition: Issuing
+    # Issuing and Ready have a controller each, so Ready is alone just before and after an issuance.
+    - when:
+        status.conditions[?(@.type=="Ready")].reason: [DoesNotExist, MissingData, RequestChanged, SecretMismatch]
+      verdict: progressing
+      condition: Ready
   deadline: status.notAfter
+  due:
+    - {at: status.renewalTime, what: Its renewal}
   references:
     - {path: spec.secretName, group: "", kind: Secret}
   facts:
@@ -36,9 +44,29 @@
     Secret: spec.secretName
     Failed attempts: status.failedIssuanceAttempts
 
+- group: [cert-manager.io, acme.cert-manager.io]
+  kind: [CertificateRequest, Order]
+  # A failure is final, and the next attempt is another object.
+  run: {finished: status.failureTime}
+
 - group: acme.cert-manager.io
-  kind: [Order, Challenge]
+  kind: Order
   phases:
     # In ACME, an order is ready when it can be finalized, and valid when it has been.
     ready: progressing
   ignore: [status.authorizations]
+
+- group: acme.cert-manager.io
+  kind: Challenge
+  rules:
+    # Until the proof is presented, only an error fills in the reason. The state stays pending.
+    - when: {status.state: pending, status.presented: false, status.reason: {present: true}}
+      verdict: degraded
+      reason: PresentError
+      messageFrom: status.reason
+    # The self check is refused, or finds nothing, until the solver is up and DNS has caught up.
+    - when: {status.state: pending, status.presented: true}
+      verdict: progressing
+      reason: AwaitingPropagation
+      messageFrom: status.reason
+      message: The proof is presented, and has yet to be checked.

@@ -1,4 +1,4 @@
-# Google's Config Connector
+# Google's Config Connector. Checked against pkg/k8s/constants.go and the operator's CRDs.
 - group: "*.cnrm.cloud.google.com"
   reasons:
     Unmanaged: unknown
@@ -26,3 +26,13 @@
     Address: spec.ipAddress
     Target: spec.target
     PSC connection: status.pscConnectionStatus
+
+- group: compute.cnrm.cloud.google.com
+  kind: ComputeInstance
+  phases:
+    # This is Compute Engine's word for a machine that is switched off.
+    TERMINATED: suspended
+
+- group: core.cnrm.cloud.google.com
+  kind: ServiceMapping
+  outcome: none

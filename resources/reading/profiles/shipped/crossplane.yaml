@@ -1,4 +1,5 @@
 # Crossplane and its providers. Composites and claims have groups of their own, and need no profile.
+# Checked against the list of its CRDs, and the conditions.go of pkg/v1, ops, apiextensions and upjet.
 - group: ["*.crossplane.io", "*.upbound.io"]
   rules:
     # Synced says that the cloud was reached, not that the resource works.
@@ -26,10 +27,7 @@
     - ProviderConfig
     - ProviderConfigUsage
     - StoreConfig
-  rules:
-    - when:
-        status.conditions: {present: false}
-      verdict: none
+  outcome: none
 
 - group: pkg.crossplane.io
   kind: [ProviderRevision, ConfigurationRevision, FunctionRevision]
@@ -37,3 +35,19 @@
     - when: {spec.desiredState: Inactive}
       verdict: suspended
       message: Another revision of the package is the active one.
+
+- group: pkg.crossplane.io
+  messages:
+    # The reason stays UnpackingPackage while it retries.
+    "cannot ": degraded
+
+- group: ops.crossplane.io
+  conditions:
+    # It is True for as long as the schedule is in force.
+    Scheduling: positive
+    Watching: positive
+
+- group: ops.crossplane.io
+  kind: Operation
+  run:
+    finished: status.conditions[?(@.type=="Succeeded")].lastTransitionTime

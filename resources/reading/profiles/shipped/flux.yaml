@@ -1,8 +1,6 @@
-# Flux
+# Flux. Checked against the condition types of source-controller (v1) and helm-controller (v2), the
+# latter's internal/reconcile/release.go, and notification-controller's alert_controller.go.
 - group: "*.toolkit.fluxcd.io"
-  conditions:
-    # That a failed release was rolled back does not make it ready.
-    Remediated: ignored
   ignore: [status.inventory]
   references:
     - {path: spec.secretRef, group: "", kind: Secret}
@@ -27,13 +25,8 @@
 
 - group: notification.toolkit.fluxcd.io
   kind: [Alert, Provider]
-  rules:
-    # From v1beta3 on, nothing reconciles these.
-    - when:
-        apiVersion:
-          noneOf: [notification.toolkit.fluxcd.io/v1beta1, notification.toolkit.fluxcd.io/v1beta2]
-        status.conditions: {present: false}
-      verdict: none
+  # From v1beta3 on, nothing reconciles these.
+  outcome: none
 
 - group: kustomize.toolkit.fluxcd.io
   kind: Kustomization
@@ -49,6 +42,22 @@
 
 - group: helm.toolkit.fluxcd.io
   kind: HelmRelease
+  rules:
+    # After a rollback, Ready and Stalled tell of that, and only Released has the error.
+    - when:
+        status.conditions[?(@.type=="Released")].status: false
+        status.conditions[?(@.type=="Ready")].status: false
+        status.conditions[?(@.type=="Ready")].reason: [RollbackSucceeded, UninstallSucceeded]
+        spec.suspend: {present: false}
+      verdict: degraded
+      condition: Released
+  conditions:
+    # That a failed release was rolled back does not make it ready.
+    Remediated: ignored
+    # Ready repeats a failed test, unless the spec says to ignore failures.
+    TestSuccess: ignored
+    # Drift is corrected at once or, if the spec asks only for a warning, tolerated.
+    Drifted: ignored
   counters: [status.failures]
   facts:
     Chart: spec.chart.spec.chart

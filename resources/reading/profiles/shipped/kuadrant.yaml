@@ -1,4 +1,5 @@
-# Kuadrant's DNS operator
+# Kuadrant. Checked against the DNSRecord controller, the policies' conditions.go, and the status
+# updaters of DNSPolicy, AuthConfig and Limitador.
 - group: kuadrant.io
   kind: DNSRecord
   rules:
@@ -9,9 +10,11 @@
       verdict: unknown
       reason: NoStatus
       message: It has no status and no finalizer, so no operator has seen it.
-    # One write is read back within seconds. Many within one generation are a fight.
+    # The counter resets only with the generation, and a health check adds to it whenever an address
+    # comes or goes. A fight adds one every few seconds; one that this misses shows as stuck.
     - when:
-        status.writeCounter: {above: 5}
+        status.writeCounter: {above: 30}
+        spec.healthCheck: {present: false}
         status.conditions.reason: AwaitingValidation
       verdict: degraded
       condition: Ready
@@ -28,7 +31,9 @@
   messages:
     # Written with the reason HealthChecksFailed, even on a record that has no health check.
     Probes are creating: progressing
+  # Recent releases write neither field.
   counters: [status.queuedAt, status.validFor]
+  probeList: {path: status.healthCheck.probes, address: [ipAddress, address, host], created: synced}
   references:
     - {path: spec.providerRef, group: "", kind: Secret}
     - {path: spec.healthCheck.additionalHeadersRef, group: "", kind: Secret}
@@ -92,3 +97,38 @@
     Interval: spec.interval
     Last HTTP code: status.status
     Failures in a row: status.consecutiveFailures
+
+- group: [kuadrant.io, extensions.kuadrant.io]
+  conditions:
+    Enforced: summary
+  reasons:
+    # Another policy takes precedence, which is how defaults and overrides are meant to work.
+    Enforced/Overridden: suspended
+
+- group: kuadrant.io
+  kind: [AuthPolicy, RateLimitPolicy, TokenRateLimitPolicy]
+  rules:
+    - when:
+        status.conditions.message:
+          - AuthPolicy is not in the path to any existing routes
+          - RateLimitPolicy is not in the path to any existing routes
+          - TokenRateLimitPolicy is not in the path to any existing routes
+        spec.targetRef.kind: Gateway
+      verdict: suspended
+      condition: Enforced
+      reason: NoRoutes
+      message: Its gateway has no route for it to apply to.
+
+- group: kuadrant.io
+  kind: DNSPolicy
+  rules:
+    - when:
+        status.recordConditions.*[?(@.type=="Ready")].reason: MemberOfInactiveGroup
+        status.conditions[?(@.type=="Enforced")].status: false
+      verdict: suspended
+      message: Its records are on standby.
+  messages:
+    # Enforced stays True while a single record is ready.
+    DNSPolicy has been partially enforced: progressing
+  # These are copies from DNSRecords, each of which has a verdict of its own.
+  ignore: [status.recordConditions]

@@ -21,8 +21,17 @@ degraded:
   an application set that cannot generate: {is: argoproj.io ApplicationSet, status: {conditions: [ErrorOccurred=True ApplicationGenerationFromParamsError]}}
 progressing:
   a syncing application: {is: argoproj.io Application, status: {health: {status: Missing}, sync: {status: OutOfSync}, operationState: {phase: Running}}}
-  an application that differs from its source: {is: argoproj.io Application, status: {health: {status: Healthy}, sync: {status: OutOfSync}}}
+  an application that differs from its source: {is: argoproj.io Application, problem: false, status: {health: {status: Healthy}, sync: {status: OutOfSync}}}
   an application rolling out: {is: argoproj.io Application, status: {health: {status: Progressing}, sync: {status: Synced}}}
+  an application that does not heal itself: {is: argoproj.io Application, problem: false, spec: {syncPolicy: {automated: {selfHeal: false}}}, status: {health: {status: Healthy}, sync: {status: OutOfSync}}}
+  an application whose automation is off: {is: argoproj.io Application, problem: false, spec: {syncPolicy: {automated: {enabled: false, selfHeal: true}}}, status: {health: {status: Healthy}, sync: {status: OutOfSync}}}
+  an application that fails to heal itself: {is: argoproj.io Application, spec: {syncPolicy: {automated: {selfHeal: true}}}, status: {health: {status: Healthy}, sync: {status: OutOfSync}}}
+terminating:
+  an application that cannot be deleted:
+    is: argoproj.io Application
+    says: project shop
+    metadata: {deletionTimestamp: "2026-01-01T10:00:00Z"}
+    status: {conditions: [{type: DeletionError, message: "error getting app project shop: not found"}]}
 suspended:
   a suspended application: {is: argoproj.io Application, status: {health: {status: Suspended}, sync: {status: Synced}}}
 unknown:
@@ -36,5 +45,8 @@ healthy:
       conditions: [{type: OrphanedResourceWarning, message: 2 orphaned resources}]
       operationState: {phase: Failed}
   an application set: {is: argoproj.io ApplicationSet, status: {conditions: [ErrorOccurred=False ApplicationSetUpToDate, ResourcesUpToDate=True ApplicationSetUpToDate], resources: [{health: {status: Degraded}}]}}
+  an application set after its rollout:
+    is: argoproj.io ApplicationSet
+    status: {conditions: [ErrorOccurred=False ApplicationSetUpToDate, ParametersGenerated=True ParametersGenerated, ResourcesUpToDate=True ApplicationSetUpToDate, RolloutProgressing=False ApplicationSetRolloutComplete]}
 none:
   a project: {is: argoproj.io AppProject, status: {}}

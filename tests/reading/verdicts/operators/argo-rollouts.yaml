@@ -5,10 +5,14 @@ degraded:
     says: error-rate
     status: {phase: Degraded, abort: true, message: "RolloutAborted: metric error-rate failed", conditions: [Available=True]}
   a failed analysis: {is: argoproj.io AnalysisRun, status: {phase: Failed}}
+  a failed analysis of an earlier revision: {is: argoproj.io AnalysisRun, problem: false, metadata: {ownerReferences: [{kind: Rollout, name: web}]}, status: {phase: Failed}}
 progressing:
   a rollout under way: {is: argoproj.io Rollout, status: {phase: Progressing, conditions: [Healthy=False RolloutHealthy, Completed=False RolloutCompleted]}}
   a rollout that was just edited: {is: argoproj.io Rollout, metadata: {generation: 5}, status: {phase: Healthy, observedGeneration: "4"}}
-  an analysis with one failed measurement: {is: argoproj.io AnalysisRun, status: {phase: Running, metricResults: [{measurements: [{phase: Failed}]}]}}
+  an analysis with one failed measurement: {is: argoproj.io AnalysisRun, problem: false, status: {phase: Running, metricResults: [{measurements: [{phase: Failed}]}]}}
+  a canary under analysis: {is: argoproj.io Rollout, problem: false, status: {phase: Progressing, canary: {currentStepAnalysisRunStatus: {status: Running}}}}
+  a preview under analysis: {is: argoproj.io Rollout, problem: false, status: {phase: Progressing, blueGreen: {prePromotionAnalysisRunStatus: {status: Running}}}}
+  a promotion under analysis: {is: argoproj.io Rollout, problem: false, status: {phase: Progressing, blueGreen: {postPromotionAnalysisRunStatus: {status: Running}}}}
 suspended:
   a rollout at a pause step: {is: argoproj.io Rollout, says: CanaryPauseStep, status: {phase: Paused, message: CanaryPauseStep}}
 unknown:
@@ -18,3 +22,8 @@ healthy:
     is: argoproj.io Rollout
     metadata: {generation: 4}
     status: {phase: Healthy, observedGeneration: "4", conditions: [Paused=False RolloutPaused, Healthy=True RolloutHealthy, Progressing=True NewReplicaSetAvailable]}
+  a finished experiment:
+    is: argoproj.io Experiment
+    status: {phase: Successful, templateStatuses: [{status: Successful, replicas: 0, readyReplicas: 0}], conditions: [Progressing=False ExperimentCompleted, Running=False]}
+none:
+  a template: {is: argoproj.io AnalysisTemplate}

@@ -1,11 +1,23 @@
 # Model-labelled objects; test_operators.py describes the format.
 degraded:
-  a contested record: {is: kuadrant.io DNSRecord, says: keeps changing, status: {writeCounter: 12, conditions: [Ready=False AwaitingValidation]}}
+  a contested record: {is: kuadrant.io DNSRecord, says: keeps changing, status: {writeCounter: 120, conditions: [Ready=False AwaitingValidation]}}
   a record with a failing primary:
     is: kuadrant.io DNSRecord
     says: quota
     status: {conditions: [Ready=True], remoteRecordStatuses: {a: {conditions: [Ready=True]}, b: {conditions: ["Ready=False ProviderError: quota"]}}}
   a failing probe: {is: kuadrant.io DNSHealthCheckProbe, says: timeout, status: {healthy: false, reason: i/o timeout}}
+  a policy without its target: {is: kuadrant.io AuthPolicy, says: shop, status: {conditions: ["Accepted=False TargetNotFound: AuthPolicy target shop was not found"]}}
+  a route's policy that applies to nothing:
+    is: kuadrant.io RateLimitPolicy
+    says: not in the path
+    spec: {targetRef: {kind: HTTPRoute}}
+    status: {conditions: [Accepted=True Accepted, "Enforced=False Unknown: RateLimitPolicy is not in the path to any existing routes"]}
+  a DNS policy with a failing address:
+    is: kuadrant.io DNSPolicy
+    says: shop-api
+    status: {conditions: [Accepted=True Accepted, Enforced=True Enforced, "SubResourcesHealthy=False Unknown: DNSPolicy has encountered some issues: not all sub-resources of policy are passing the policy defined health check. Not healthy DNSRecords are: shop-api"]}
+  an AuthConfig whose host is taken: {is: authorino.kuadrant.io AuthConfig, status: {summary: {ready: false, numHostsReady: 0/1}, conditions: [Available=False HostsNotLinked, "Ready=False HostsNotLinked: One or more hosts are not linked to the resource"]}}
+  a Limitador without pods: {is: limitador.kuadrant.io Limitador, status: {conditions: ["Ready=False LimitadorNotAvailable: Deployment does not have minimum availability."]}}
 progressing:
   a record written a moment ago: {is: kuadrant.io DNSRecord, status: {conditions: ["Healthy=False HealthChecksFailed: Probes are creating", Ready=False AwaitingValidation]}}
   a record with a lagging primary:
@@ -14,10 +26,38 @@ progressing:
     status:
       conditions: [{type: Ready, status: "True", observedGeneration: 2}]
       remoteRecordStatuses: {a: {conditions: [{type: Ready, status: "True", observedGeneration: 1}]}}
+  a record after a few ordinary rewrites: {is: kuadrant.io DNSRecord, status: {writeCounter: 7, conditions: [Ready=False AwaitingValidation]}}
+  a record whose addresses often come and go: {is: kuadrant.io DNSRecord, spec: {healthCheck: {path: /up}}, status: {writeCounter: 80, conditions: [Ready=False AwaitingValidation]}}
+  a policy on its way to the gateway:
+    is: kuadrant.io AuthPolicy
+    status: {conditions: [Accepted=True Accepted, "Enforced=False Unknown: AuthPolicy waiting for the following components to sync: [AuthConfig]"]}
+  a DNS policy with one record that is not ready:
+    is: kuadrant.io DNSPolicy
+    says: shop-api
+    status: {conditions: [Accepted=True Accepted, "Enforced=True Enforced: DNSPolicy has been partially enforced. Not ready DNSRecords are: shop-api"]}
 suspended:
   a record on standby: {is: kuadrant.io DNSRecord, status: {conditions: [Active=False NotMemberOfActiveGroup, Ready=False MemberOfInactiveGroup, "Healthy=False HealthChecksFailed: Probes are creating"]}}
+  an overridden policy: {is: kuadrant.io RateLimitPolicy, status: {conditions: [Accepted=True Accepted, "Enforced=False Overridden: RateLimitPolicy is overridden by [shop/web]"]}}
+  a gateway's policy before the first route:
+    is: kuadrant.io AuthPolicy
+    spec: {targetRef: {kind: Gateway}}
+    status: {conditions: [Accepted=True Accepted, "Enforced=False Unknown: AuthPolicy is not in the path to any existing routes"]}
+  a DNS policy on standby:
+    is: kuadrant.io DNSPolicy
+    status:
+      conditions: [Accepted=True Accepted, "Enforced=False Unknown: not a single DNSRecord is ready"]
+      recordConditions: {shop.example.com: [Active=False NotMemberOfActiveGroup, Ready=False MemberOfInactiveGroup]}
 unknown:
   a record that no operator has seen: {is: kuadrant.io DNSRecord}
   a probe that has never passed: {is: kuadrant.io DNSHealthCheckProbe, status: {status: 404, reason: "Status code: 404", consecutiveFailures: 1}}
 healthy:
   a probe under its threshold: {is: kuadrant.io DNSHealthCheckProbe, says: "502", status: {healthy: true, consecutiveFailures: 1, reason: "Status code: 502"}}
+  a record that was last read long ago: {is: kuadrant.io DNSRecord, status: {queuedAt: "2025-12-01T00:00:00Z", validFor: 15m0s, writeCounter: 80, conditions: [Ready=True ProviderSuccess]}}
+  a policy that shares its routes: {is: kuadrant.io AuthPolicy, status: {conditions: [Accepted=True Accepted, "Enforced=True Enforced: AuthPolicy has been partially enforced"]}}
+  a DNS policy:
+    is: kuadrant.io DNSPolicy
+    status:
+      conditions: [Accepted=True Accepted, Enforced=True Enforced]
+      recordConditions: {shop.example.com: ["Healthy=False HealthChecksFailed: Probes are creating"]}
+  an AuthConfig: {is: authorino.kuadrant.io AuthConfig, status: {summary: {ready: true, numHostsReady: 1/1}, conditions: [Available=True HostsLinked, Ready=True Reconciled]}}
+  an Authorino: {is: operator.authorino.kuadrant.io Authorino, status: {conditions: [Ready=True Provisioned]}}
