@@ -1,4 +1,5 @@
-# Gardener, which sums up a shoot's conditions and last operation in a label
+# Gardener, which sums up a shoot's conditions and last operation in a label.
+# Shoots are served by Gardener's own API server and are no CRDs, so this serves dumps alone.
 - group: core.gardener.cloud
   kind: Shoot
   rules:

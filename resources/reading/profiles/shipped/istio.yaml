@@ -5,9 +5,7 @@
       verdict: degraded
       reason: ValidationError
       messageFrom: status.validationMessages.type.name
-    - when:
-        status.conditions: {present: false}
-      verdict: none
+  outcome: none
   facts:
     Hosts: spec.hosts
     Host: spec.host

@@ -1,10 +1,8 @@
 # Kubermatic Kubernetes Platform
 - group: kubermatic.k8c.io
   kind: IPAMAllocation
-  rules:
-    - when:
-        status: {present: false}
-      verdict: none
+  outcome: none
+  # Published releases name the cluster by the namespace alone, and have no spec.cluster.
   references:
     - {path: spec.cluster, group: kubermatic.k8c.io, kind: Cluster}
   facts:

@@ -1,4 +1,8 @@
-# Longhorn
+# Longhorn, by the types in longhorn-manager's k8s/pkg/apis/longhorn/v1beta2.
+- group: longhorn.io
+  kind: [BackingImage, BackupVolume, Orphan, RecurringJob, Setting, Snapshot, VolumeAttachment]
+  outcome: none
+
 - group: longhorn.io
   kind: Volume
   rules:
@@ -10,6 +14,10 @@
         status.conditions[?(@.type=="Scheduled")].status: true
       verdict: suspended
       message: The volume is attached to no node.
+  conditions:
+    Restore: busy
+    TooManySnapshots: ignored
+    WaitForBackingImage: busy
   ignore: [status.kubernetesStatus]
   counters: [status.actualSize]
   facts:
@@ -18,3 +26,60 @@
     Node: status.currentNodeID
     Replicas: spec.numberOfReplicas
     Last backup: status.lastBackupAt
+
+- group: longhorn.io
+  kind: Replica
+  rules:
+    # A failed replica is stopped too, and failedAt alone tells it from one of a detached volume.
+    - when: {spec.failedAt: {present: true}}
+      verdict: degraded
+      reason: ReplicaFailed
+      message: The replica has failed, and its volume no longer uses it.
+
+- group: longhorn.io
+  kind: [Engine, Replica]
+  conditions:
+    # True for good once the process has been created. A failure is in its reason.
+    InstanceCreation: positive
+    WaitForBackingImage: busy
+  # These record the engine's last operations on each replica, and its snapshots.
+  ignore: [status.backupStatus, status.cloneStatus, status.purgeStatus, status.restoreStatus, status.snapshots]
+  references:
+    - {path: spec.volumeName, group: longhorn.io, kind: Volume}
+
+- group: longhorn.io
+  kind: InstanceManager
+  # Each process has an Engine or a Replica that reports it.
+  ignore: [status.backingImages, status.instanceEngines, status.instanceReplicas, status.instances]
+
+- group: longhorn.io
+  kind: Node
+  conditions:
+    # Advice on the host's set-up, which matters only to features that may not be in use.
+    HugePagesAvailable: ignored
+    KernelModulesLoaded: ignored
+    Multipathd: ignored
+    NFSClientInstalled: ignored
+    RequiredPackages: ignored
+  reasons:
+    KubernetesNodeCordoned: suspended
+  counters: [status.diskStatus]
+
+- group: longhorn.io
+  kind: BackupTarget
+  rules:
+    # Every installation has a default target, with no URL until backups are set up.
+    - when: {spec.backupTargetURL: {present: false}}
+      verdict: none
+      reason: NotConfigured
+      message: No backup target is set up.
+
+- group: longhorn.io
+  kind: Snapshot
+  # A snapshot that is marked as removed stays, not ready to use, until the next purge.
+  ignore: [status.readyToUse]
+
+- group: longhorn.io
+  kind: Orphan
+  conditions:
+    DataCleanable: ignored

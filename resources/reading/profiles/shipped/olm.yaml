@@ -1,15 +1,11 @@
-# Operator Lifecycle Manager
+# Operator Lifecycle Manager, by the types in github.com/operator-framework/api.
 - group: operators.coreos.com
   kind: Subscription
   rules:
-    # Old install plans are cleaned up, which harms no operator that is up to date.
     - when:
-        status.state: AtLatestKnown
-        status.conditions[?(@.status=="True")].type: InstallPlanMissing
-        status.conditions[?(@.type=="InstallPlanFailed")]: {present: false}
-        status.conditions[?(@.type=="ResolutionFailed")].message: {present: false}
-        status.conditions[?(@.type=="CatalogSourcesUnhealthy")].status: false
-      verdict: healthy
+        status.conditions[?(@.type=="BundleUnpackFailed")].status: true
+      verdict: degraded
+      condition: BundleUnpackFailed
     # Until the first plan is approved there is no operator, so this is no mere pause.
     - when:
         status.conditions.reason: RequiresApproval
@@ -17,7 +13,15 @@
       verdict: progressing
       condition: InstallPlanPending
       message: The first install plan waits for approval.
+  reasons:
+    # Old install plans are cleaned up, which harms no operator. The state tells if one is needed.
+    InstallPlanMissing/ReferencedInstallPlanNotFound: ignored
+  conditions:
+    BundleDeprecated: ignored
+    ChannelDeprecated: ignored
+    PackageDeprecated: ignored
   phases:
+    AtLatestKnown: healthy
     UpgradeAvailable: progressing
   ignore: [status.catalogHealth]
   references:
@@ -34,6 +38,15 @@
   phases:
     InstallReady: progressing
   ignore: [status.requirementStatus]
+  normal:
+    - when: {metadata.labels.olm\.copiedFrom: {present: true}}
+      why: &copy It is a copy, and the original in the operator's namespace raises the problem.
+    - {when: {status.reason: Copied}, why: *copy}
+
+- group: operators.coreos.com
+  kind: InstallPlan
+  # Its steps are Unknown or NotPresent until they are taken, and a failure is in its conditions.
+  ignore: [status.plan]
 
 - group: operators.coreos.com
   kind: CatalogSource
@@ -41,8 +54,14 @@
     - {when: {status.connectionState.lastObservedState: TRANSIENT_FAILURE}, verdict: degraded, reason: TransientFailure}
 
 - group: operators.coreos.com
-  kind: OperatorGroup
-  rules:
-    - when:
-        status.conditions: {present: false}
-      verdict: none
+  kind: [OLMConfig, OperatorCondition, OperatorGroup]
+  outcome: none
+  conditions:
+    DisabledCopiedCSVs: ignored
+    MultipleOperatorGroup: negative
+
+- group: operators.coreos.com
+  kind: Operator
+  # It lists an operator's parts with copies of their conditions, old ones too.
+  outcome: none
+  ignore: [status]

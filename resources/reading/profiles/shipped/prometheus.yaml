@@ -1,8 +1,10 @@
 # Prometheus operator
 - group: monitoring.coreos.com
   kind: [AlertmanagerConfig, PodMonitor, Probe, PrometheusRule, ScrapeConfig, ServiceMonitor]
-  rules:
-    # Configuration gets a status only behind a feature gate.
-    - when:
-        status: {present: false}
-      verdict: none
+  # Configuration gets a status only behind a feature gate.
+  outcome: none
+
+- group: monitoring.coreos.com
+  kind: [Alertmanager, Prometheus, PrometheusAgent, ThanosRuler]
+  # The operator writes a status since 0.56 for Prometheus, and since later releases for the others.
+  outcome: optional

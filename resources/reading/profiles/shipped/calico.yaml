@@ -1,0 +1,13 @@
+# Calico and the Tigera operator
+- group: [crd.projectcalico.org, projectcalico.org]
+  outcome: none
+
+- group: [crd.projectcalico.org, projectcalico.org]
+  kind: KubeControllersConfiguration
+  # The settings in force.
+  ignore: [status]
+
+- group: operator.tigera.io
+  # Each part's health is in its TigeraStatus, and only later releases copy it to the part.
+  outcome: optional
+  ignore: [status.computed]

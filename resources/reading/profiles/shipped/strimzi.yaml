@@ -1,0 +1,29 @@
+# Strimzi, by the states in its api module.
+- group: kafka.strimzi.io
+  kind: KafkaNodePool
+  # A pool's health is in its Kafka.
+  outcome: none
+
+- group: kafka.strimzi.io
+  kind: KafkaRebalance
+  rules:
+    - when: {metadata.annotations.strimzi\.io/rebalance-template: true}
+      verdict: none
+  conditions:
+    New: busy
+    PendingProposal: busy
+    # The proposal waits for someone to approve it.
+    ProposalReady: paused
+    Rebalancing: busy
+  ignore: [status.optimizationResult]
+
+- group: kafka.strimzi.io
+  kind: Kafka
+  ignore: [status.autoRebalance]
+  facts:
+    Version: status.kafkaVersion
+    Listeners: status.listeners.bootstrapServers
+
+- group: core.strimzi.io
+  kind: StrimziPodSet
+  outcome: optional

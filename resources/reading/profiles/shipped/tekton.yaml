@@ -1,0 +1,43 @@
+# Tekton, by the reasons in its pkg/apis/pipeline/v1.
+- group: tekton.dev
+  kind: [CustomRun, PipelineRun, Run, TaskRun]
+  rules:
+    # The run's own condition already weighs its steps, retries and ignored failures.
+    - when:
+        status.conditions[?(@.type=="Succeeded")].status: true
+      verdict: healthy
+      condition: Succeeded
+    - when:
+        status.conditions[?(@.type=="Succeeded")].reason:
+          [Cancelled, CancelledRunningFinally, CustomRunCancelled, PipelineRunCancelled, PipelineRunPending, StoppedRunningFinally, TaskRunCancelled]
+      verdict: suspended
+      condition: Succeeded
+  ignore: [status.pipelineSpec, status.provenance, status.retriesStatus, status.sidecars, status.taskSpec]
+  normal:
+    - {reason: FailureIgnored, why: Its pipeline is set to go on if this task fails.}
+    - {verdict: progressing, reason: Running, why: A run takes as long as its own timeout allows.}
+
+- group: tekton.dev
+  kind: PipelineRun
+  run: {finished: status.completionTime, series: ['metadata.labels.tekton\.dev/pipeline']}
+  facts:
+    Pipeline: spec.pipelineRef.name
+
+- group: tekton.dev
+  kind: TaskRun
+  run: {finished: status.completionTime, series: ['metadata.labels.tekton\.dev/task']}
+  normal:
+    - when: {metadata.ownerReferences.kind: PipelineRun}
+      verdict: degraded
+      why: It is a step of a PipelineRun, which raises the problem.
+  facts:
+    Task: spec.taskRef.name
+    Pod: status.podName
+
+- group: tekton.dev
+  kind: [ClusterTask, Pipeline, StepAction, Task, VerificationPolicy]
+  outcome: none
+
+- group: triggers.tekton.dev
+  kind: [ClusterInterceptor, ClusterTriggerBinding, Interceptor, Trigger, TriggerBinding, TriggerTemplate]
+  outcome: none

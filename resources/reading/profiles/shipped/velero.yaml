@@ -1,0 +1,48 @@
+# Velero, by the phases in its pkg/apis/velero/v1.
+- group: velero.io
+  phases:
+    # The failure is certain, though the run still has work to do.
+    FinalizingPartiallyFailed: degraded
+    WaitingForPluginOperationsPartiallyFailed: degraded
+  details: [status.failureReason, status.validationErrors, status.message]
+
+- group: velero.io
+  kind: Backup
+  run: {finished: status.completionTimestamp, series: ['metadata.labels.velero\.io/schedule-name']}
+  # A backup that has completed may count warnings, and its phase tells whether errors matter.
+  ignore: [status.warnings, status.hookStatus]
+  counters: [status.progress]
+  references:
+    - {path: spec.storageLocation, group: velero.io, kind: BackupStorageLocation}
+  facts:
+    Location: spec.storageLocation
+    Errors: status.errors
+    Warnings: status.warnings
+    Expires: status.expiration
+
+- group: velero.io
+  kind: Restore
+  run: {finished: status.completionTimestamp, series: [spec.backupName]}
+  ignore: [status.warnings, status.hookStatus]
+  counters: [status.progress]
+
+- group: velero.io
+  kind: [DataDownload, DataUpload, PodVolumeBackup, PodVolumeRestore]
+  phases:
+    Accepted: progressing
+    Prepared: progressing
+  counters: [status.progress]
+
+- group: velero.io
+  kind: BackupStorageLocation
+  counters: [status.lastSyncedTime, status.lastValidationTime]
+
+- group: velero.io
+  kind: BackupRepository
+  # A failed round of maintenance is tried again, and the phase tells whether backups can be made.
+  ignore: [status.recentMaintenance]
+
+- group: velero.io
+  kind: VolumeSnapshotLocation
+  # Velero never fills in the phase that the CRD declares.
+  outcome: none
