@@ -1,4 +1,4 @@
-"""The paths of a profile: dotted (`status.phase`), or JSONPath if they hold a `[` or a `\\`."""
+"""The paths of a profile: dotted (`status.phase`), or JSONPath if they hold `[`, `*` or `\\`."""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -11,7 +11,7 @@ from resources.reading.manifest import Manifest
 @cache
 def finder(path: str) -> Callable[[Manifest], list[Any]]:
     """Raises ValueError if the path is wrong."""
-    if "[" in path or "\\" in path:
+    if any(mark in path for mark in "[*\\"):
         return compile_path(absolute(path), strict=True).values
     return partial(_follow, steps(path))
 

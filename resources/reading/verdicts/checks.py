@@ -30,7 +30,8 @@ def texts_at(path: str, manifest: Manifest) -> Iterator[str]:
 
 def _holds(check: Check, found: list[Any]) -> bool:
     for value in found:
-        if value not in (None, "", [], {}) and _passes(check, value):
+        given = text_in(value) if type(value) is str else value not in (None, [], {})
+        if (given or check.one_of) and _passes(check, value):
             return check.present is not False
     return check.present is False
 

@@ -1,17 +1,28 @@
-from datetime import UTC, datetime
+"""Each file in operators/ maps verdicts to named objects.
+
+An object gives its group and kind in `is`, and may give part of its message in `says`. `problem`
+is whether it needs a person at NOON, after an hour in this state and beside siblings that work.
+Left out, it is true of an object that is degraded or waiting.
+"""
+
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
 from benchmarks.verdicts import judged, operator_objects, read_cases
+from resources.reading.definition import define
+from resources.reading.problems import Circumstances, assess, normal_states
 from resources.reading.profiles import Profiles, load_profiles
-from resources.reading.verdicts import judge
+from resources.reading.verdicts import WAITING, judge
+from tests.support.manifests import crd
 from tests.support.statuses import read_table, thing
 
 FILES = sorted(Path(__file__).parent.glob("operators/*.yaml"))
 ROWS = [(v, f"{path.stem}: {name}", row) for path in FILES for v, name, row in read_table(path)]
 REFERENCE = Path(__file__).parents[4] / "shared" / "reference"
 PROFILES = load_profiles()
+NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)
 
 needs_reference = pytest.mark.skipif(not REFERENCE.is_dir(), reason="no reference data")
 
@@ -20,9 +31,14 @@ needs_reference = pytest.mark.skipif(not REFERENCE.is_dir(), reason="no referenc
 def test_profiled_operator_gets_its_verdict(verdict, name, row):
     group, kind = row["is"].split()
     manifest = {"apiVersion": f"{group}/v1", "kind": kind, **row}
-    found = judge(manifest, None, PROFILES.of(group, kind))
+    profile = PROFILES.of(group, kind)
+    found = judge(manifest, define(crd()) if verdict == "unknown" else None, profile)
     assert found.verdict == verdict
     assert row.get("says", "") in found.message
+    around = Circumstances(since=NOON - timedelta(hours=1), siblings_report=True)
+    assessment = assess(found, profile, normal_states(profile, manifest), around)
+    expected = row.get("problem", verdict == "degraded" or verdict in WAITING)
+    assert bool(assessment.trouble(NOON, timedelta(minutes=15))) == expected
 
 
 def test_certificate_has_its_expiry_as_deadline():

@@ -11,8 +11,6 @@
     ConsistentStateFound: positive
     Launched: positive
   counters: [status.lastPodEventTime]
-  references:
-    - {path: metadata.labels.karpenter\.sh/nodepool, group: karpenter.sh, kind: NodePool}
   facts:
     Node: status.nodeName
 

@@ -54,14 +54,8 @@
     - {when: {status.connectionState.lastObservedState: TRANSIENT_FAILURE}, verdict: degraded, reason: TransientFailure}
 
 - group: operators.coreos.com
-  kind: [OLMConfig, OperatorCondition, OperatorGroup]
+  kind: [OLMConfig, Operator, OperatorCondition, OperatorGroup]
   outcome: none
   conditions:
     DisabledCopiedCSVs: ignored
     MultipleOperatorGroup: negative
-
-- group: operators.coreos.com
-  kind: Operator
-  # It lists an operator's parts with copies of their conditions, old ones too.
-  outcome: none
-  ignore: [status]

@@ -13,11 +13,11 @@
     - when: {status.ceph.health: HEALTH_ERR}
       verdict: degraded
       reason: HealthError
-      messageFrom: status.ceph.details[*].message
+      messageFrom: status.ceph.details.*.message
     - when: {status.ceph.health: HEALTH_WARN}
       verdict: degraded
       reason: HealthWarning
-      messageFrom: status.ceph.details[*].message
+      messageFrom: status.ceph.details.*.message
   ignore: [status.ceph.previousHealth, status.storage]
   facts:
     Health: status.ceph.health
