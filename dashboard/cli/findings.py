@@ -109,6 +109,7 @@ def _finding(one: Judged, around: Circumstances, now: datetime, stuck_after: tim
     reading, judgement = one.reading, one.reading.judgement
     found = assess(judgement, one.reader.profile, reading.normal, around)
     problem = found.trouble(now, stuck_after)
+    explanation = found.promise if problem is Trouble.OVERDUE else found.warning_message
     return Finding(
         cluster=one.cluster,
         kind=one.reader.definition.kind,
@@ -116,7 +117,7 @@ def _finding(one: Judged, around: Circumstances, now: datetime, stuck_after: tim
         name=reading.name,
         verdict=judgement.verdict,
         reason=(problem and found.warning_reason) or judgement.reason,
-        message=(problem and found.warning_message) or judgement.message,
+        message=(problem and explanation) or judgement.message,
         stuck=found.is_stuck(now, stuck_after),
         overdue=found.is_overdue(now),
         problem=problem,

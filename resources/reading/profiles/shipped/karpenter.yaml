@@ -9,7 +9,6 @@
     Empty: ignored
     Expired: ignored
     ConsistentStateFound: positive
-    Launched: positive
   counters: [status.lastPodEventTime]
   facts:
     Node: status.nodeName
@@ -18,6 +17,9 @@
   kind: NodePool
   # Releases before 1.0 write no conditions.
   outcome: optional
+  reasons:
+    # It stays so until the pool has launched a node.
+    NodeRegistrationHealthy/AwaitingReconciliation: ignored
   counters: [status.nodes, status.resources]
 
 - group: [karpenter.k8s.aws, karpenter.azure.com]

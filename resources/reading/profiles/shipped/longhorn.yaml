@@ -63,6 +63,7 @@
     RequiredPackages: ignored
   reasons:
     KubernetesNodeCordoned: suspended
+    KubernetesNodeNotReady: degraded
   counters: [status.diskStatus]
 
 - group: longhorn.io
