@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import yaml
 
-from tests.support.manifests import crd, custom, ready
+from tests.support.manifests import crd, custom, ready, warning
 
 WIDGETS = crd()
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
@@ -41,8 +41,30 @@ def test_json_lists_each_object_with_the_worst_first(run, file):
         "message": "No disk",
         "stuck": False,
         "overdue": False,
+        "problem": "degraded",
+        "excuse": None,
     }
     assert (second["name"], second["verdict"]) == ("a", "healthy")
+
+
+@pytest.mark.parametrize(("at", "problem"), [("09:10", None), ("09:20", "stuck")])
+def test_at_names_the_time_by_which_a_dump_is_judged(run, file, at, problem):
+    path = file(custom(WIDGETS, "a", status=ready("False", "Pending", "", "2026-03-01T09:00:00Z")))
+    result = run("check", path, "--at", f"2026-03-01T{at}:00Z", "--output", "json")
+
+    assert report(result)["items"][0]["problem"] == problem
+    assert result.exit_code == bool(problem)
+
+
+def test_warning_that_keeps_coming_explains_a_wait(run, file):
+    waits, now = (
+        custom(WIDGETS, "a", status=ready("False", "Pending", "", ago(8))),
+        datetime.now(UTC),
+    )
+    event = warning(waits, "SyncFailed", "access denied", 5, now - timedelta(minutes=6), now)
+    (item,) = report(run("check", file(waits, event), "--output", "json"))["items"]
+
+    assert (item["problem"], item["message"]) == ("degraded", "access denied")
 
 
 def test_healthy_objects_on_standard_input_pass(run):

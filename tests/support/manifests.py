@@ -81,3 +81,20 @@ def ready(status="True", reason="", message="", since=CREATED):
     """A whole `status` with one Ready condition."""
     condition = {"type": "Ready", "status": str(status), "reason": reason, "message": message}
     return {"conditions": [condition | {"lastTransitionTime": since}]}
+
+
+def warning(about, reason, message, count, first, last):
+    """A Warning event about an object."""
+    named = {key: about["metadata"][key] for key in ("name", "namespace", "uid")}
+    return {
+        "apiVersion": "v1",
+        "kind": "Event",
+        "metadata": _metadata(f"{named['name']}.1") | {"namespace": named["namespace"]},
+        "involvedObject": {"apiVersion": about["apiVersion"], "kind": about["kind"], **named},
+        "type": "Warning",
+        "reason": reason,
+        "message": message,
+        "count": count,
+        "firstTimestamp": f"{first:%FT%TZ}",
+        "lastTimestamp": f"{last:%FT%TZ}",
+    }

@@ -1,0 +1,138 @@
+"""Triage, metrics and an object's page agree on what is a problem."""
+
+import re
+
+import pytest
+import yaml
+
+from resources.reading.profiles import load_profiles
+from tests.support.manifests import crd, custom, ready, warning
+from tests.support.mirror import ago, stamp
+
+WIDGETS = crd()
+JSON = "application/json"
+
+
+@pytest.fixture
+def kind(mirror):
+    return mirror.install(WIDGETS)
+
+
+def listed(reader):
+    names = sorted(row["name"] for one in reader.api("/triage")["groups"] for row in one["items"])
+    series = r"^kindsight_objects_(?:degraded|stuck|overdue)\{.*\} (\S+)$"
+    assert sum(map(float, re.findall(series, reader.html("/metrics"), re.MULTILINE))) == len(names)
+    return names
+
+
+def excuse(reader, name):
+    return reader.api(f"/objects/prod/widgets.example.test/default/{name}")["excuse"]
+
+
+def waiting(name, minutes=60):
+    return custom(WIDGETS, name, status=ready("False", "Pending", "", stamp(ago(minutes=minutes))))
+
+
+def run(name, phase, hours, owner="nightly"):
+    status = {"phase": phase, "completionTime": stamp(ago(hours=hours))}
+    owners = [{"apiVersion": "example.test/v1", "kind": "Plan", "name": owner, "uid": owner}]
+    return custom(WIDGETS, name, status=status, ownerReferences=owners)
+
+
+def mark(reader, why="They wait for their first user."):
+    cause = reader.api("/triage")["groups"][0]["cause"]
+    return reader.post("/api/v1/normal", {"cause": cause, "why": why}, content_type=JSON)
+
+
+def test_missing_status_is_stuck_only_once_a_sibling_in_any_cluster_has_one(admin, mirror, kind):
+    mirror.put(kind, custom(WIDGETS, "bare"), at=ago(hours=1))
+    assert listed(admin) == []
+    assert "none is expected" in excuse(admin, "bare")
+
+    other, sibling = mirror.install(WIDGETS, "test"), custom(WIDGETS, "ok", status=ready())
+    mirror.put(other, sibling)
+    assert (listed(admin), excuse(admin, "bare")) == (["bare"], None)
+
+    mirror.delete(other, sibling)
+    assert listed(admin) == ["bare"]
+
+
+def test_status_that_holds_only_data_is_no_problem(admin, mirror):
+    status = {"type": "object", "properties": {"addresses": {"type": "integer"}}}
+    pools = crd("Pool", schema={"type": "object", "properties": {"status": status}})
+    mirror.put(mirror.install(pools), custom(pools, "a", status={"addresses": 8}), at=ago(hours=1))
+
+    assert listed(admin) == []
+    assert admin.api("/objects")["items"][0]["verdict"] == "none"
+
+
+def test_failed_run_counts_for_a_day_or_until_a_later_one_succeeds(admin, mirror, kind):
+    mirror.put(
+        kind, run("old", "Failed", 30, "a"), run("new", "Failed", 3), run("b", "Failed", 3, "b")
+    )
+    mirror.put(kind, run("earlier", "Succeeded", 4))
+    assert listed(admin) == ["b", "new"]
+    assert "more than a day ago" in excuse(admin, "old")
+
+    mirror.put(kind, run("later", "Succeeded", 1))
+    assert listed(admin) == ["b"]
+    assert "later run" in excuse(admin, "new")
+
+
+@pytest.mark.parametrize(
+    ("count", "last", "expected"), [(5, 0, ["a"]), (1, 0, []), (5, 100, [])], ids=str
+)
+def test_warning_that_keeps_coming_degrades_a_wait(admin, mirror, kind, count, last, expected):
+    one = waiting("a", minutes=8)
+    mirror.put(kind, one, at=ago(minutes=8))
+    times = ago(minutes=last + 6), ago(minutes=last)
+    mirror.events(kind, warning(one, "SyncFailed", 'secret "key" not found', count, *times))
+
+    assert listed(admin) == expected
+    assert ('secret "key" not found' in admin.text("/triage")) == bool(expected)
+
+
+def test_missed_schedule_is_overdue_after_a_grace(admin, mirror, kind):
+    for name, minutes in (("late", 120), ("about-to", 5)):
+        status = ready() | {"nextScheduleTime": stamp(ago(minutes=minutes))}
+        mirror.put(kind, custom(WIDGETS, name, status=status))
+
+    assert listed(admin) == ["late"]
+    assert "Its next scheduled run is overdue." in admin.text("/triage")
+
+
+def test_mark_covers_later_objects_everywhere_until_it_is_undone(admin, mirror, kind):
+    mirror.put(kind, waiting("a"))
+    (made,) = mark(admin).json()["items"]
+    mirror.put(mirror.install(WIDGETS, "test"), waiting("b"))
+    mirror.put(kind, custom(WIDGETS, "c", status=ready("False", "Failed")))
+
+    assert listed(admin) == ["c"]
+    assert admin.api("/objects", q="a")["items"][0]["verdict"] == "progressing"
+    assert "their first user" in admin.text("/objects/prod/widgets.example.test/default/a")
+    assert "their first user" in admin.text("/normal")
+    assert admin.api("/normal")["items"] == [made]
+    assert (made["verdict"], made["reason"]) == ("progressing", "Pending")
+
+    assert admin.delete(f"/api/v1/normal/{made['id']}").status_code == 204
+    assert listed(admin) == ["a", "b", "c"]
+
+
+def test_marks_export_as_a_profile(admin, mirror, kind):
+    mirror.put(kind, waiting("a"))
+    mark(admin, "It says: wait # and see")
+
+    exported = yaml.safe_load(admin.html("/api/v1/normal", format="yaml"))
+    (state,) = load_profiles(exported["profiles"]).of("example.test", "Widget").normal
+    assert (state.verdict, state.reason) == ("progressing", "Pending")
+    assert state.why == "It says: wait # and see"
+
+
+def test_mark_needs_an_administrator_and_a_reason(admin, member, mirror, kind):
+    mirror.put(kind, waiting("a"))
+    reader = member()
+
+    assert mark(reader).status_code == 403
+    assert reader.get("/normal").status_code == 403
+    assert mark(admin, " ").status_code == 400
+    assert listed(admin) == ["a"]
