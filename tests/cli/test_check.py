@@ -99,7 +99,8 @@ BEHIND = {"status": {"observedGeneration": 1}, "generation": 2}
     ],
 )
 def test_only_a_wait_that_the_manifest_proves_long_is_stuck(run, file, fields, stuck):
-    result = run("check", file(WIDGETS, custom(WIDGETS, "a", **fields)), "-o", "json")
+    sibling = custom(WIDGETS, "b", status=ready())
+    result = run("check", file(WIDGETS, custom(WIDGETS, "a", **fields), sibling), "-o", "json")
 
     assert (report(result)["items"][0]["stuck"], result.exit_code) == (stuck, int(stuck))
 

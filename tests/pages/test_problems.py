@@ -5,7 +5,9 @@ import re
 import pytest
 import yaml
 
+from resources.models import Kind
 from resources.reading.profiles import load_profiles
+from resources.sync.rereading import reassess
 from tests.support.manifests import crd, custom, ready, warning
 from tests.support.mirror import ago, stamp
 
@@ -51,6 +53,7 @@ def test_missing_status_is_stuck_only_once_a_sibling_in_any_cluster_has_one(admi
 
     other, sibling = mirror.install(WIDGETS, "test"), custom(WIDGETS, "ok", status=ready())
     mirror.put(other, sibling)
+    reassess(Kind.objects.all(), mirror.rules, ago(minutes=0))
     assert (listed(admin), excuse(admin, "bare")) == (["bare"], None)
 
     mirror.delete(other, sibling)
@@ -108,7 +111,7 @@ def test_mark_covers_later_objects_everywhere_until_it_is_undone(admin, mirror, 
     mirror.put(kind, custom(WIDGETS, "c", status=ready("False", "Failed")))
 
     assert listed(admin) == ["c"]
-    assert admin.api("/objects", q="a")["items"][0]["verdict"] == "progressing"
+    assert admin.names("/objects", verdict="progressing") == ["a", "b"]
     assert "their first user" in admin.text("/objects/prod/widgets.example.test/default/a")
     assert "their first user" in admin.text("/normal")
     assert admin.api("/normal")["items"] == [made]
@@ -130,7 +133,7 @@ def test_marks_export_as_a_profile(admin, mirror, kind):
 
 def test_mark_needs_an_administrator_and_a_reason(admin, member, mirror, kind):
     mirror.put(kind, waiting("a"))
-    reader = member()
+    reader = member({})
 
     assert mark(reader).status_code == 403
     assert reader.get("/normal").status_code == 403
