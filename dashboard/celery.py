@@ -3,7 +3,9 @@
 import logging
 import os
 import signal
+import ssl
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -19,13 +21,16 @@ from resources.sync.failures import Complaint
 logger = logging.getLogger(__name__)
 
 QUEUE = "kindsight"
-# With no worker, ticks would pile up in Redis.
-MAX_WAITING = 500
+NO_WORKER = "No worker takes the tasks; start `kindsight worker`."
+NO_REDIS = "Redis does not answer; check it, and KINDSIGHT_BROKER_URL."
 
 # Celery's Django fixup would run system checks and close connections that the sync looks after.
 app = Celery("kindsight", fixups=[])
 app.conf.update(
     broker_url=settings.BROKER_URL,
+    # Celery verifies nothing for a plain rediss:// URL. Any `ssl_` option in the URL replaces this,
+    # and redis-py then verifies unless it is told not to.
+    broker_use_ssl=settings.BROKER_URL.startswith("rediss:") and {"ssl_cert_reqs": "required"},
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     broker_channel_error_retry=True,
@@ -46,9 +51,15 @@ app.set_default()
 
 
 class Ticker(beat.Scheduler):
-    """Keeps its schedule in memory, and says once that the broker is down."""
+    """Keeps its schedule in memory, and says once that the broker is down.
+
+    It also drops the tasks that have waited too long. Celery's `expires` would compare the clock
+    of the sender with that of the worker, and drop every task where the two are far apart.
+    """
 
     trouble = Complaint(logger, "Scheduler")
+    # When the queue was last seen empty, which none of its tasks can be older than.
+    empty_at: float | None = None
 
     @property
     def producer(self) -> None:  # type: ignore[override]
@@ -56,14 +67,46 @@ class Ticker(beat.Scheduler):
 
     def apply_entry(self, entry: Any, producer: Any = None) -> None:
         try:
-            if _waiting() >= MAX_WAITING:
-                self.trouble.note("No worker takes the tasks; start `kindsight worker`.")
-                return
-            tasks.tick.apply_async(entry.args, expires=timings.LEASE)
-        except (OperationalError, RedisError, OSError):
-            self.trouble.note("Redis does not answer; check it, and KINDSIGHT_BROKER_URL.")
+            attended = self._drop_old_tasks()
+            tasks.tick.apply_async(entry.args)
+        except (OperationalError, RedisError, OSError) as error:
+            self.trouble.note(_redis_trouble(error))
         else:
-            self.trouble.note("")
+            self.trouble.note("" if attended else NO_WORKER)
+
+    def _drop_old_tasks(self) -> bool:
+        """Returns whether workers take the tasks."""
+        connection: Any
+        with app.pool.acquire(block=True) as connection:
+            connection.ensure_connection(max_retries=0)
+            channel, now = connection.default_channel, time.monotonic()
+            # What waits at the start may bear the cluster flags of an earlier scheduler.
+            if self.empty_at is None:
+                channel.queue_purge(QUEUE)
+            if self.empty_at is None or _is_empty(channel):
+                self.empty_at = now
+            elif now > self.empty_at + timings.LEASE:
+                channel.queue_purge(QUEUE)
+                return False
+        return True
+
+
+def _is_empty(channel: Any) -> bool:
+    try:
+        return not channel.queue_declare(QUEUE, passive=True).message_count
+    except ChannelError:  # Redis has no key for an empty queue.
+        return True
+
+
+def _redis_trouble(error: BaseException | None) -> str:
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    if not isinstance(error, ssl.SSLCertVerificationError):
+        return NO_REDIS
+    return (
+        f"The certificate of Redis is not trusted ({error.verify_message.rstrip('.')}); check the "
+        "host in KINDSIGHT_BROKER_URL, and name a private CA there with ?ssl_ca_certs=FILE."
+    )
 
 
 def without_redis_traceback(record: logging.LogRecord) -> bool:
@@ -93,16 +136,6 @@ def run_scheduler() -> None:
     app.conf.beat_schedule = {"tick": entry}
     logger.info("The scheduler has started.")
     _run_until_signalled(beat.Service(app, scheduler_cls=Ticker).start, lambda: None)
-
-
-def _waiting() -> int:
-    connection: Any
-    with app.pool.acquire(block=True) as connection:
-        connection.ensure_connection(max_retries=0)
-        try:
-            return int(connection.default_channel.queue_declare(QUEUE, passive=True).message_count)
-        except ChannelError:  # Redis has no key for an empty queue.
-            return 0
 
 
 def _run_until_signalled(run: Callable[[], object], clean_up: Callable[[], None]) -> None:

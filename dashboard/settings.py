@@ -88,9 +88,9 @@ if _public := urlsplit(PUBLIC_URL).hostname:
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 if PUBLIC_URL.startswith("https:"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
-    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^readyz$"]
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    # This asks for SECURE_SSL_REDIRECT. dashboard.access.edge says why that cannot be used.
+    SILENCED_SYSTEM_CHECKS = ["security.W008"]
     SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 # With no-referrer, browsers would send "Origin: null" with forms, which fails the CSRF check.
@@ -127,6 +127,7 @@ if _database["ENGINE"] == env.SQLITE:
         "timeout": 30,
     }
 else:
+    _database["ENGINE"] = "dashboard.postgresql"
     # Without these, a host that has vanished holds a thread for many minutes.
     _options = {"connect_timeout": 5, "keepalives_idle": 20, "keepalives_interval": 5}
 _database["OPTIONS"] = _options | _database.get("OPTIONS", {})
@@ -154,7 +155,6 @@ MIDDLEWARE = [
     "dashboard.access.edge.check_host",
     "dashboard.access.edge.assume_https",
     "django.middleware.security.SecurityMiddleware",
-    "dashboard.access.edge.restore_http",
     "csp.middleware.CSPMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",

@@ -134,14 +134,26 @@ def kindsight():
         yield start
 
 
+def _system_program(*names):
+    """The first of these that is installed. Debian keeps servers off a user's PATH."""
+    path = os.pathsep.join([os.environ["PATH"], "/usr/sbin"])
+    found = next(filter(None, (shutil.which(name, path=path) for name in names)), None)
+    if not found:
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up(f"This test needs `{names[0]}`: install it with your package manager.")
+    return found
+
+
+@pytest.fixture(scope="session")
+def system_program():
+    return _system_program
+
+
 @pytest.fixture(scope="session")
 def browser_type_launch_args(browser_type_launch_args):
     from tests.support.browser import CHROMIUM_FLAGS
 
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        give_up("Browser tests need `chromium` on PATH: install it with your package manager.")
+    chromium = _system_program("chromium", "chromium-browser")
     # Django takes Playwright's event loop for asynchronous code, though tests never await.
     os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
     return browser_type_launch_args | {"executable_path": chromium, "args": CHROMIUM_FLAGS}

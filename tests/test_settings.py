@@ -175,7 +175,7 @@ def test_the_documented_team_set_up_passes_the_deployment_check():
     }
     command = [sys.executable, ROOT / "manage.py", "check", "--deploy"]
     result = subprocess.run(command, env=team, capture_output=True, text=True)
-    assert result.stdout == "System check identified no issues (0 silenced).\n", result.stderr
+    assert result.stdout == "System check identified no issues (1 silenced).\n", result.stderr
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
-"""Middleware for hosts and schemes, on either side of Django's SecurityMiddleware."""
+"""Middleware for hosts and schemes, which runs before Django's SecurityMiddleware."""
 
 from collections.abc import Callable
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
-from django.http import HttpRequest, HttpResponseBadRequest, HttpResponseBase
-from django.http.request import split_domain_port
+from django.http import HttpRequest, HttpResponseBadRequest, HttpResponseBase, HttpResponseRedirect
+from django.urls import reverse
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
@@ -13,7 +13,7 @@ Handler = Callable[[HttpRequest], HttpResponseBase]
 ANY_HOST = ("/healthz", "/readyz", "/metrics")
 
 _PROTO = "HTTP_X_FORWARDED_PROTO"
-_DIRECT = "kindsight.direct"
+_ONCE = "https"
 
 
 def check_host(get_response: Handler) -> Handler:
@@ -34,29 +34,28 @@ def check_host(get_response: Handler) -> Handler:
 
 
 def assume_https(get_response: Handler) -> Handler:
-    """Let SecurityMiddleware redirect only what a proxy says came over plain HTTP.
+    """With an https public URL, take all that comes through the proxy for https.
 
-    A request for the public host without that header would be redirected for ever, and one for
-    another host (loopback, a Service's name) did not come through the proxy.
+    A proxy also says "http" where TLS has ended before it, so a redirect to https might never
+    end. Only the sign-in page, where a token is typed, is redirected, and just once.
     """
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        if settings.SECURE_SSL_REDIRECT and _PROTO not in request.META:
-            public = split_domain_port(settings.SECURE_SSL_HOST)
-            host, port = split_domain_port(request.get_host())
-            request.META[_DIRECT] = (host, "" if port == "443" else port) != public
-            request.META[_PROTO] = "https"
+        if settings.PUBLIC_URL.startswith("https:"):
+            is_sign_in = request.method == "GET" and request.path == reverse("sign-in")
+            if request.META.get(_PROTO) == "http" and is_sign_in and _ONCE not in request.GET:
+                query = request.GET.copy()
+                query[_ONCE] = "1"
+                address = f"{settings.PUBLIC_URL}{request.path}?{query.urlencode(safe='/')}"
+                return HttpResponseRedirect(address)
+            # Any other request, as to loopback or a Service's name, has bypassed the proxy.
+            if _PROTO in request.META or _names_public_host(request):
+                request.META[_PROTO] = "https"
         return get_response(request)
 
     return middleware
 
 
-def restore_http(get_response: Handler) -> Handler:
-    """Give a direct request its real scheme back, for the CSRF check and for absolute URLs."""
-
-    def middleware(request: HttpRequest) -> HttpResponseBase:
-        if request.META.get(_DIRECT):
-            del request.META[_PROTO]
-        return get_response(request)
-
-    return middleware
+def _names_public_host(request: HttpRequest) -> bool:
+    public: str = settings.PUBLIC_URL
+    return f"https://{request.get_host().lower()}".removesuffix(":443") == public

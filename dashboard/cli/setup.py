@@ -6,6 +6,11 @@ import os
 from dashboard.cli.failures import Failure
 
 UNMIGRATED = "The database is not migrated for this release; run `kindsight migrate`."
+_ADD_TRIGRAMS = (
+    "Kindsight needs the extension pg_trgm, so install PostgreSQL's contrib package or allow it at "
+    "your provider, and run `CREATE EXTENSION pg_trgm` in this database, in a schema on the "
+    "search_path of Kindsight's user"
+)
 
 
 def start_django() -> None:
@@ -55,16 +60,20 @@ def require_migrated() -> None:
 def migrate_database() -> int:
     """Returns how many migrations it applied."""
     from django.core.management import call_command
-    from django.db import ProgrammingError
+    from django.db import DatabaseError, ProgrammingError
     from django.db.migrations.exceptions import MigrationSchemaMissing
 
     try:
         if pending := pending_migrations():
             call_command("migrate", interactive=False, verbosity=0)
-    except (ProgrammingError, MigrationSchemaMissing) as error:
+    except (DatabaseError, MigrationSchemaMissing) as error:
         cause = str(error).partition("\n")[0]
-        raise Failure(
-            f"Cannot migrate the database ({cause}); give Kindsight a database of its own, "
-            "with a user that owns it."
-        ) from error
+        # The error's class depends on PostgreSQL's version, and on why the extension is missing.
+        if "trgm" in cause:
+            remedy = _ADD_TRIGRAMS
+        elif isinstance(error, ProgrammingError | MigrationSchemaMissing):
+            remedy = "give Kindsight a database of its own, with a user that owns it"
+        else:
+            raise
+        raise Failure(f"Cannot migrate the database ({cause}); {remedy}.") from error
     return pending

@@ -4,7 +4,8 @@ import time
 
 import click
 
-from dashboard.cli.failures import Failure, database_trouble
+from dashboard.cli.broker import check_broker_url
+from dashboard.cli.failures import database_trouble
 from dashboard.cli.options import (
     address_options,
     other_options_ignored,
@@ -91,14 +92,7 @@ def _prepare_for_celery() -> None:
     load_django()
     from django.conf import settings
 
-    if not settings.BROKER_URL:
-        raise Failure(
-            "KINDSIGHT_BROKER_URL is not set; set it to your Redis, such as "
-            "redis://localhost:6379/0, or run `kindsight serve`, which needs none."
-        )
-    # Celery would take any other text for the name of a RabbitMQ host, and retry for ever.
-    if not settings.BROKER_URL.startswith(("redis://", "rediss://", "redis+socket://")):
-        raise Failure("KINDSIGHT_BROKER_URL must be an address such as redis://localhost:6379/0.")
+    check_broker_url(settings.BROKER_URL)
     require_migrated()
 
 

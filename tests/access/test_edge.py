@@ -6,6 +6,7 @@ from django.test import Client
 
 from dashboard.access.addresses import client_address
 from dashboard.access.sign_in import sign_in_link
+from tests.support import ADMIN_TOKEN
 
 PUBLIC = {"Host": "kindsight.example.com"}
 
@@ -17,7 +18,7 @@ def behind_tls(settings, monkeypatch, tmp_path, db):
     found = runpy.run_path(str(settings.PACKAGE / "settings.py"))
     monkeypatch.undo()
     for name, value in found.items():
-        if name.startswith(("SECURE_", "CSRF_", "SESSION_COOKIE_", "ALLOWED_HOSTS")):
+        if name.startswith(("SECURE_", "CSRF_", "SESSION_COOKIE_", "ALLOWED_HOSTS", "PUBLIC_URL")):
             setattr(settings, name, value)
 
 
@@ -34,10 +35,11 @@ def test_probes_and_scrapers_may_name_the_pods_address(behind_tls, path, status)
     assert Client().get(path, headers={"Host": "192.0.2.7:8420"}).status_code == status
 
 
-@pytest.mark.parametrize("forwarded", [{"X-Forwarded-Proto": "https"}, {}])
-def test_behind_tls_cookies_are_secure_and_hsts_is_sent(behind_tls, forwarded):
+@pytest.mark.parametrize("proto", ["https", "http", "http, https", None])
+def test_behind_tls_cookies_are_secure_and_hsts_is_sent(behind_tls, proto):
+    forwarded = {"X-Forwarded-Proto": proto} if proto else {}
     client = Client(enforce_csrf_checks=True, headers=PUBLIC | forwarded)
-    client.get(sign_in_link(""))
+    client.get(sign_in_link(""), follow=True)
     page = client.get("/account")
     assert page["Strict-Transport-Security"].startswith("max-age=31536000")
     assert {name: cookie["secure"] for name, cookie in client.cookies.items()} == {
@@ -49,10 +51,17 @@ def test_behind_tls_cookies_are_secure_and_hsts_is_sent(behind_tls, forwarded):
     assert client.post("/sign-out", form, headers=origin)["Location"] == "/sign-in"
 
 
-def test_plain_http_through_the_proxy_is_sent_to_https(behind_tls):
-    response = Client().get("/triage?q=a", headers=PUBLIC | {"X-Forwarded-Proto": "http"})
-    assert response.status_code == 301
-    assert response["Location"] == "https://kindsight.example.com/triage?q=a"
+@pytest.mark.parametrize("host", ["kindsight.example.com", "127.0.0.1:8420"])
+def test_what_the_proxy_calls_http_signs_in_over_https_and_never_loops(behind_tls, host):
+    client = Client(headers={"Host": host, "X-Forwarded-Proto": "http"})
+    page = client.get("/triage?q=a", follow=True)
+    assert [address for address, _ in page.redirect_chain] == [
+        "/sign-in?next=/triage%3Fq%3Da",
+        "https://kindsight.example.com/sign-in?next=/triage%3Fq%3Da&https=1",
+    ]
+    assert 'name="next" value="/triage?q=a"' in page.text
+    script = {"Authorization": f"Bearer {ADMIN_TOKEN}"}
+    assert client.get("/api/v1/triage", headers=script).status_code == 200
 
 
 def test_plain_http_on_loopback_keeps_working(behind_tls):

@@ -4,6 +4,7 @@ import socket
 import sqlite3
 from contextlib import closing
 
+import psycopg
 import pytest
 
 from tests.support.manifests import crd, custom
@@ -94,6 +95,22 @@ def test_a_mistake_is_one_sentence(kindsight, args, env, cause):
     assert "hunter2" not in sentence
 
 
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ("ssl_cert_reqs=no", "must be required or none, not 'no'"),
+        ("ssl_ca_cert=ca.pem", "unknown option ssl_ca_cert;"),
+        ("ssl_ca_certs=absent.pem", "names absent.pem, which cannot be read"),
+    ],
+)
+def test_a_wrong_tls_option_for_redis_is_one_sentence(kindsight, option, cause):
+    env = {"KINDSIGHT_BROKER_URL": f"rediss://:hunter2@127.0.0.1:{free_port()}/0?{option}"}
+    sentence = refusal(kindsight("scheduler", env=env))
+
+    assert cause in sentence
+    assert "hunter2" not in sentence
+
+
 def test_a_damaged_database_is_one_sentence(kindsight, tmp_path):
     (tmp_path / "kindsight.sqlite3").write_text("These are somebody's notes. " * 100)
 
@@ -112,6 +129,29 @@ def test_web_is_ready_once_migrate_has_run(kindsight, postgres_server):
     assert kindsight("manage", "migrate", "--check", env=env).wait() == 0
     assert not web.data_dir.exists()
     assert web.stop() == 0
+
+
+@pytest.mark.parametrize(
+    ("fault", "remedy"),
+    [
+        (
+            "ALTER DATABASE {} SET extension_control_path = '/nowhere'",
+            "ALTER DATABASE {} RESET ALL",
+        ),
+        (
+            "CREATE SCHEMA other; CREATE EXTENSION pg_trgm SCHEMA other",
+            "ALTER DATABASE {} SET search_path = public, other",
+        ),
+    ],
+    ids=["not installed", "in another schema"],
+)
+def test_a_missing_pg_trgm_is_one_sentence(kindsight, postgres_server, fault, remedy):
+    env = {"KINDSIGHT_DATABASE_URL": (url := postgres_server.fresh_url())}
+    with psycopg.connect(url, autocommit=True) as database:
+        database.execute(fault.format(database.info.dbname))
+        assert "needs the extension pg_trgm" in refusal(kindsight("migrate", env=env))
+        database.execute(remedy.format(database.info.dbname))
+    assert kindsight("migrate", env=env).wait() == 0
 
 
 def test_the_demo_ignores_real_data_and_leaves_nothing_behind(kindsight):

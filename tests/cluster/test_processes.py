@@ -5,11 +5,15 @@ import signal
 import pytest
 import redis
 
-from tests.cluster.installations import OneProcess, Team
+from tests.cluster.installations import LAUNCHER, OneProcess, Team
 from tests.cluster.mirrors import resize, widget, write_kubeconfig
 from tests.support.waiting import eventually
 
 STOP_WITHIN = 5
+LATE_CLOCK = """
+import celery, datetime
+celery.Celery.now = lambda app: datetime.datetime.now(datetime.UTC) - datetime.timedelta(hours=1)
+"""
 
 
 @pytest.fixture
@@ -71,6 +75,30 @@ def test_workers_take_over_from_one_that_is_killed_or_paused(plane, faults, team
     team.settle(plane)
     assert team.sizes() == wanted | {uid: [0, 1, 2, 1, 3, 4]}
     assert team.gaps() == []
+
+
+def test_clocks_that_are_far_apart_stop_no_task(plane, team, tmp_path):
+    (late := tmp_path / "late").write_text(LAUNCHER.replace("main()", f"{LATE_CLOCK}\nmain()"))
+    late.chmod(0o700)
+    team.add_worker()
+    team.script = late
+    team.run("scheduler")
+    plane.create(widget("a"))
+    team.settle(plane)
+
+
+def test_tasks_that_no_worker_takes_are_reported_and_dropped(plane, team):
+    write_kubeconfig(team.kubeconfig, old=plane.kubeconfig("nobody"), test=plane.kubeconfig())
+    with team.redis.client() as broker:
+        earlier = team.run("scheduler", "--context", "old")
+        eventually(lambda: "No worker takes the tasks" in earlier.output, 60)
+        eventually(lambda: broker.llen("kindsight") == 1)
+        earlier.stop()
+        team.run("scheduler", "--context", "test")
+        eventually(lambda: broker.llen("kindsight") > 2, 60)
+    team.add_worker()
+    team.settle(plane)
+    assert team.rows("SELECT slug FROM resources_cluster") == [("test",)]
 
 
 def test_team_outlives_redis_and_postgresql_and_takes_flags_from_the_scheduler(plane, team):

@@ -17,6 +17,9 @@ ENDPOINTS = {
     "keys": "/jwks",
     "userinfo": "/userinfo",
 }
+# In place of the provider's own form, which loads a stylesheet from the internet.
+FORM = """<!doctype html><title>Provider</title><link rel="icon" href="data:,">
+<form method="post"><label>Subject <input name="sub"></label><button>Authorize</button></form>"""
 
 
 class IdentityProvider(contextlib.ExitStack):
@@ -62,6 +65,8 @@ class IdentityProvider(contextlib.ExitStack):
             data=sent,
         )
         response = Response.from_app(self._app, again.environ, buffered=True)
+        if request.path == "/oauth2/authorize" and response.status_code == 200:
+            return Response(FORM, content_type="text/html")
         if request.path not in self._changes:
             return response
         body, status = self._changes[request.path]

@@ -16,7 +16,9 @@ from tests.support.processes import Process, Server, free_port
 from tests.support.programs import program
 
 
-class _Store(Server):
+class Daemon(Server):
+    """A program with a port and a folder of its own."""
+
     def __init__(self, port=None):
         self.port = port or free_port()
         self.folder = Path(tempfile.mkdtemp(prefix=f"{type(self).__name__.lower()}-"))
@@ -32,35 +34,46 @@ class _Store(Server):
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
-class Redis(_Store):
-    """Keeps nothing on disk, so a restart empties it."""
+class Redis(Daemon):
+    """Keeps nothing on disk, so a restart empties it. With a trustme `certificate`, it has TLS."""
+
+    def __init__(self, certificate=None):
+        super().__init__()
+        self.certificate = certificate
 
     @property
     def url(self):
-        return f"redis://127.0.0.1:{self.port}/0"
+        return f"{'rediss' if self.certificate else 'redis'}://127.0.0.1:{self.port}/0"
 
     def start(self):
         flags = ["--bind", "127.0.0.1", "--port", self.port, "--save", ""]
+        if self.certificate:
+            self.certificate.private_key_and_cert_chain_pem.write_to_path(self.folder / "tls.pem")
+            flags += ["--port", 0, "--tls-port", self.port, "--tls-auth-clients", "no"]
+            flags += ["--tls-cert-file", "tls.pem", "--tls-key-file", "tls.pem"]
         log = self.folder / "log"
         self.process = Process([program("redis-server"), *flags], log, cwd=self.folder)
         self.process.wait_until(self._ready)
 
     def _ready(self):
         try:
-            with redis.Redis.from_url(self.url) as client:
+            with self.client() as client:
                 return client.ping()
         except redis.ConnectionError:
             return False
 
+    def client(self):
+        return redis.Redis.from_url(self.url + ("?ssl_cert_reqs=none" if self.certificate else ""))
+
     def flush(self):
-        with redis.Redis.from_url(self.url) as client:
+        with self.client() as client:
             client.flushall()
 
     def stop(self):
         self.process.kill()
 
 
-class Postgres(_Store):
+class Postgres(Daemon):
     @property
     def url(self):
         return f"postgres://postgres@127.0.0.1:{self.port}/postgres"

@@ -1,0 +1,12 @@
+from django.db.backends.postgresql import base
+from django.db.backends.utils import CursorWrapper
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def chunked_cursor(self) -> CursorWrapper:
+        """A cursor on the server only within a transaction.
+
+        Between transactions, PgBouncer may move a client to a session that lacks its cursor.
+        DISABLE_SERVER_SIDE_CURSORS would make a scan hold all the manifests of a kind in memory.
+        """
+        return super().chunked_cursor() if self.in_atomic_block else self.cursor()
