@@ -9,7 +9,7 @@ from tests.support.mirror import edited
 
 KIND = "widgets.example.test"
 PINNED = {
-    "/": 14,
+    "/": 15,
     "/triage": 21,
     "/timeline": 9,
     "/metrics": 6,

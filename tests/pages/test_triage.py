@@ -269,7 +269,7 @@ def test_snoozed_groups_are_not_cut_to_a_page_nor_denied_by_the_overview(admin, 
     for _ in range(2):
         act(admin, "snooze", seconds=60)
     assert len(groups(admin, "snoozed", limit=1)) == 2
-    assert "stuck or overdue, apart from what is snoozed." in admin.text("/")
+    assert "Nothing needs attention, apart from what is snoozed." in admin.text("/")
 
 
 def test_a_renewed_object_is_not_overdue_in_its_past(admin, mirror):
