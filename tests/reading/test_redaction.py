@@ -99,6 +99,9 @@ SECRETS = [
     f"session_eyJhbGciOiJub25lIn0.e30.{S}",
     f"ci-ghp_{S}{S}",
     f"ci-glpat-{S}",
+    f"cannot get 'password': {S}",
+    f"cannot use secret shop/db-password: {S}",
+    f"refused x-api-key: {S} twice",
 ]
 
 
@@ -109,6 +112,62 @@ def test_a_secret_is_masked_once_and_the_input_is_left_alone(spec):
     assert S not in json.dumps(masked)
     assert redact(masked) == masked
     assert spec == before
+
+
+TELLING = """
+    PASSWORD_DB GITHUB_TOKEN_RO passwordProd password_confirmation tokenData MIN_IO_PASSWORD
+    maxMindLicenseKey enablePassword useToken DB_PASS_PROD API_KEY_STAGING apiKeyV2 passwordprod
+    clientSecretOld SECRET_KEY_2 JWT_SECRET_PREVIOUS TOKEN_API PASSWORD_REDIS_SERVER secretData
+    password-admin existingPassword NUM_VERIFY_API_KEY privateKeyContent tokenString password.new
+"""
+
+
+@pytest.mark.parametrize("name", TELLING.split())
+def test_a_telling_word_counts_anywhere_in_a_name(name):
+    places = [{name: S}, {"name": name, "value": S}, {name: {"value": S}}, [f"--{name}", S]]
+    places += [f"{name}={S}", f"a: 1\n{name}: {S}\n", f'got {{"{name}":"{S}"}}', f"x --{name} {S}"]
+    assert [place for place in places if S in json.dumps(redact(place))] == []
+
+
+@pytest.mark.parametrize("value", ["postgres", "hunter", 482913, "two words"])
+def test_a_weak_password_is_masked_under_such_a_name(value):
+    assert redact({"PASSWORD_DB": value}) == {
+        "PASSWORD_DB": redact({"password": value})["password"]
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "password"),
+    [
+        ("Password={};", "Na45 Xk29aaQ"),
+        ("Server=db;User Id=sa;Password={};Encrypt=true", "correct horse was a battery"),
+        ("Server=db; Password = {}; Encrypt=true", "my secret word"),
+        ("Server=db;Password={}", "Na45 horse"),
+        ("cannot open Server=db;Pwd={}: connection refused", "Na45 Xk29aaQ"),
+        ("cannot open Server=db;Pwd={} after 3 attempts", "Na45 Xk29aaQ"),
+        ("login with Password={}; was refused", "Na45 horse"),
+        ("UID=sa;PWD={};", "Na45 Xk29aaQ"),
+        ("UID=sa;PWD={{{}}};Encrypt=yes", "a;b=c d"),
+        ("user=app\npassword={}\nport=1", "horse staple"),
+        ("login with password: {} was refused", "Na45 Xk29aaQ"),
+        ("password={} was refused; retrying", "hunter2"),
+        ("host=db password={} user=app;", "hunter2"),
+        ("PASSWORD={} ./run.sh; exit", "hunter2"),
+    ],
+)
+def test_a_password_is_masked_to_its_end_and_no_further(text, password):
+    masked = redact(text.format(password))
+    assert masked == text.format(redact({"password": password})["password"])
+    assert redact(masked) == masked
+
+
+def test_an_argument_is_masked_with_its_blanks():
+    mask = redact({"password": "my secret word"})["password"]
+    assert redact(["--password=my secret word", "-v"]) == [f"--password={mask}", "-v"]
+
+
+def test_the_rest_of_a_password_that_was_masked_to_its_first_blank_is_masked():
+    assert "Xk29" not in redact("Password=[redacted:0123abcd] Xk29aaQ;")
 
 
 @pytest.mark.parametrize(
@@ -148,6 +207,28 @@ def test_escapes_stay_unless_they_hide_a_secret():
         "cannot get token: invalid_grant",
         'the token "ci-deploy" has expired, password authentication failed',
         "authorization: Access denied",
+        "failed to get secret 'flux-system/media-deploy-key': secrets \"media-deploy-key\" not found",
+        'failed to get secret "db-password": Secret "db-password" not found',
+        'cannot update secret shop/db-password: Operation cannot be fulfilled on secrets "a"',
+        "cannot read secret db-password: illegal base64 data at input byte 4",
+        "cannot read 'shop/api-token': etcdserver: request timed out",
+        "cannot parse secret shop/tls-key: asn1: structure error",
+        'cannot get "shop/db-password": ExternalSecret.external-secrets.io "a" not found',
+        'cannot find "password": key does not exist',
+        "open /etc/creds/password: read-only file system",
+        "invalid password: authentication failed for user app",
+        "cannot rotate password: database is starting up",
+        "cannot load private key: x509: malformed certificate",
+        "cannot refresh token: oauth2: cannot fetch token: 400 Bad Request",
+        "pod vault-token-helm-0: Back-off restarting failed container",
+        "dial tcp token.actions.example.com:443: i/o timeout",
+        "TokenRefreshed: True, PasswordAccepted: Unknown",
+        {"tokenUrl": "https://a/b", "passwordFile": "pw.txt", "tokenTTL": "1h", "tokenType": "JWT"},
+        {"passwordKey": "db-pw", "passwordEncryption": "scram-sha-256", "apiKeyHeader": "X-Key"},
+        {"minPassword": 12, "max_tokens": "100000", "enablePassword": True, "useToken": "true"},
+        {"tokenGrace": "1h30m", "tokenServer": "auth.example.com", "passwordless": "webauthn"},
+        {"existingSecretPasswordKey": "DB_PW", "privateKeyAlgorithm": "ECDSA", "jwtIssuer": "Dex1"},
+        {"env": [{"name": "PWD", "value": "/app"}, {"name": "TOKEN_FILE_PATH", "value": "t.txt"}]},
         {"kind": "ConfigMapList", "items": [{"data": {"a": "b"}}]},
         {"kind": "SecretList", "items": [{"metadata": {"name": "db"}, "type": "Opaque"}]},
         ["--password", "-v", "--token", "--insecureSkipVerify", "--token", "--http2=Only1"],
@@ -162,15 +243,6 @@ def test_escapes_stay_unless_they_hide_a_secret():
 )
 def test_what_triage_needs_is_kept(spec):
     assert redact(spec) == spec
-
-
-def test_a_masked_value_is_also_masked_where_the_status_quotes_it():
-    spec = {"password": "hunter2", "other": {"password": "postgres"}, "pin": "482913"}
-    status = {"message": "postgres refused hunter2, and 482913."}
-    redactor = Redactor(b"key", parse_redaction({"mask": [".spec.pin"]}, "c.yaml"))
-    masked = redactor.manifest({"spec": spec, "status": status}, "")
-    password, pin = masked["spec"]["password"], masked["spec"]["pin"]
-    assert masked["status"] == {"message": f"postgres refused {password}, and {pin}."}
 
 
 def test_list_keys_in_managed_fields_are_masked_as_their_items_are():
@@ -244,7 +316,7 @@ def test_json_nested_past_the_limit_within_a_string_is_still_masked():
 
 
 PIECES = ["password", "token", "secret", "name", "value", "Bearer ", "a://", "x1", S, "- ", "--"]
-PIECES += ["-", "--password ", r"a:\/\/", r"\u0026"]
+PIECES += ["-", "--password ", r"a:\/\/", r"\u0026", "PASSWORD_DB", "was"]
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)

@@ -7,8 +7,9 @@ forward past what it has read, which keeps the time linear.
 import re
 from collections.abc import Iterator
 
-from resources.reading.redaction.masks import MASK, Masker, Span, could_name_a_secret
-from resources.reading.redaction.names import SECRET_ROLES, Role, role_of
+from resources.reading.redaction.masks import MASK, Masker, Span
+from resources.reading.redaction.names import SECRET_ROLES, Role, holds_a_secret, role_of
+from resources.reading.redaction.sentences import end_of_password, is_sentence
 
 _NAME = re.compile(
     r"(?<![\w.-])(?P<name>[\w.-]++)(?P<quote>\\*+[\"'])?[ \t]*+"
@@ -27,6 +28,8 @@ _WORD = re.compile(
     re.VERBOSE,
 )
 _FOLDED = re.compile(r'"((?:[^"\\\n]|\\[^\n]|\\?\r?\n[ ])*+)"')
+# ODBC's way to quote a value.
+_BRACED = re.compile(r"""\{((?:[^{}"\n]|\}\}){1,256}+)\}(?=;|$)""")
 _LINE = re.compile(r"[^\r\n]*+")
 _NEXT_LINE = re.compile(r"(?:\r?\n)++( *+)([^\r\n]*+)")
 _BLOCK_MARK = re.compile(r"[|>][+\d-]{0,2}+[ \t]*+(?=\r?\n)")
@@ -43,17 +46,6 @@ _PRELUDE = re.compile(r"(?:(?:&[\w-]++|!![a-z]++)[ ]++)*+(?:\#[ ][^\r\n]*+(?=\r?
 _WRAPPED = re.compile(r"""\{\s*+\\*+["']?value\\*+["']?:""")
 _LABEL = re.compile(r"""\\*+["']?([\w.-]{1,128}+)\\*+["']?""")
 _LABEL_AFTER = re.compile(rf"""{_BETWEEN_FIELDS.pattern}name\\*+["']?: *+{_LABEL.pattern}""")
-_PROSE = re.compile(r"[A-Za-z][a-z]{0,13}[.:]?|[a-z][a-z0-9.]{1,11}:|[1-5]\d\d|EOF|\w{1,8}://.*+")
-_TAG = re.compile(r"\d++|v?\d++(?:\.\d++)++(?:-[a-z0-9.]++)?|latest")
-# An error's code, or a kind before the quoted name of an object.
-_CAUSE = re.compile(
-    r"""(?:[A-Z][a-z]{1,15}+){1,6}+:[ ]|invalid_[a-z]++\b|(?:user|[a-z]{3,30}s)[ ]\\?["]"""
-)
-_ERROR_WORDS = re.compile(
-    r"(?i)(?:an?|the|no|not|is|too|must|cannot|can|could|unable|failed|error|invalid|missing|empty"
-    r"|expired|secrets?|key|context|required|unauthorized|forbidden|access|permission|connection"
-    r"|dial|rpc|pq|get|post|value|field|timeout|timed|unexpected|unknown|open|EOF)[.:]?"
-)
 
 
 def scrub_assignments(text: str, mask: Masker) -> str:
@@ -71,11 +63,13 @@ def _secrets(text: str) -> Iterator[Span]:
             role = _role_in_pair(match, label)
         elif name == "data" and holds_secret:
             role = Role.SECRET_DATA
+        elif name == "PWD" and ";" in text[max(0, match.start() - 2) : match.start()]:
+            role = Role.PASSWORD  # ODBC's, and not the shell's directory
         label = _LABEL.match(text, position) if name in ("name", "key") else None
         if role in SECRET_ROLES or role is Role.SECRET_DATA:
             spans, position = _values(match, role)
             for start, end in spans:
-                if role is not Role.SECRET_OR_NAME or not could_name_a_secret(text[start:end]):
+                if holds_a_secret(role, text[start:end]):
                     yield start, end
 
 
@@ -102,7 +96,9 @@ def _values(match: re.Match[str], role: Role) -> tuple[list[Span], int]:
             quoted = _FOLDED.match(text, start) or quoted
         return [quoted.span(quoted.lastindex or 0)], quoted.end()
     if masked := MASK.match(text, start):
-        return [], masked.end()
+        return _with_rest(match, role, masked.span(), masked.end())
+    if match["sign"] == "=" and (braced := _BRACED.match(text, start)):
+        return [braced.span(1)], braced.end()
     indent = _indent(match)
     yaml = match["sign"] == ":" and indent is not None
     if yaml and (mark := _BLOCK_MARK.match(text, start)):
@@ -141,22 +137,20 @@ def _word(match: re.Match[str], role: Role, start: int) -> tuple[list[Span], int
         return [], found.start(1) + masked.end()
     if not word.startswith(("{{", "${", "$(")):
         word = word.rstrip(")]}")
-    if colon and found.start(1) == found.start() and _is_prose(match, found, word, role):
+    if match["sign"] == ":" and found.start(1) == found.start() and is_sentence(match, word, role):
         # Go chains errors with colons: "cannot get token: connection refused".
         return [], match.end() if len(word) < 20 else found.end()
     if role is Role.SEVERAL and word.isdigit():
         return [], found.end()
-    return [(found.start(1), found.start(1) + len(word))], found.end()
+    return _with_rest(match, role, (found.start(1), found.start(1) + len(word)), found.end())
 
 
-def _is_prose(match: re.Match[str], found: re.Match[str], word: str, role: Role) -> bool:
-    """Whether the word after `name:` goes on with a message, or is a port or an image's tag."""
-    if not match["gap"]:
-        return role is not Role.PASSWORD and bool(_TAG.fullmatch(word))
-    if _ERROR_WORDS.fullmatch(word) or _CAUSE.match(match.string, found.start()):
-        return True
-    is_all = match.start() == 0 and found.end() == len(match.string)  # a header on its own
-    return role is not Role.PASSWORD and not is_all and bool(_PROSE.fullmatch(word))
+def _with_rest(match: re.Match[str], role: Role, word: Span, after: int) -> tuple[list[Span], int]:
+    if role in (Role.PASSWORD, Role.LIKELY_PASSWORD) and word[0] < word[1]:
+        end = end_of_password(match, word, after, begins_line=_indent(match) is not None)
+        if end > after:
+            return [(word[0], end)], end
+    return [word], after
 
 
 def _indent(match: re.Match[str]) -> int | None:

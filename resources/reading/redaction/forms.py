@@ -3,7 +3,7 @@
 import re
 
 from resources.reading.redaction.masks import Masker, could_name_a_secret, looks_generated
-from resources.reading.redaction.names import Role, role_of
+from resources.reading.redaction.names import LIKELY_ROLES, Role, holds_a_secret, role_of
 
 AWS_KEY_ID = re.compile(r"(?:AKIA|ASIA)[A-Z0-9]{16}")
 
@@ -47,7 +47,8 @@ _QUOTATION = re.compile(
     re.VERBOSE,
 )
 _QUOTED_AFTER = re.compile(
-    r"""(?:password|passphrase|token|key|tsecret|value:)(?: is)? (?:\\?["']|[\w-]{10})"""
+    r"""(?:(?:password|passphrase|token|key|tsecret)\w{0,20}+|value:)"""
+    r"""(?: is)? (?:\\?["']|[\w-]{10})"""
 )
 _ARGUMENT = r"""(?:"(?P<double>[^"\n]*+)"|'(?P<single>[^'\n]*+)'|(?P<bare>[^\s"']++))"""
 # The argument is not consumed: it may be the next flag, or a quoted command with flags of its own.
@@ -107,12 +108,12 @@ def _credentials(match: re.Match[str], mask: Masker) -> str:
 
 
 def _quotation(match: re.Match[str], mask: Masker) -> str:
-    role = role_of(match["name"])
+    role, value = role_of(match["name"]), match[match.lastindex or 0]
+    if role not in (Role.PASSWORD, Role.TOKEN, *LIKELY_ROLES) or not holds_a_secret(role, value):
+        return match[0]
     # A token also has a name, which a message may quote.
-    named = role is Role.TOKEN and not match["refused"] and could_name_a_secret(match[3] or "")
-    return (
-        _last_group(match, mask) if role in (Role.PASSWORD, Role.TOKEN) and not named else match[0]
-    )
+    named = role is not Role.PASSWORD and not match["refused"] and could_name_a_secret(value)
+    return match[0] if named else _last_group(match, mask)
 
 
 def _after_scheme(match: re.Match[str], mask: Masker) -> str:
@@ -123,7 +124,10 @@ def _after_scheme(match: re.Match[str], mask: Masker) -> str:
 
 
 def _is_named_secret(match: re.Match[str]) -> bool:
-    if role_of(match["name"]) not in (Role.PASSWORD, Role.TOKEN):
+    role = role_of(match["name"])
+    if role not in (Role.PASSWORD, Role.TOKEN, *LIKELY_ROLES):
+        return False
+    if not holds_a_secret(role, match[match.lastindex or 0]):
         return False
     bare = match["bare"] or ""
     if bare in ("is", "flag", "or", "and", "must", "{", "{{", "expired"):

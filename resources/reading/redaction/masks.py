@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 MASK = re.compile(r"\[redacted:[0-9a-f]{8}\]")
+MASK_LENGTH = len("[redacted:1a2b3c4d]")
 
 Span = tuple[int, int]
 
@@ -30,13 +31,20 @@ _LONG_RUN = re.compile(r"[A-Za-z0-9_]{16,}+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a
 
 @dataclass(frozen=True)
 class Masker:
+    """Serves one object or text, and notes the values that it hides there, with their masks."""
+
     key: bytes = field(repr=False)
+    hidden: dict[str, str] = field(default_factory=dict, repr=False)
+
+    def of(self, value: str) -> str:
+        digest = hmac.digest(self.key, value.encode(errors="surrogatepass"), "sha256")
+        return f"[redacted:{digest[:4].hex()}]"
 
     def always(self, value: str) -> str:
         if MASK.fullmatch(value):
             return value
-        digest = hmac.digest(self.key, value.encode(errors="surrogatepass"), "sha256")
-        return f"[redacted:{digest[:4].hex()}]"
+        masked = self.hidden[value] = self.of(value)
+        return masked
 
     def __call__(self, value: str) -> str:
         return value if is_harmless(value) else self.always(value)

@@ -4,11 +4,17 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
+from resources.reading.redaction.masks import could_name_a_secret
+from resources.reading.redaction.words import is_common, is_prose
+
 
 class Role(Enum):
     PLAIN = auto()
     PASSWORD = auto()  # may be any word
     TOKEN = auto()  # secret, and never a plain word
+    # `PASSWORD_DB` and `tokenData` are secrets, but the same shape names many a setting.
+    LIKELY_PASSWORD = auto()
+    LIKELY_TOKEN = auto()
     SEVERAL = auto()  # secrets, or a count of them
     SECRET_OR_NAME = auto()  # `tlsSecret` may hold a secret, but mostly names a Secret
     REFERENCE = auto()
@@ -20,7 +26,8 @@ class Role(Enum):
     COPY = auto()
 
 
-SECRET_ROLES = (Role.PASSWORD, Role.TOKEN, Role.SEVERAL, Role.SECRET_OR_NAME)
+LIKELY_ROLES = (Role.LIKELY_PASSWORD, Role.LIKELY_TOKEN)
+SECRET_ROLES = (Role.PASSWORD, Role.TOKEN, Role.SEVERAL, Role.SECRET_OR_NAME, *LIKELY_ROLES)
 
 _EXACT = {
     "kubectl.kubernetes.io/last-applied-configuration": Role.COPY,
@@ -62,12 +69,48 @@ _TOKENS = (
 _SEVERAL = ("passwords", "tokens", "apikeys", "privatekeys", "clientsecrets")
 _UNSURE = ("secret", "credential", "credentials", "routingkey", "servicekey")
 _NOT_SECRET = ("pagetoken", "nexttoken", "continuationtoken", "idempotencytoken", "proxypass")
-_ABOUT_A_SECRET = frozenset({"existing", "max", "min", "num", "automount", "enable", "use"})
+_SETTING_STARTS = frozenset({"max", "min", "num", "automount", "enable", "use"})
+# After a telling word, each of these says that the value is about the secret, and is not it.
+_ABOUT = """
+    action address after age algorithm alias allowed annotation arn at attempt attribute audience
+    authentication authenticator before binding budget burst by callback capacity chain change
+    changed char character charset check checksum claim class cleaner cmd command complexity
+    condition config configuration cookie cost count created credential date day delay delimiter
+    description digest dir directory disabled driver duration enable enabled encoder encoding
+    encryption endpoint env error event exchange expiration expire expired expiry failed failure
+    field file filename filepath filter fingerprint flow format from generation generator grant
+    group header helper hint history hour id identifier image in index interval invalid issued
+    issuer key kind label last length level life lifespan lifetime limit list location lookup max
+    message method min minute missing mode mount ms name namespace option owner param parameter path
+    pattern per period permission placeholder plugin policy port prefix profile prompt property
+    protocol quota rate ready reason ref reference refresh refresher regex region renew renewal
+    renewer request required reset resource retention retry review reviewer revision role rotated
+    rotation rule scheme schedule scope sec second secret selector setting size source spec state
+    status strategy strength style subject suffix synced template threshold time timeout timestamp
+    ttl type uid update updated uri url usage use used valid validation validator validity var
+    variable version volume window
+"""
+# These may also say whose secret it is: `tokenServer` is an address, and `TOKEN_API` a token.
+_ALSO_OWNERS = """
+    access account agent api auth backend bucket cache controller domain email engine host job
+    manager operator provider server service storage store sync webhook
+"""
+_ABOUT_ANYWHERE = frozenset(_ABOUT.split())
+_ABOUT_NEXT = frozenset(_ALSO_OWNERS.split())
+_RUN_TOGETHER = re.compile(r"(.*?passw(?:or)?d)(?!s$|less)(.+)")
 _ENCODINGS = frozenset({"base", "b", "value", "plain", "plaintext", "pem", "encoded", "raw"})
+# A duration, a size, a time, a URL (which has rules of its own) or a path.
+_SETTING = re.compile(
+    r"""(?:\d{1,6}+(?:\.\d++)?(?:[nuµm]?s|[mhdwkKMG%]|[KMG]i))++ | \d{4}-\d\d-\d\d[\d:.TZ +-]*+
+    | https?://\S++ | (?:/[a-z0-9._-]++)++/?""",
+    re.VERBOSE,
+)
+_SMALL = re.compile(r"-?\d{1,3}+(?:\.\d++)?")
+_COUNT = re.compile(r"-?\d{1,10}+(?:\.\d++)?")
 
 
 def role_of(name: str) -> Role:
-    # Only the end of a name decides, and a cache of long ones would hold their memory.
+    # A cache of long names would hold their memory, and the end tells most.
     return _role(name if len(name) <= 128 else name[-128:])
 
 
@@ -79,7 +122,7 @@ def _role(name: str) -> Role:
         return Role.COPY
     if name.startswith("checksum/"):  # Helm charts' digests, as in `checksum/secret`
         return Role.PLAIN
-    words = [word.lower() for word in _WORD.findall(name.rpartition("/")[2])]
+    words = [part for word in _WORD.findall(name.rpartition("/")[2]) for part in _parts(word)]
     while len(words) > 1 and words[-1] in _ENCODINGS and words[-2:] != ["secret", "value"]:
         words.pop()
     if not words:
@@ -89,21 +132,77 @@ def _role(name: str) -> Role:
         return Role.REFERENCE
     if last == "id":
         return Role.IDENTIFIER
-    if words[0] in _ABOUT_A_SECRET or "existing" in words or joined.endswith(_NOT_SECRET):
+    if "existing" in words and "secret" in words:
+        return Role.PLAIN
+    role = _by_ending(words, name.isupper())
+    if role is None:
+        return _by_earlier_words(words, name.isupper())
+    if role in (Role.PASSWORD, Role.TOKEN, Role.SEVERAL):
+        if "existing" in words and role is not Role.PASSWORD:
+            return Role.SECRET_OR_NAME
+        if words[0] in _SETTING_STARTS or "existing" in words:
+            return Role.LIKELY_PASSWORD if role is Role.PASSWORD else Role.LIKELY_TOKEN
+    return role
+
+
+def _parts(word: str) -> tuple[str, ...]:
+    joined = _RUN_TOGETHER.fullmatch(word.lower())
+    return joined.groups() if joined else (word.lower(),)
+
+
+def _by_earlier_words(words: list[str], capitals: bool) -> Role:
+    for count in range(len(words) - 1, 0, -1):
+        told, following = words[count - 1], words[count]
+        if _is_among(following, _ABOUT_ANYWHERE):
+            break
+        role = _by_ending(words[:count], capitals)
+        # These begin the names of whole features, as in `jwtIssuer` and `passHostHeader`.
+        if role is None or told in ("authorization", "bearer", "jwt", "auth", "cookie"):
+            continue
+        if not capitals and words[:count] == ["pass"]:
+            break
+        if not capitals and role in SECRET_ROLES and _is_among(following, _ABOUT_NEXT):
+            return Role.SECRET_OR_NAME
+        if role is Role.PASSWORD:
+            return Role.LIKELY_PASSWORD
+        if role in (Role.TOKEN, Role.SEVERAL):
+            return Role.LIKELY_TOKEN
+        return role if role is Role.SECRET_OR_NAME and told != "key" else Role.PLAIN
+    return Role.PLAIN
+
+
+def _is_among(word: str, singulars: frozenset[str]) -> bool:
+    return not singulars.isdisjoint((word, word.removesuffix("s"), word.replace("ies", "y")))
+
+
+def _by_ending(words: list[str], capitals: bool) -> Role | None:
+    joined, last = "".join(words), words[-1]
+    if joined.endswith(_NOT_SECRET):
         return Role.PLAIN
     if joined.endswith(_PASSWORDS) or last in ("pass", "pwd", "pw", "psk"):
         return Role.PASSWORD
     # `passwordSecretKey` is the key of the password in a Secret.
     if joined.endswith(("passwordsecretkey", "tokensecretkey", "keysecretkey")):
         return Role.PLAIN
-    if joined.endswith(_TOKENS) or (name.isupper() and last == "secret"):
+    if joined.endswith(_TOKENS) or (capitals and last == "secret"):
         return Role.TOKEN
     if joined.endswith(_SEVERAL):
         return Role.SEVERAL
     if joined.endswith(_UNSURE) or last in ("auth", "cookie"):
         return Role.SECRET_OR_NAME
-    if name.isupper() and last == "key" and len(words) > 1 and "public" not in words:
+    if capitals and last == "key" and len(words) > 1 and "public" not in words:
         return Role.SECRET_OR_NAME
     if "hook" in joined and last in ("url", "uri", "webhook", "endpoint"):
         return Role.WEBHOOK
-    return Role.PLAIN
+    return None
+
+
+def holds_a_secret(role: Role, value: str) -> bool:
+    """Whether a value is secret, under a name that has one of `SECRET_ROLES`."""
+    if role is Role.SECRET_OR_NAME:
+        return not could_name_a_secret(value)
+    if role is Role.LIKELY_PASSWORD:
+        return not (_SETTING.fullmatch(value) or is_prose(value) or _SMALL.fullmatch(value))
+    if role is Role.LIKELY_TOKEN:
+        return not (_SETTING.fullmatch(value) or is_common(value) or _COUNT.fullmatch(value))
+    return True

@@ -1,16 +1,26 @@
-"""Applies the built-in rules, and then the user's, to a whole object."""
+"""Masks a whole object or text: first by the rules, and then wherever it repeats a masked value."""
 
-from collections.abc import Set
+from collections.abc import Collection, Iterable, Sequence, Set
+from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import orjson
 
-from resources.reading.manifest import Manifest, as_map, maps_in
-from resources.reading.redaction.echoes import map_list_keys, map_texts, scrub_echoes
-from resources.reading.redaction.masks import MASK, Masker
+from resources.reading.manifest import Manifest, as_map, as_text, maps_in
+from resources.reading.redaction.masks import MASK, MASK_LENGTH, Masker
 from resources.reading.redaction.names import Role, role_of
-from resources.reading.redaction.rules import RedactionRules, Step
-from resources.reading.redaction.values import Walker
+from resources.reading.redaction.paths import Paths
+from resources.reading.redaction.repeats import (
+    Hidden,
+    Repeats,
+    change_managed_key,
+    map_keys,
+    texts_in,
+)
+from resources.reading.redaction.rules import RedactionRules
+from resources.reading.redaction.traces import merge_traces, search
+from resources.reading.redaction.values import Seen, Walker
 
 # The mirror files, joins and dates objects by these.
 _NEVER_MASKED = frozenset(
@@ -19,35 +29,47 @@ _NEVER_MASKED = frozenset(
 )
 
 
+@dataclass(frozen=True, slots=True)
+class Redacted:
+    manifest: Manifest
+    traces: tuple[str, ...]  # of the values that this has masked
+
+
 class Redactor:
     def __init__(self, key: bytes, rules: RedactionRules) -> None:
         self.rules = rules
-        self._mask = Masker(key)
-        self._walker = Walker(self._mask)
-        paths = [(rule, False) for rule in rules.exempt] + [(rule, True) for rule in rules.mask]
-        # The last one wins: the longer path or, of two as long, the mask.
-        self._paths = sorted(paths, key=lambda entry: len(entry[0].steps))
+        self._key, self._seen, self._paths = key, Seen(), Paths(rules)
 
     def manifest(self, manifest: Manifest, crd_name: str) -> Manifest:
         """The object without its secrets. It may share unchanged parts with `manifest`."""
+        return self.redact(manifest, crd_name).manifest
+
+    def redact(self, manifest: Manifest, crd_name: str, known: Collection[str] = ()) -> Redacted:
+        """`known` are the traces of what was masked in this object before, and stays masked."""
         metadata = manifest.get("metadata")
         open_part = manifest
         if isinstance(metadata, dict):
             rest = {key: value for key, value in metadata.items() if key not in _NEVER_MASKED}
             open_part = {**manifest, "metadata": _without_copies(rest)}
-        redacted = self._by_paths(self._walker.value(open_part), open_part, crd_name)
-        masks = set() if redacted is open_part else masks_in(orjson.dumps(redacted).decode())
-        if masks and "status" in redacted:
-            status = map_texts(redacted["status"], lambda t: scrub_echoes(t, masks, self._mask))
-            redacted = self._by_paths(redacted | {"status": status}, open_part, crd_name)
+        redacted, masked = self._walk(open_part, crd_name)
+        managed = as_map(metadata).get("managedFields")
+        traces: tuple[str, ...] = ()
+        if masked or known:
+            names = _names_of(manifest)
+            hidden = Hidden(masked, names, Masker(self._key))
+            traces = hidden.traces
+            if earlier := merge_traces(traces, known)[len(traces) :]:
+                earlier = self.complete(earlier, texts_in([open_part, managed]), names)
+            if earlier or hidden.may_repeat(open_part, redacted, managed):
+                redacted, masked = self._walk(open_part, crd_name, (*traces, *earlier))
+                managed = self._managed_fields(managed, (*traces, *earlier))
+                traces = merge_traces(traces, Hidden(masked, names, Masker(self._key)).traces)
         redacted = redacted | {k: manifest[k] for k in ("apiVersion", "kind") if k in manifest}
         if isinstance(metadata, dict):
             redacted["metadata"] = _without_copies(metadata) | redacted["metadata"]
-            if masks and "managedFields" in metadata:
-                redacted["metadata"]["managedFields"] = map_list_keys(
-                    metadata["managedFields"], lambda text: self._as_in_object(text, masks)
-                )
-        return redacted
+            if managed:
+                redacted["metadata"]["managedFields"] = managed
+        return Redacted(redacted, traces)
 
     def crd(self, manifest: Manifest) -> Manifest:
         """A CRD without what repeats it. Its schemas describe secrets, but hold none."""
@@ -59,51 +81,66 @@ class Redactor:
                 for entry in managers
             ]
         if "annotations" in metadata:
-            metadata["annotations"] = self._walker.value(metadata["annotations"])
+            metadata["annotations"] = Walker(Masker(self._key), self._seen).value(
+                metadata["annotations"]
+            )
         return {**manifest, "metadata": metadata}
 
     def text(self, text: str, masks: Set[str] = frozenset()) -> str:
-        """`masks` are those of the object that the text is about."""
-        return scrub_echoes(self._walker.value(text), masks, self._mask)
-
-    def _as_in_object(self, text: str, masks: Set[str]) -> str:
-        masked = self._mask.always(text)
-        return masked if masked in masks else self.text(text)
-
-    def _by_paths(self, redacted: Manifest, original: Manifest, crd_name: str) -> Manifest:
-        for rule, masks in self._paths:
-            if rule.covers(crd_name):
-                redacted = self._apply(redacted, original, rule.steps, masks)
+        """`masks` are the masks, or the traces, of the object that the text is about."""
+        mask = Masker(self._key)
+        redacted: str = Walker(mask, self._seen).value(text)
+        if mask.hidden or masks:
+            own = Hidden(mask.hidden, (), mask).traces
+            repeats = Repeats(self.complete(merge_traces(own, masks), [text]), mask)
+            redacted = Walker(mask, self._seen, repeats).value(text)
         return redacted
 
-    def _apply(self, value: Any, original: Any, steps: tuple[Step, ...], masks: bool) -> Any:
-        if not steps:
-            return self._mask_all(value) if masks else original
-        step, rest = steps[0], steps[1:]
-        if isinstance(value, dict):
-            return {
-                key: self._apply(child, original[key], rest, masks)
-                if step in (None, key)
-                else child
-                for key, child in value.items()
-            }
-        if isinstance(value, list):
-            # A rule that leaves out `[*]` must not silently mask nothing.
-            rest = steps if isinstance(step, str) else rest
-            return [
-                child
-                if isinstance(step, int) and step != index
-                else self._apply(child, original[index], rest, masks)
-                for index, child in enumerate(value)
-            ]
-        return value
+    def complete(
+        self,
+        traces: Sequence[str],
+        texts: Iterable[str],
+        names: Sequence[str] = (),
+        *,
+        thorough: bool = False,
+    ) -> tuple[str, ...]:
+        """Put a full trace in the place of each mask whose value one of the texts holds."""
+        masks, mask = {trace for trace in traces if len(trace) == MASK_LENGTH}, Masker(self._key)
+        for text in texts if masks else ():
+            for value in search(text, masks, mask, thorough):
+                mask.always(value)
+        return merge_traces(traces, Hidden(mask.hidden, names, mask).traces)
 
-    def _mask_all(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: self._mask_all(child) for key, child in value.items()}
-        if isinstance(value, list):
-            return [self._mask_all(child) for child in value]
-        return value if value is None or value == "" else self._mask.always(str(value))
+    def _walk(
+        self, open_part: Manifest, crd_name: str, traces: Collection[str] = ()
+    ) -> tuple[Manifest, dict[str, str]]:
+        """The part with its masks, and the mask of each value that it has lost."""
+        mask = Masker(self._key)
+        repeats = Repeats(traces, mask) if traces else None
+        redacted = Walker(mask, self._seen, repeats).value(open_part)
+        redacted = self._paths.apply(redacted, open_part, crd_name, mask)
+        if repeats:
+            redacted = map_keys(redacted, cache(repeats.key))
+        if mask.hidden and self.rules.exempt:
+            kept = masks_in(orjson.dumps(redacted).decode())
+            return redacted, {value: one for value, one in mask.hidden.items() if one in kept}
+        return redacted, mask.hidden
+
+    def _managed_fields(self, managed: Any, traces: Collection[str]) -> Any:
+        mask, masks = Masker(self._key), {trace[:MASK_LENGTH] for trace in traces}
+        repeats = Repeats(traces, mask)
+        walker = Walker(mask, self._seen, repeats)
+
+        def item(text: str) -> Any:
+            return masked if (masked := mask.of(text)) in masks else walker.value(text)
+
+        return map_keys(managed, cache(lambda key: change_managed_key(key, item, repeats.key)))
+
+
+def _names_of(manifest: Manifest) -> list[str]:
+    metadata = as_map(manifest.get("metadata"))
+    own = [metadata.get(key) for key in ("name", "namespace", "uid")]
+    return [as_text(name) for name in (*own, manifest.get("apiVersion"), manifest.get("kind"))]
 
 
 def masks_in(text: str) -> set[str]:

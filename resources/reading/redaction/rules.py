@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 
 # Raise this when the built-in rules change, so that stored data counts as redacted by older ones.
-_BUILT_IN_VERSION = 2
+_BUILT_IN_VERSION = 3
 
 _STEP = re.compile(
     r"""\.(?P<key>(?:[^.\[\]\\\s]|\\.)++)

@@ -1,13 +1,22 @@
 """Finds the secrets within maps and lists. What holds none is returned as it is, not copied."""
 
+import re
+from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
 
 from resources.reading.manifest import MAX_DEPTH, Manifest, too_deep
 from resources.reading.redaction.forms import AWS_KEY_ID, is_flag
-from resources.reading.redaction.masks import Masker, could_name_a_secret
-from resources.reading.redaction.names import SECRET_ROLES, Role, role_of
+from resources.reading.redaction.masks import MASK, Masker
+from resources.reading.redaction.names import (
+    LIKELY_ROLES,
+    SECRET_ROLES,
+    Role,
+    holds_a_secret,
+    role_of,
+)
+from resources.reading.redaction.repeats import Repeats
 from resources.reading.redaction.texts import is_inert, scrub
 from resources.reading.redaction.urls import scrub_urls
 
@@ -18,6 +27,9 @@ _VALUES = frozenset(
     | {"stringValue", "string", "default"}
 )
 _LABEL_ROLES = (*SECRET_ROLES, Role.WEBHOOK, Role.IDENTIFIER)
+_NUMBER_ROLES = (Role.PASSWORD, Role.TOKEN, Role.SECRET_DATA, *LIKELY_ROLES)
+# One item of a command line is one argument, blanks and all.
+_FLAG_WITH_VALUE = re.compile(r"(--?[\w.-]++)=([^\s\"']++(?: ++[^\s=-][^\s=]*+)++)")
 _CONTENTS = _VALUES | {"data", "plain", "plaintext", "plainText", "inline", "raw", "literal"}
 # What these hold depends on the fields beside them, so they are never remembered as plain.
 _DEPENDENT = _CONTENTS | {"items"}
@@ -26,12 +38,18 @@ _SECRET_TYPES = ("kubernetes.io/", "bootstrap.kubernetes.io/", "helm.sh/release"
 _DESCRIPTIVE = ("name", "key", "namespace", "kind", "type", "path", "id", "from", "description")
 
 
+@dataclass(frozen=True)
+class Seen:
+    """What the rules have let pass. The objects of a kind repeat their keys and most strings."""
+
+    keys: set[str] = field(default_factory=set)
+    texts: set[str] = field(default_factory=set)
+
+
 class Walker:
-    def __init__(self, mask: Masker) -> None:
-        self._mask = mask
-        # The objects of a kind repeat their keys and most of their strings.
-        self._plain_keys: set[str] = set()
-        self._clean_texts: set[str] = set()
+    def __init__(self, mask: Masker, seen: Seen, repeats: Repeats | None = None) -> None:
+        self._mask, self._repeats = mask, repeats
+        self._plain_keys, self._clean_texts = seen.keys, seen.texts
 
     def value(self, value: Any, role: Role = _PLAIN, depth: int = 0) -> Any:
         if isinstance(value, str):
@@ -40,23 +58,30 @@ class Walker:
             return value if role is Role.SCHEMA else self._map(value, role, depth + 1)
         if isinstance(value, list):
             return self._list(value, role, depth + 1)
-        if role in (Role.PASSWORD, Role.TOKEN, Role.SECRET_DATA) and type(value) in (int, float):
+        if type(value) not in (int, float):
+            return value
+        if role in _NUMBER_ROLES and holds_a_secret(role, str(value)):
             return self._mask(str(value))
-        return value
+        return self._repeats.number(value) if self._repeats else value
 
     def _string(self, text: str, role: Role, depth: int) -> str:
         if role is not _PLAIN:
-            if role is Role.SECRET_OR_NAME:
-                if not could_name_a_secret(text) and not (text.isalpha() and len(text) < 16):
+            if role in SECRET_ROLES or role is Role.SECRET_DATA:
+                a_word = role is Role.SECRET_OR_NAME and text.isalpha() and len(text) < 16
+                if not a_word and holds_a_secret(role, text):
                     return self._mask(text)
-            elif role in SECRET_ROLES or role is Role.SECRET_DATA:
-                return self._mask(text)
             elif role is Role.IDENTIFIER and AWS_KEY_ID.fullmatch(text):
                 return text
             elif role is Role.WEBHOOK:
                 text = scrub_urls(text, self._mask, webhook=True)
-        if text[:1] in ("{", "[") and (embedded := self._json(text, depth)) is not None:
-            return embedded
+        # Repeats go first: the rules might mask a part of one, and the rest would then show.
+        hidden = self._repeats.text(text) if self._repeats else text
+        is_json = text[:1] in ("{", "[") and not MASK.fullmatch(hidden)
+        if is_json and (embedded := self._json(text, depth)) is not None:
+            # What the walk leaves of a repeat lies in a key, or is itself JSON.
+            return self._repeats.text(embedded) if self._repeats else embedded
+        if (text := hidden) in self._clean_texts:
+            return text
         scrubbed = text if is_inert(text) else scrub(text, self._mask)
         if scrubbed == text:
             _remember(self._clean_texts, text)
@@ -79,11 +104,12 @@ class Walker:
     def _map(self, fields: Manifest, outer: Role, depth: int) -> Manifest:
         result = fields
         plain_keys, clean_texts = self._plain_keys, self._clean_texts
+        only_rules = not self._repeats
         for key, value in fields.items():
             if outer is _PLAIN and key in plain_keys:
                 role = _PLAIN
                 kind = type(value)
-                if kind is int or (kind is str and value in clean_texts):
+                if only_rules and (kind is int or (kind is str and value in clean_texts)):
                     continue
             else:
                 role = role_of(key)
@@ -112,11 +138,18 @@ class Walker:
                 flag = _PLAIN
             if hyphened and "=" not in item and " " not in item:
                 flag = role_of(item)
-            redacted = self.value(item, role, depth)
+            argument = self._argument(item) if hyphened and role is _PLAIN else item
+            redacted = self.value(argument, role, depth)
             if redacted is not item and (type(item) is not str or redacted != item):
                 result = list(items) if result is items else result
                 result[index] = redacted
         return result
+
+    def _argument(self, item: str) -> str:
+        found = _FLAG_WITH_VALUE.fullmatch(item)
+        if found and role_of(found[1]) in (Role.PASSWORD, Role.LIKELY_PASSWORD):
+            return f"{found[1]}={self._mask(found[2])}"
+        return item
 
 
 def _remember(seen: set[str], text: str) -> None:
@@ -140,7 +173,7 @@ def _role_within(fields: Manifest, key: str, role: Role, outer: Role) -> Role:
             if isinstance(name, str) and (named := role_of(name)) in _LABEL_ROLES:
                 return named
     if outer in SECRET_ROLES and key in _CONTENTS:
-        return Role.SECRET_DATA
+        return outer if outer in LIKELY_ROLES else Role.SECRET_DATA
     if outer is Role.SEVERAL and role is _PLAIN and not key.lower().endswith(_DESCRIPTIVE):
         return outer if isinstance(fields[key], str) else role
     if outer is Role.WEBHOOK and role is _PLAIN:

@@ -1,0 +1,171 @@
+"""Secrets that are masked in one place, and repeated where nothing gives them away."""
+
+import binascii
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote, quote_plus, unquote
+
+import orjson
+
+from resources.reading.redaction.masks import MASK, Masker, Span, is_harmless
+from resources.reading.redaction.traces import (
+    SHORTEST,
+    Finder,
+    merge_traces,
+    trace_of,
+    trace_of_harmless,
+)
+from resources.reading.redaction.words import is_common
+
+_PLAIN = re.compile(r"[\w.~-]*+", re.ASCII)
+_AFTER_SCHEME = re.compile(r"[A-Z][A-Za-z]{2,15}+ (\S{8,}+)")
+_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})++(?:[A-Za-z0-9+/]{2,3}+=++)?")
+# What Go's JSON writer escapes, and others do not.
+_GO_ESCAPES = {ord(sign): f"\\u{ord(sign):04x}" for sign in "&<>"}
+# These turn up by chance within longer words and numbers.
+_WEAK = re.compile(r"[A-Za-z][a-z]{0,6}+|\d{1,7}+|\w{1,5}+")
+# Up to this many values, searching the whole object for each is the quickest way to see no repeat.
+_FEW = 64
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]++(?:Z|[+-]\d\d:\d\d)")
+
+
+class Hidden:
+    """The values that were masked in an object, given with their masks."""
+
+    def __init__(self, masked: Mapping[str, str], names: Sequence[str], mask: Masker) -> None:
+        self._masked = masked
+        traces = {value: trace_of_harmless(one) for value, one in masked.items()}
+        self._sought = []
+        for value in masked:
+            if _is_worth_hiding(value, names):
+                for one in sorted(_spellings(value)):
+                    if one == value or _is_worth_hiding(one, names):
+                        traces[one] = trace_of(one, mask)
+                        self._sought.append(one)
+        self.traces = merge_traces(traces.values())
+
+    def may_repeat(self, original: Any, redacted: Any, managed: Any) -> bool:
+        if len(self._sought) + len(self._masked) > _FEW:
+            return True
+        before, after, fields = map(orjson.dumps, (original, redacted, managed))
+        return any(
+            one in after or one in fields or before.count(one) > 1
+            for one in map(_as_in_json, self._sought)
+        ) or any(_as_in_json(value) in fields for value in self._masked)
+
+
+def _as_in_json(value: str) -> bytes:
+    return orjson.dumps(value)[1:-1]
+
+
+def _spellings(value: str) -> set[str]:
+    """The ways in which a controller, a URL or a JSON text may write a value."""
+    plain = {value, value.strip()}
+    if credentials := _AFTER_SCHEME.fullmatch(value):
+        plain.add(credentials[1])
+    if "%" in value:
+        plain.add(unquote(value))
+    if _BASE64.fullmatch(value):
+        with suppress(ValueError):
+            if (decoded := binascii.a2b_base64(value).decode().strip()).isprintable():
+                plain.add(decoded)
+    found = set(plain)
+    with suppress(UnicodeEncodeError, orjson.JSONEncodeError):
+        for one in plain:
+            if not _PLAIN.fullmatch(one):
+                escaped = orjson.dumps(one).decode()[1:-1]
+                found |= {escaped, escaped.translate(_GO_ESCAPES), quote(one, ""), quote_plus(one)}
+        found.add(binascii.b2a_base64(value.encode(), newline=False).decode())
+    return found
+
+
+def _is_worth_hiding(value: str, names: Sequence[str]) -> bool:
+    """Masking a common word or the object's own name would only tell what the secret is."""
+    return not (
+        len(value.strip()) < SHORTEST
+        or is_common(value)
+        or is_harmless(value)
+        or any(value in name for name in names)
+        or MASK.search(value)
+    )
+
+
+class Repeats:
+    """Masks the values of some traces in the texts of one object."""
+
+    def __init__(self, traces: Iterable[str], mask: Masker) -> None:
+        self._finder, self._mask = Finder(traces, mask), mask
+
+    def text(self, text: str) -> str:
+        if _TIME.fullmatch(text):
+            return text
+        return self._mask.within(text, _joined(self._spans(text)))
+
+    def key(self, key: str) -> str:
+        """A key of letters alone is the name of a field, whatever else has that value."""
+        return key if key.isalpha() else self.text(key)
+
+    def number(self, number: float) -> Any:
+        text = str(number)
+        whole = len(text) >= 6 and (0, len(text)) in self._finder.spans(text)
+        return self._mask.always(text) if whole else number
+
+    def _spans(self, text: str) -> Iterator[Span]:
+        done = 0
+        for taken in (*(match.span() for match in MASK.finditer(text)), (len(text), len(text))):
+            piece = text[done : taken[0]]
+            for start, end in self._finder.spans(piece):
+                glued = piece[start - 1 : start].isalnum() or piece[end : end + 1].isalnum()
+                if not (glued and _WEAK.fullmatch(piece, start, end)):
+                    yield done + start, done + end
+            done = taken[1]
+
+
+def _joined(spans: Iterable[Span]) -> list[Span]:
+    """Values that overlap get one mask, so that no part of either shows."""
+    joined: list[Span] = []
+    for start, end in spans:
+        if joined and start < joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+        else:
+            joined.append((start, end))
+    return joined
+
+
+def texts_in(value: Any) -> set[str]:
+    """The distinct keys and strings, apart from times."""
+    texts, pending = set(), [value]
+    for one in pending:
+        if isinstance(one, dict):
+            pending += (*one, *one.values())
+        elif isinstance(one, list):
+            pending += one
+        elif isinstance(one, str) and not _TIME.fullmatch(one):
+            texts.add(one)
+    return texts
+
+
+def map_keys(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {change(key): map_keys(child, change) for key, child in value.items()}
+    return [map_keys(child, change) for child in value] if isinstance(value, list) else value
+
+
+def change_managed_key(key: str, text: Callable[[str], str], field: Callable[[str], str]) -> str:
+    """`managedFields` repeats keys (`f:`), the items of sets (`v:`) and those of lists (`k:`)."""
+    if key.startswith("f:"):
+        return "f:" + field(key[2:])
+    if key.startswith(("k:", "v:")):
+        with suppress(orjson.JSONDecodeError):
+            value = orjson.loads(key[2:])
+            if (changed := _map_texts(value, text)) != value:
+                return key[:2] + orjson.dumps(changed).decode()
+    return key
+
+
+def _map_texts(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _map_texts(child, change) for key, child in value.items()}
+    return change(value) if isinstance(value, str) else value

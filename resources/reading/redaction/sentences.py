@@ -1,0 +1,102 @@
+"""Tells a secret that has no quotes from the message around it.
+
+`name` is a match of a name and its sign, with the groups `name`, `quote`, `sign` and `gap`.
+"""
+
+import re
+
+from resources.reading.redaction.masks import MASK, Span, is_harmless, looks_generated
+from resources.reading.redaction.names import Role
+from resources.reading.redaction.words import is_common, is_prose
+
+_PLAIN_WORD = re.compile(
+    r"[A-Za-z][a-z]{0,13}[.:]?|[a-z][a-z0-9.]{1,11}:|[1-5]\d\d|EOF|\w{1,8}://.*+"
+)
+_TAG = re.compile(r"\d++|v?\d++(?:\.\d++)++(?:-[a-z0-9.]++)?|latest")
+# An error's code, or a kind before the quoted name of an object.
+_CAUSE = re.compile(
+    r"""(?:[A-Z][a-z]{1,15}+){1,6}+:[ ] | invalid_[a-z]++\b | (?:x509|tls|yaml|json|pq|ssh|ldap):[ ]
+    | (?:user|[a-z]{3,30}s|(?:[A-Z][a-z]{2,15}+){1,4}+)(?:\.[a-z0-9.-]{1,100}+)?[ ]\\?["]""",
+    re.VERBOSE,
+)
+_ERROR_WORDS = re.compile(
+    r"(?i)(?:an?|the|no|not|is|too|must|cannot|can|could|unable|failed|error|invalid|missing|empty"
+    r"|expired|secrets?|key|context|required|unauthorized|forbidden|access|permission|connection"
+    r"|dial|rpc|pq|get|post|value|field|timeout|timed|unexpected|unknown|open|EOF)[.:]?"
+)
+# What stands before the name of an object or a file: its namespace, its directory or its kind.
+_BEFORE_AN_OBJECT = re.compile(
+    r"""(?:[ ]["'\\]*+[\w./-]*/ | (?i:secrets?|configmap|pod|job|key|file|volume|object)[ ]["'\\]*+
+    )$""",
+    re.VERBOSE,
+)
+_IDENTIFIER = re.compile(r"(?:[A-Z]?[a-z]{2,15}+[./_-]?){1,10}+:?")
+_GOES_ON = re.compile(r"[.,:]?[ ][\w\"'(/\\]")
+
+# The words that may belong to a password. None is the next setting, a flag or a command.
+_MORE = re.compile(r"""[ ]++(?![-./$&|<>#(\[{])((?:[^\s=;"'\\:]|:(?=\S))++)(?!=|[ ]=)""")
+_MOST_WORDS = 12
+_PAIR_BEFORE = re.compile(r"=[^;\n]*+;[ ]?(?:\w++[ ])?$")
+_PAIR_AFTER = re.compile(r""";(?:[ ]?[\w ]{1,40}+=|\\?["']|$)""", re.MULTILINE)
+_MIXED = re.compile(r"(?=\S*?\d)(?=\S*?[a-z])\S*?[A-Z]")
+
+
+def is_sentence(name: re.Match[str], word: str, role: Role) -> bool:
+    """Whether the word after `name:` goes on with a message, or is a port or an image's tag."""
+    text, end = name.string, name.end() + len(word)
+    is_password = role in (Role.PASSWORD, Role.LIKELY_PASSWORD)
+    if not name["gap"]:
+        return role is not Role.PASSWORD and not name["quote"] and bool(_TAG.fullmatch(word))
+    if _CAUSE.match(text, name.end()) or _ERROR_WORDS.fullmatch(word):
+        return True
+    if is_prose(word.rstrip(".,:")) and (word[-1] in ",:" or _GOES_ON.match(text, end)):
+        return True
+    if _is_an_object(name, role):
+        return bool(_PLAIN_WORD.fullmatch(word) or _IDENTIFIER.fullmatch(word)) and (
+            not looks_generated(word) or word.isalpha()
+        )
+    is_all = name.start() == 0 and end == len(text)  # a header on its own
+    return not (is_password or is_all or name["quote"]) and bool(_PLAIN_WORD.fullmatch(word))
+
+
+def _is_an_object(name: re.Match[str], role: Role) -> bool:
+    """As in "cannot get secret shop/db-password: ...", where the name labels no value."""
+    start = name.start()
+    before = name.string[max(0, start - 100) : start]
+    hyphened = "-" in name["name"] and name["name"].islower()
+    return bool(_BEFORE_AN_OBJECT.search(before)) or (hyphened and role is Role.LIKELY_TOKEN)
+
+
+def end_of_password(name: re.Match[str], first: Span, after: int, begins_line: bool) -> int:
+    """Where a password ends that may hold blanks. Its first word was read up to `after`."""
+    text = name.string
+    value = text[first[0] : first[1]]
+    if value.endswith((",", ":")) or (is_harmless(value) and not MASK.fullmatch(value)):
+        return after
+    words: list[re.Match[str]] = []
+    end = after
+    while len(words) < _MOST_WORDS and (word := _MORE.match(text, end)):
+        words.append(word)
+        end = word.end()
+    if not words:
+        return after
+    ordinary = [is_common(word[1].rstrip(".,!?)")) for word in words]
+    if name["sign"] == "=":
+        # In a connection string only the semicolon ends a value.
+        in_pairs = bool(_PAIR_BEFORE.search(text[max(0, name.start() - 200) : name.start()]))
+        closed = text.startswith(";", end)
+        if closed and (in_pairs or _PAIR_AFTER.match(text, end)):
+            return end
+        if closed and not name["name"].isupper() and not ordinary[0]:
+            return end
+        if in_pairs or (begins_line and text[end : end + 1] in ("", "\r", "\n")):
+            return _last_end(words, [not one for one in ordinary], after)
+    return _last_end(words, [bool(_MIXED.match(word[1])) for word in words], after)
+
+
+def _last_end(words: list[re.Match[str]], belongs: list[bool], end: int) -> int:
+    for word, one in zip(words, belongs, strict=True):
+        if not one:
+            break
+        end = word.end()
+    return end
