@@ -11,10 +11,11 @@ from dashboard.audit import bundle
 from dashboard.audit.endings import end
 from dashboard.audit.models import Ending, Link
 from dashboard.audit.pieces import Copy, Erased
-from resources.models import Resource
+from resources.models import Kind, Resource
 from resources.models.batches import batches
 from resources.queries.rows import visible_rows
 from resources.queries.scope import EVERYTHING
+from resources.reading.manifest import dig
 from resources.reading.pipeline import Rules
 from resources.reading.redaction import masks_in
 from resources.reading.sections import probe_of
@@ -51,11 +52,12 @@ def _would_change(link: Link, rules: Rules) -> bool:
     for one in copy.each(bundle.Object, "objects", range(statement.count)):
         # Its cells, messages, facts and diffs all come from these manifests.
         manifests = [one.object, *(revision.object for revision in one.history)]
-        if any(redactor.manifest(manifest, one.crd) != manifest for manifest in manifests):
-            return True
         said = [text for event in one.events for text in (event.reason, event.message)]
-        masks = masks_in(orjson.dumps(one.object).decode()) if said else set()
-        if any(redactor.text(text, masks) != text for text in said):
+        known = [*_traces_in_the_mirror(one), *masks_in(orjson.dumps([manifests, said]).decode())]
+        traces = redactor.traces_in(manifests, one.crd, said, known)
+        if any(redactor.redact(old, one.crd, traces).manifest != old for old in manifests):
+            return True
+        if any(redactor.text(text, set(traces)) != text for text in said):
             return True
         quotes.add(other.row for other in (*one.related, *one.root))
         quotes.add(remote.row for remote in one.remotes)
@@ -64,6 +66,12 @@ def _would_change(link: Link, rules: Rules) -> bool:
     if any(redactor.text(text) != text for text in texts | quotes.warnings):
         return True
     return quotes.would_change(statement.at or statement.made_at, link, rules)
+
+
+def _traces_in_the_mirror(one: bundle.Object) -> list[str]:
+    kinds = Kind.objects.filter(cluster__slug=one.cluster, crd__name=one.crd)
+    stored = Resource.objects.filter(kind__in=kinds, uid=dig(one.object, "metadata", "uid") or "")
+    return " ".join(stored.values_list("traces", flat=True)).split()
 
 
 class _Quotes:

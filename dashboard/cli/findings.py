@@ -12,7 +12,7 @@ from resources.reading.events import read_event
 from resources.reading.manifest import Manifest
 from resources.reading.pipeline import Reader, Reading, Rules
 from resources.reading.problems import Circumstances, Trouble, assess
-from resources.reading.redaction import Redactor, masks_in
+from resources.reading.redaction import Redactor
 from resources.reading.verdicts import Verdict
 
 
@@ -69,8 +69,7 @@ def judged(
     last_known: bool,
 ) -> Judged:
     reading = reader.read(item)
-    masks = masks_in(reading.text) if warnings else set()
-    redact = partial(reader.rules.redactor.text, masks=masks)
+    redact = partial(reader.rules.redactor.text, masks=set(reading.traces))
     events = [read_event(one, now, redact) for one in warnings]
     since = reading.held_since
     around = Circumstances(since=since, changed_at=reading.judgement.since and since, events=events)

@@ -23,13 +23,16 @@ def redact() -> None:
     from dashboard.cli.meter import meter
     from dashboard.signals import redacted
     from resources.models import Kind
-    from resources.sync.redacting import redact_events, redact_kind, scrub_sqlite
+    from resources.sync.redacting import gather_traces, redact_events, redact_kind, scrub_sqlite
     from resources.sync.rules import current_rules
 
     rules = current_rules()
     kinds = list(Kind.objects.select_related("cluster", "crd"))
     versions = 0
     with meter() as tell:
+        for kind in kinds:
+            tell(f"Looking for the secrets of {kind}")
+            gather_traces(kind, rules)
         # Events come first, since an object's row may quote one.
         tell("Redacting Events")
         events = redact_events(rules)

@@ -24,6 +24,8 @@ class Resource(StoredRow):
     # Digests that tell a new manifest apart: of all of it, and of its spec.
     digest = models.TextField()
     spec_digest = models.TextField()
+    # Of the values that are masked in it, or were. See reading/redaction/traces.py.
+    traces = models.TextField(db_default="")
     # The API version and the definition under which the cluster served it.
     version = models.TextField()
     definition_digest = models.TextField()

@@ -1,7 +1,7 @@
 """Redacts a manifest and derives all that is stored beside it."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -29,7 +29,7 @@ from resources.reading.manifest import (
 from resources.reading.problems import held_since, may_be_a_problem, normal_states
 from resources.reading.profiles import Profile, Profiles
 from resources.reading.profiles.schema import Normal
-from resources.reading.redaction import Redactor
+from resources.reading.redaction import Redactor, kept_traces
 from resources.reading.references import Reference, find_references
 from resources.reading.search import search_text
 from resources.reading.verdicts import WAITING, Judgement, Verdict, judge
@@ -74,6 +74,7 @@ class Reading:
     digest: str
     spec_digest: str
     counters: tuple[str, ...]
+    traces: tuple[str, ...]  # of the values that are masked in it, or were
 
     @property
     def series(self) -> str:
@@ -98,20 +99,26 @@ class Reader:
     def profile(self) -> Profile:
         return self.rules.profiles.of(self.definition.group, self.definition.kind)
 
-    def read(self, item: Manifest | Unreadable) -> Reading:
-        """Never raises: one odd object must not stop its kind."""
+    def read(self, item: Manifest | Unreadable, known: Collection[str] = ()) -> Reading:
+        """Never raises: one odd object must not stop its kind. `known` are earlier traces."""
         if isinstance(item, Unreadable):
-            return self._read(self._stand_in(item))
+            return self._read(self._stand_in(item), known)
         if too_deep(item):
             reason = f"It nests more than {MAX_DEPTH} levels deep."
-            return self.read(Unreadable(as_map(item.get("metadata")), reason))
+            return self.read(Unreadable(as_map(item.get("metadata")), reason), known)
         try:
-            return self._read(item)
+            return self._read(item, known)
         except Exception as error:
             # The error's text may quote the manifest, which is not redacted yet.
             reason = f"Reading it failed with {type(error).__name__}."
             logger.warning("An object of %s is unreadable. %s", self.definition.name, reason)
-            return self.read(Unreadable(as_map(item.get("metadata")), reason))
+            return self.read(Unreadable(as_map(item.get("metadata")), reason), known)
+
+    def keeping_masked(self, reading: Reading, known: Collection[str]) -> Reading:
+        """The object without the secrets that it once had, and that its status may still quote."""
+        if set(reading.traces).issuperset(known):
+            return reading
+        return self.read(orjson.loads(reading.text), (*reading.traces, *known))
 
     def cells(self, manifest: Manifest) -> tuple[list[Cell], list[str | None]]:
         """The cells and their sort keys, by position."""
@@ -133,8 +140,9 @@ class Reader:
             UNREADABLE: item.reason,
         }
 
-    def _read(self, raw: Manifest) -> Reading:
-        manifest = self.rules.redactor.manifest(raw, self.definition.name)
+    def _read(self, raw: Manifest, known: Collection[str]) -> Reading:
+        redacted = self.rules.redactor.redact(raw, self.definition.name, known)
+        manifest = redacted.manifest
         metadata = as_map(manifest.get("metadata"))
         profile = self.profile
         cells, keys = self.cells(manifest)
@@ -161,6 +169,7 @@ class Reader:
             digest=blake2b(text, digest_size=16).hexdigest(),
             spec_digest=spec_digest(manifest),
             counters=self._counters(profile),
+            traces=kept_traces((*redacted.traces, *known), text),
         )
 
     def _counters(self, profile: Profile) -> tuple[str, ...]:

@@ -7,14 +7,14 @@ from functools import partial
 
 from django.db.models import QuerySet
 
-from resources.models import Body, Cluster, Event, Kind, Resource
+from resources.models import Cluster, Event, Kind, Resource
 from resources.models.batches import BATCH, batches
 from resources.models.rows import RANK
-from resources.reading.events import ObjectEvent, read_event
+from resources.reading.events import read_event
 from resources.reading.manifest import MAX_NAME, Manifest, as_map, as_text, clean, dig, group_of
 from resources.reading.pipeline import Rules
-from resources.reading.redaction import masks_in
 from resources.reading.verdicts import Verdict
+from resources.sync.event_masks import masks_by_event, traces_by_place
 from resources.sync.kinds import reader_of
 from resources.sync.store import store_again
 
@@ -35,16 +35,23 @@ def store_events(
         title, api_version = as_text(about.get("kind")), about.get("apiVersion")
         group = group_of(api_version) if api_version else groups.get(title, "")
         if (group, title) in kinds and not _crosses_namespaces(manifest):
-            wanted.append((manifest, group, title, clean(as_text(about.get("uid")), MAX_NAME)))
-    named = Kind.objects.filter(cluster=cluster, title__in={title for _, _, title, _ in wanted})
-    masks = masks_by_uid(named, (uid for *_, uid in wanted))
+            wanted.append((manifest, group, title))
+    named = Kind.objects.filter(cluster=cluster, title__in={title for *_, title in wanted})
+    # An object that is stored meanwhile would not see these Events, nor they its secrets.
+    list(named.select_for_update(no_key=True).order_by("id").values_list("id"))
+    places = [_places(manifest) for manifest, *_ in wanted]
+    traces = traces_by_place(named, (place["about_name"] for place in places))
+    masks = masks_by_event(cluster, (place["uid"] for place in places))
     events = {}
     lapses: dict[str, datetime] = {}
-    for manifest, group, title, uid in wanted:
-        told = read_event(manifest, now, partial(rules.redactor.text, masks=masks[uid]))
+    for (manifest, group, title), place in zip(wanted, places, strict=True):
+        uid, name = place["about_uid"], place["about_name"]
+        # An Event about a cluster-scoped object may give its own namespace as the object's.
+        known = traces[place["about_namespace"], name] | traces["", name] | masks[place["uid"]]
+        told = read_event(manifest, now, partial(rules.redactor.text, masks=known))
         if told.keeps_failing():
             lapses[uid] = max(told.lapses_at, lapses.get(uid, told.lapses_at))
-        event = _event(manifest, told)
+        event = Event(**place, **vars(told))
         event.cluster, event.about_group, event.about_kind = cluster, group, title
         events[event.uid] = event
     Event.objects.bulk_create(
@@ -58,34 +65,25 @@ def store_events(
     return len(events)
 
 
-def masks_by_uid(kinds: QuerySet[Kind], uids: Iterable[str]) -> defaultdict[str, set[str]]:
-    """The masks in stored objects. An Event may quote what they hide."""
-    masks: defaultdict[str, set[str]] = defaultdict(set)
-    for some in batches(sorted(set(uids) - {""})):
-        bodies = Body.objects.filter(resource__kind__in=kinds, resource__uid__in=some)
-        for uid, text in bodies.values_list("resource__uid", "manifest").iterator():
-            masks[uid] |= masks_in(text)
-    return masks
-
-
 def _crosses_namespaces(event: Manifest) -> bool:
     """The server lets an Event with an `eventTime` name an object in any namespace."""
     own, other = dig(event, "metadata", "namespace"), dig(event, "involvedObject", "namespace")
     return bool(own and other and own != other)
 
 
-def _event(manifest: Manifest, told: ObjectEvent) -> Event:
+def _places(manifest: Manifest) -> dict[str, str]:
+    """The columns that identify an Event and its object."""
+
     def text(*keys: str) -> str:
         return clean(as_text(dig(manifest, *keys)), MAX_NAME)
 
     about_namespace = text("involvedObject", "namespace")
-    return Event(
-        uid=text("metadata", "uid") or f"{about_namespace}/{text('metadata', 'name')}",
-        about_uid=text("involvedObject", "uid"),
-        about_namespace=about_namespace,
-        about_name=text("involvedObject", "name"),
-        **vars(told),
-    )
+    return {
+        "uid": text("metadata", "uid") or f"{about_namespace}/{text('metadata', 'name')}",
+        "about_uid": text("involvedObject", "uid"),
+        "about_namespace": about_namespace,
+        "about_name": text("involvedObject", "name"),
+    }
 
 
 def _heed(kinds: QuerySet[Kind], lapses: dict[str, datetime], now: datetime, rules: Rules) -> None:

@@ -80,6 +80,7 @@ def plan_change(
         "keys": orjson.dumps(new.keys).decode(),
         "digest": new.digest,
         "spec_digest": new.spec_digest,
+        "traces": " ".join(new.traces),
         "version": new.version,
         "definition_digest": old.definition_digest if old and reread else kind.definition_digest,
         "changed_at": old.changed_at if old and not meaningful else at,

@@ -6,21 +6,44 @@ import orjson
 from django.db import connection
 from django.db.models import Exists, OuterRef
 
-from resources.models import CrdBody, Event, Kind, Pointer, Resource, Revision
+from resources.models import CrdBody, Event, Kind, Pointer, Resource, Revision, RevisionBody
 from resources.models.batches import batches
-from resources.reading.manifest import MAX_MESSAGE, clean
 from resources.reading.pipeline import Reader, Rules
-from resources.sync.events import masks_by_uid
+from resources.reading.redaction import masks_in
+from resources.sync.event_masks import masked_event, traces_by_place
 from resources.sync.kinds import reader_of
 from resources.sync.rereading import redact_past, reread
+from resources.sync.store import lock
 from resources.sync.writes import update, writing
+
+
+def gather_traces(kind: Kind, rules: Rules) -> None:
+    """What is masked in one revision of an object may be in clear in another, or in an Event."""
+    for ids in batches(list(Resource.objects.filter(kind=kind).values_list("id", flat=True))):
+        with writing():
+            lock(kind)
+            rows = Resource.objects.filter(pk__in=ids)
+            stored = list(rows.values_list("id", "uid", "traces", "body__manifest"))
+            update(Resource, [_with_all_traces(kind, rules, *row) for row in stored])
+
+
+def _with_all_traces(
+    kind: Kind, rules: Rules, pk: int, uid: str, traces: str, text: str
+) -> dict[str, object]:
+    past = RevisionBody.objects.filter(revision__resource=pk).order_by("-revision")
+    texts = dict.fromkeys([text, *past.values_list("manifest", flat=True)])
+    said = list(Event.objects.filter(about_uid=uid).values_list("message", flat=True))
+    known = [*traces.split(), *sorted(masks_in(" ".join((*texts, *said))))]
+    found = rules.redactor.traces_in(list(map(orjson.loads, texts)), kind.crd.name, said, known)
+    return {"traces": " ".join(found), "id": pk}
 
 
 def redact_kind(kind: Kind, now: datetime, rules: Rules) -> int:
     """Returns how many revisions and deleted objects changed."""
     reader = reader_of(kind, rules)
-    reread(kind, reader, now)
+    # The past comes first, since a live object keeps only its latest traces.
     changed = redact_past(kind, reader)
+    reread(kind, reader, now)
     _drop_masked_pointers(kind, reader)
     _drop_masked_reasons(kind)
     if (crd := kind.crd_manifest()) and (masked := rules.redactor.crd(crd)) != crd:
@@ -35,13 +58,12 @@ def redact_events(rules: Rules) -> int:
         with writing():
             rows = []
             events = Event.objects.select_for_update().filter(pk__in=ids)
-            stored = list(events.values_list("id", "about_uid", "about_kind", "reason", "message"))
-            kinds = Kind.objects.filter(title__in={event[2] for event in stored})
-            masks = masks_by_uid(kinds, (event[1] for event in stored))
-            for pk, uid, _, *old in stored:
-                new = [clean(rules.redactor.text(text, masks[uid]), MAX_MESSAGE) for text in old]
-                if new != old:
-                    rows.append({"reason": new[0], "message": new[1], "id": pk})
+            columns = ("id", "about_kind", "about_namespace", "about_name", "reason", "message")
+            stored = list(events.values_list(*columns))
+            kinds = Kind.objects.filter(title__in={event[1] for event in stored})
+            traces = traces_by_place(kinds, (event[3] for event in stored))
+            for pk, _, namespace, name, *old in stored:
+                rows += masked_event(pk, old, traces[namespace, name] | traces["", name], rules)
             update(Event, rows)
         changed += len(rows)
     return changed

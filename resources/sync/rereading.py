@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 import orjson
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from resources.models import Body, Kind, Resource, Revision, RevisionBody, SearchText
 from resources.models.batches import batches
@@ -73,16 +73,19 @@ def _rewrite_past(kind: Kind, reader: Reader, redact: bool) -> int:
     for model, past in tables:
         for ids in _id_batches(past):
             with writing():
-                rows = past.filter(pk__in=ids).select_related("body")
-                changed += sum(_rewrite(model, row, reader, redact) for row in rows)
+                traces = F("resource__traces" if model is Revision else "traces")
+                rows = past.filter(pk__in=ids).select_related("body").annotate(known=traces)
+                changed += sum(_rewrite(model, row, row.known, reader, redact) for row in rows)
     return changed
 
 
-def _rewrite(model: type[Resource | Revision], row: Any, reader: Reader, redact: bool) -> bool:
+def _rewrite(
+    model: type[Resource | Revision], row: Any, traces: str, reader: Reader, redact: bool
+) -> bool:
     manifest = stored = orjson.loads(row.body.manifest)
     values = {}
     if redact:
-        reading = reader.read(stored)
+        reading = reader.read(stored, traces.split())
         manifest = orjson.loads(reading.text)
     masked: bool = manifest != stored
     if masked:

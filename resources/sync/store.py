@@ -23,8 +23,10 @@ from resources.models.batches import batches
 from resources.models.rows import RANK
 from resources.models.tallies import step_of
 from resources.reading.pipeline import Reader, Reading
+from resources.reading.redaction import masks_in
 from resources.reading.verdicts import Verdict
 from resources.sync.circumstances import circumstances_of
+from resources.sync.event_masks import mask_stored_events
 from resources.sync.plans import ROW_COLUMNS, Write, plan_change, plan_deletion
 from resources.sync.writes import add_counts, insert, update
 
@@ -41,7 +43,7 @@ def store(kind: Kind, readings: Sequence[Reading], now: datetime, reader: Reader
 
 def store_again(kind: Kind, ids: Sequence[int], now: datetime, reader: Reader) -> None:
     """Derive live objects' rows from their stored manifests, under today's rules and evidence."""
-    _lock(kind)
+    lock(kind)
     for some in batches(ids):
         bodies = Body.objects.filter(pk__in=some, resource__deleted_at=None)
         texts = bodies.values_list("manifest", flat=True)
@@ -55,7 +57,7 @@ def doubtful_ids(kind: Kind) -> list[int]:
     return list(rows.order_by("id").values_list("id", flat=True))
 
 
-def _lock(kind: Kind) -> bool:
+def lock(kind: Kind) -> bool:
     """Lets one transaction at a time write a kind's objects. Returns its `has_reported`."""
     row = Kind.objects.select_for_update(no_key=True).filter(pk=kind.pk)
     return any(row.values_list("has_reported", flat=True))
@@ -64,18 +66,23 @@ def _lock(kind: Kind) -> bool:
 def _store(
     kind: Kind, readings: Sequence[Reading], now: datetime, reader: Reader, reread: bool
 ) -> int:
-    if not _lock(kind) and any(reading.judgement.reported for reading in readings):
+    if not lock(kind) and any(reading.judgement.reported for reading in readings):
         Kind.objects.filter(pk=kind.pk).update(has_reported=True)
         store_again(kind, doubtful_ids(kind), now, reader)
     changed = 0
     for batch in _distinct_batches(readings):
         known = Resource.objects.filter(kind=kind, uid__in=batch)
         olds = {old.uid: old for old in known}
+        for uid, stored in olds.items():
+            # Release 0.1.0 kept no traces, and there the masks stand in for them.
+            earlier = [*stored.traces.split(), *(masks_in(batch[uid].text) if reread else ())]
+            batch[uid] = reader.keeping_masked(batch[uid], earlier)
         news = [
             (old, reading)
             for uid, reading in batch.items()
             if (old := olds.get(uid)) is None
             or old.digest != reading.digest
+            or _has_new_secrets(old, reading)
             or old.deleted
             or reread
         ]
@@ -83,6 +90,8 @@ def _store(
         if stale := [old.pk for old, _ in news if old]:
             texts = dict(Body.objects.filter(pk__in=stale).values_list("pk", "manifest"))
             Pointer.objects.filter(resource__in=stale).delete()
+        secretive = [new for old, new in news if _has_new_secrets(old, new)]
+        mask_stored_events(kind, {(n.namespace, n.name): n.traces for n in secretive}, reader.rules)
         around = circumstances_of(kind, [new for _, new in news])
         writes = [
             plan_change(
@@ -113,6 +122,10 @@ def _store(
     return changed
 
 
+def _has_new_secrets(old: Resource | None, new: Reading) -> bool:
+    return bool(new.traces) and not (old and set(old.traces.split()).issuperset(new.traces))
+
+
 def _tell_of_new_causes(writes: Sequence[Write]) -> None:
     causes = [(w.old.pk, w.old.cause, w.row["cause"]) for w in writes if w.old]
     if causes := [(pk, old, new) for pk, old, new in causes if old and new and old != new]:
@@ -131,7 +144,7 @@ def _end_failed_runs(kind: Kind, news: Sequence[Reading], now: datetime, reader:
 def mark_deleted(kind: Kind, uids: Collection[str], now: datetime) -> None:
     """Mark objects as deleted. They stay readable, as they last were."""
     for batch in batches(list(uids)):
-        _lock(kind)
+        lock(kind)
         gone = Resource.objects.filter(kind=kind, uid__in=batch, deleted_at=None)
         _write(
             kind, [plan_deletion(old, now) for old in gone.select_related("body", "search")], now

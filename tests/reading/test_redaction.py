@@ -207,7 +207,7 @@ def test_escapes_stay_unless_they_hide_a_secret():
         "cannot get token: invalid_grant",
         'the token "ci-deploy" has expired, password authentication failed',
         "authorization: Access denied",
-        "failed to get secret 'flux-system/media-deploy-key': secrets \"media-deploy-key\" not found",
+        "failed to get secret 'shop/git-deploy-key': secrets \"git-deploy-key\" not found",
         'failed to get secret "db-password": Secret "db-password" not found',
         'cannot update secret shop/db-password: Operation cannot be fulfilled on secrets "a"',
         "cannot read secret db-password: illegal base64 data at input byte 4",

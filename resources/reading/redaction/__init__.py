@@ -2,5 +2,6 @@
 
 from resources.reading.redaction.redactor import Redactor, masks_in
 from resources.reading.redaction.rules import PathRule, RedactionRules, parse_redaction
+from resources.reading.redaction.traces import kept_traces
 
-__all__ = ["PathRule", "RedactionRules", "Redactor", "masks_in", "parse_redaction"]
+__all__ = ["PathRule", "RedactionRules", "Redactor", "kept_traces", "masks_in", "parse_redaction"]

@@ -96,6 +96,16 @@ class Redactor:
             redacted = Walker(mask, self._seen, repeats).value(text)
         return redacted
 
+    def traces_in(
+        self, versions: Sequence[Manifest], crd_name: str, said: Sequence[str], known: Sequence[str]
+    ) -> tuple[str, ...]:
+        """The traces of all that is masked in any version of an object, or would be today."""
+        traces = merge_traces(known, *(self.redact(one, crd_name).traces for one in versions))
+        if not traces:
+            return ()
+        names = [name for one in versions[:1] for name in _names_of(one)]
+        return self.complete(traces, texts_in([*versions, *said]), names, thorough=True)
+
     def complete(
         self,
         traces: Sequence[str],

@@ -8,7 +8,7 @@ compared. A mask on its own is a trace too, but finding its value takes a search
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from resources.reading.redaction.masks import MASK, MASK_LENGTH, Masker, Span
@@ -20,6 +20,8 @@ _END = 64
 _PATIENCE = 32
 # How long a value may be that is searched for by its mask alone, unless it is a whole word.
 _LONGEST_SEARCHED = 64
+# Of the values that an object no longer holds. A token that is renewed each minute leaves many.
+_REMEMBERED = 100
 _PART = re.compile(r"[^\W_]++|.", re.DOTALL)
 _WORDS = (re.compile(r"\S++"), re.compile(r"""[^\s"'`=,;:()\[\]{}<>\\]++(?:==?+(?!\w))?"""))
 
@@ -42,6 +44,15 @@ def merge_traces(*groups: Iterable[str]) -> tuple[str, ...]:
             if len(merged.get(trace[:MASK_LENGTH], "")) <= MASK_LENGTH:
                 merged[trace[:MASK_LENGTH]] = trace
     return tuple(merged.values())
+
+
+def kept_traces(traces: Sequence[str], text: bytes) -> tuple[str, ...]:
+    """Those whose masks an object's JSON holds, and the first of the others."""
+    if not traces:
+        return ()
+    held, merged = set(MASK.findall(text.decode())), merge_traces(traces)
+    past = [trace for trace in merged if trace[:MASK_LENGTH] not in held][:_REMEMBERED]
+    return (*sorted(trace for trace in merged if trace[:MASK_LENGTH] in held), *past)
 
 
 class Finder:

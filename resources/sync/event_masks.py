@@ -1,0 +1,63 @@
+"""Keeps an object's secrets out of its Events, whichever of the two is stored first."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+from django.db.models import QuerySet
+
+from resources.models import Cluster, Event, Kind, Resource
+from resources.models.batches import batches
+from resources.reading.manifest import MAX_MESSAGE, MAX_NAME, clean
+from resources.reading.pipeline import Rules
+from resources.reading.redaction import masks_in
+from resources.sync.writes import update
+
+# An object's namespace and name. Not every Event gives its uid.
+Place = tuple[str, str]
+
+
+def traces_by_place(kinds: QuerySet[Kind], names: Iterable[str]) -> defaultdict[Place, set[str]]:
+    """What is masked in the stored objects of these names, deleted ones too."""
+    found: defaultdict[Place, set[str]] = defaultdict(set)
+    secretive = Resource.objects.filter(kind__in=kinds).exclude(traces="")
+    for some in batches(sorted(set(names))):
+        rows = secretive.filter(name__in=some).values_list("namespace", "name", "traces")
+        for namespace, name, traces in rows:
+            found[namespace, name].update(traces.split())
+    return found
+
+
+def masks_by_event(cluster: Cluster, uids: Iterable[str]) -> defaultdict[str, set[str]]:
+    """What is masked in stored Events, which must stay so when they are read again."""
+    found: defaultdict[str, set[str]] = defaultdict(set)
+    for some in batches(sorted(set(uids))):
+        stored = Event.objects.filter(cluster=cluster, uid__in=some)
+        for uid, reason, message in stored.values_list("uid", "reason", "message"):
+            found[uid] = masks_in(f"{reason} {message}")
+    return found
+
+
+def mask_stored_events(kind: Kind, traces: Mapping[Place, Collection[str]], rules: Rules) -> int:
+    """Call it within `writing()`. Returns how many Events changed."""
+    rows = []
+    for names in batches(sorted({name for _, name in traces})):
+        for pk, cluster, title, namespace, name, *old in Event.objects.filter(
+            about_name__in=names
+        ).values_list(
+            "id", "cluster", "about_kind", "about_namespace", "about_name", "reason", "message"
+        ):
+            # Filtered here, or SQLite would read all of the cluster's Events.
+            if (cluster, title) == (kind.cluster_id, kind.title):
+                known = traces.get((namespace if kind.namespaced else "", name), ())
+                rows += masked_event(pk, old, known, rules)
+    update(Event, rows)
+    return len(rows)
+
+
+def masked_event(
+    pk: int, old: list[str], traces: Collection[str], rules: Rules
+) -> list[dict[str, object]]:
+    """The new values of an Event's row, if its reason or message holds a secret."""
+    reason, message = (rules.redactor.text(text, set(traces)) for text in old)
+    new = [clean(reason, MAX_NAME), clean(message, MAX_MESSAGE)]
+    return [{"reason": new[0], "message": new[1], "id": pk}] if new != old else []
