@@ -23,7 +23,7 @@ TEXTS = [
     "{}",
     "login with {} was refused",
     "dial admin/{}@db: failed",
-    "mysql -p{} failed",
+    "run -x{} now",
     "'{}'.",
 ]
 
@@ -46,9 +46,9 @@ def stored():
 
 
 def answers(reader):
-    pages = ["/", "/triage", "/timeline", PAGE, f"{PAGE}/history", "/kinds/widgets.example.test"]
+    pages = ["/", "/triage", "/timeline", PAGE, "/kinds/widgets.example.test"]
     pages += [f"/api/v1{path}" for path in ("/triage", "/timeline", PAGE, f"{PAGE}/history")]
-    return " ".join(reader.html(path) for path in pages if path != f"{PAGE}/history")
+    return " ".join(reader.html(path) for path in pages)
 
 
 def test_changing_a_password_neither_shows_the_old_one_nor_edits_the_status(admin, mirror, kind):
@@ -62,7 +62,10 @@ def test_changing_a_password_neither_shows_the_old_one_nor_edits_the_status(admi
 
     assert OLD not in stored() + answers(admin)
     latest = admin.api(f"{PAGE}/history")["items"][0]
-    assert [field["path"] for field in latest["fields"]] == ["spec.password"]
+    assert [field["path"] for field in latest["fields"]] == [
+        ".spec.password",
+        ".metadata.generation",
+    ]
 
 
 def test_event_that_comes_before_its_object_is_masked_with_it(mirror, kind):

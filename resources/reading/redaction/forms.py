@@ -124,10 +124,11 @@ def _after_scheme(match: re.Match[str], mask: Masker) -> str:
 
 
 def _is_named_secret(match: re.Match[str]) -> bool:
-    role = role_of(match["name"])
-    if role not in (Role.PASSWORD, Role.TOKEN, *LIKELY_ROLES):
+    role, value = role_of(match["name"]), match[match.lastindex or 0]
+    generated = role is Role.SECRET_OR_NAME and looks_generated(value)
+    if not (generated or role in (Role.PASSWORD, Role.TOKEN, *LIKELY_ROLES)):
         return False
-    if not holds_a_secret(role, match[match.lastindex or 0]):
+    if not holds_a_secret(role, value):
         return False
     bare = match["bare"] or ""
     if bare in ("is", "flag", "or", "and", "must", "{", "{{", "expired"):
