@@ -45,7 +45,7 @@ def timed(what: str, call: Callable[[], Any], refused: bool = False) -> Any:
     from django.db import connection
 
     from resources.models import Cluster
-    from resources.sync.writes import writing
+    from resources.models.writes import writing
 
     done, waits = threading.Event(), [0.0]
 

@@ -36,8 +36,8 @@ def listed(cases: list[Case], folder: Path, profiles: bool = True) -> list[tuple
     from resources.queries.scope import EVERYTHING
     from resources.reading.profiles import Profiles
     from resources.sources.files import read_dumps
-    from resources.sync.importing import import_dump
-    from resources.sync.rules import current_rules
+    from resources.sync.store.importing import import_dump
+    from resources.sync.store.rules import current_rules
 
     rules = current_rules() if profiles else replace(current_rules(), profiles=Profiles())
     clusters: defaultdict[str, list[Any]] = defaultdict(list)

@@ -83,11 +83,11 @@ def _start_django(env: dict[str, str]) -> None:
 def _store_cluster(number: int, objects: int) -> None:
     from resources.models import Cluster, Kind, State
     from resources.models.batches import batches
+    from resources.models.writes import writing
     from resources.reading.definition import define
-    from resources.sync.kinds import define_kind, reader_of
-    from resources.sync.rules import current_rules
-    from resources.sync.store import store
-    from resources.sync.writes import writing
+    from resources.sync.store.kinds import define_kind, reader_of
+    from resources.sync.store.objects import store
+    from resources.sync.store.rules import current_rules
 
     rules, now = current_rules(), datetime.now(UTC)
     # No sync runs that could confirm them, so they are confirmed ahead.

@@ -15,8 +15,8 @@ from kombu.exceptions import ChannelError, OperationalError
 from redis import RedisError
 
 from resources import tasks
-from resources.sync import team, timings
-from resources.sync.failures import Complaint
+from resources.sync.follow import team, timings
+from resources.sync.follow.failures import Complaint
 
 logger = logging.getLogger(__name__)
 

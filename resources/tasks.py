@@ -2,7 +2,7 @@
 
 from celery import shared_task
 
-from resources.sync import duties, team
+from resources.sync.follow import duties, team
 
 
 @shared_task(name="kindsight.tick")

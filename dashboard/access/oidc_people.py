@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from dashboard.access.grants import SUBJECT_PREFIX
 from dashboard.access.models import Person
-from resources.sync.writes import writing
+from resources.models.writes import writing
 
 # ASCII only: lower-casing turns some other letters, such as the Kelvin sign, into ASCII ones.
 _ADDRESS = re.compile(r"[\w.!#$%&'+/=?^`{|}~-]{1,64}@[\w.-]{1,189}", re.ASCII)

@@ -10,7 +10,7 @@ from django.utils import timezone
 from dashboard.access.grants import canonical
 from dashboard.access.models import ADMINISTRATOR, Person, Session, Token
 from resources.models.prepared import prepared
-from resources.sync.writes import writing
+from resources.models.writes import writing
 
 LONGEST_NAME = 254
 

@@ -16,7 +16,7 @@ from dashboard.access.addresses import client_address
 from dashboard.access.models import Person, Session
 from dashboard.access.tokens import Identity, digest
 from resources.models.prepared import prepared
-from resources.sync.writes import writing
+from resources.models.writes import writing
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from django.utils.crypto import constant_time_compare
 
 from dashboard.access.models import Person, Session, Token
 from dashboard.access.people import Refused, administrator, person_named
-from resources.sync.writes import writing
+from resources.models.writes import writing
 
 LONGEST_LABEL = 100
 MOST_DAYS = 3650

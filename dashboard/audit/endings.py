@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from dashboard.audit.models import Ending, Link, Piece
-from resources.sync.writes import writing
+from resources.models.writes import writing
 
 # A copy that is unfinished after this long belongs to a process that has died.
 _ABANDONED = timedelta(hours=1)

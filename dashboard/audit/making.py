@@ -19,10 +19,10 @@ from dashboard.audit.gathering import Gathering
 from dashboard.audit.models import Link
 from dashboard.audit.selection import MAX_OBJECTS, Selection, Source, source_at
 from dashboard.audit.snapshot import snapshot
+from resources.models.writes import writing
 from resources.queries.errors import BadQuery, NotFound
 from resources.queries.rows import Row
 from resources.reading.manifest import without_nul
-from resources.sync.writes import writing
 
 DEFAULT_DAYS = 7
 MAX_NOTE = 2000

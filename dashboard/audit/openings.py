@@ -7,7 +7,7 @@ from dashboard.access.tokens import digest
 from dashboard.audit.endings import end_if_due
 from dashboard.audit.models import Asked, Link, Opening
 from dashboard.audit.rights import suspension_of
-from resources.sync.writes import writing
+from resources.models.writes import writing
 
 # Of a link's openings the first and the latest so many are kept, so a flood hides neither.
 KEPT = 1000

@@ -10,7 +10,7 @@ from dashboard.audit.endings import end_links_of_disabled, maintain_links
 from dashboard.audit.redacting import revoke_unmasked
 from dashboard.signals import redacted
 from resources.reading.pipeline import Rules
-from resources.sync.retention import maintained
+from resources.sync.upkeep.retention import maintained
 
 
 @receiver(person_disabled)

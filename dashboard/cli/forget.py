@@ -31,7 +31,7 @@ def forget(name: str, yes: bool) -> None:
 
     from dashboard.cli.meter import meter
     from resources.models import Cluster
-    from resources.sync.forgetting import forget_cluster, is_being_synced
+    from resources.sync.upkeep.forgetting import forget_cluster, is_being_synced
 
     clusters = Cluster.objects.order_by("slug")
     cluster = clusters.filter(slug=name).first() or clusters.filter(context=name or None).first()

@@ -11,7 +11,7 @@ from dashboard.cli.terminal import counted, say, warn
 
 if TYPE_CHECKING:
     from resources.sources.files import Dump
-    from resources.sync.importing import Imported
+    from resources.sync.store.importing import Imported
 
 
 @click.command("import")
@@ -33,7 +33,7 @@ def import_(paths: tuple[str, ...], name: str) -> None:
     """
     start_django()
     from resources.sources.files import DumpError
-    from resources.sync.importing import ImportRefused
+    from resources.sync.store.importing import ImportRefused
 
     try:
         _import(paths, name)
@@ -48,9 +48,9 @@ def _import(paths: tuple[str, ...], name: str) -> None:
     from dashboard.cli import dumps
     from dashboard.cli.meter import meter
     from resources.models import Cluster
-    from resources.sync.importing import ImportRefused, by_cluster, check_name, import_dump
-    from resources.sync.rules import current_rules
-    from resources.sync.writes import writing
+    from resources.models.writes import writing
+    from resources.sync.store.importing import ImportRefused, by_cluster, check_name, import_dump
+    from resources.sync.store.rules import current_rules
 
     check_name(name)
     dump, notes = dumps.read(paths, settings.EXCLUDED_KINDS)

@@ -23,8 +23,13 @@ def redact() -> None:
     from dashboard.cli.meter import meter
     from dashboard.signals import redacted
     from resources.models import Kind
-    from resources.sync.redacting import gather_traces, redact_events, redact_kind, scrub_sqlite
-    from resources.sync.rules import current_rules
+    from resources.sync.store.rules import current_rules
+    from resources.sync.upkeep.redacting import (
+        gather_traces,
+        redact_events,
+        redact_kind,
+        scrub_sqlite,
+    )
 
     rules = current_rules()
     kinds = list(Kind.objects.select_related("cluster", "crd"))

@@ -22,7 +22,7 @@ def serve(host: str, port: int) -> None:
         load_django()
         from dashboard.cli.progress import follow_sync
         from dashboard.cli.targets import targets_to_sync
-        from resources.sync.local import start
+        from resources.sync.follow.local import start
 
         targets = targets_to_sync()
         with listen(host, port) as listener, _only_server():

@@ -10,7 +10,7 @@ from resources.sources.cluster import ClusterError, Selection, Target, find_targ
 def targets_to_sync() -> list[Target]:
     from django.conf import settings
 
-    from resources.sync.local import selection
+    from resources.sync.follow.local import selection
 
     return [] if settings.NO_CLUSTER else _find(selection())
 
@@ -19,7 +19,7 @@ def check_worker_flags() -> None:
     """The scheduler's flags may fill in what a worker's leave open, so that is not checked."""
     from django.conf import settings
 
-    from resources.sync.local import selection
+    from resources.sync.follow.local import selection
 
     own = selection()
     if settings.NO_CLUSTER:

@@ -10,15 +10,15 @@ from dashboard.demo.sites import FIRST_SYNC, SITES, Site
 from dashboard.demo.story import Step, Story, crds
 from dashboard.demo.workloads import tell_workloads
 from resources.models import Cluster, Gap, Kind, State
+from resources.models.writes import writing
 from resources.reading.definition import define
 from resources.reading.pipeline import Reader
 from resources.sources.cluster.errors import refusal
-from resources.sync.events import store_events
-from resources.sync.kinds import define_kind, reader_of
-from resources.sync.rereading import reread
-from resources.sync.rules import current_rules
-from resources.sync.store import mark_deleted, store
-from resources.sync.writes import writing
+from resources.sync.store.events import store_events
+from resources.sync.store.kinds import define_kind, reader_of
+from resources.sync.store.objects import mark_deleted, store
+from resources.sync.store.rules import current_rules
+from resources.sync.upkeep.rereading import reread
 
 _NEVER_READ = (State.FORBIDDEN, State.FAILED)
 

@@ -19,8 +19,8 @@ from dashboard.triage.claims import claim
 from dashboard.triage.models import Action
 from resources.reading.definition import define
 from resources.sources.files import Dump, DumpedKind
-from resources.sync.importing import import_dump
-from resources.sync.rules import current_rules
+from resources.sync.store.importing import import_dump
+from resources.sync.store.rules import current_rules
 
 RUNBOOK = LinkTemplate(("*.kuadrant.io",), "Runbook", "https://wiki.example.com/{kind}#{reason}")
 CASE = Site("support-case", "", "")

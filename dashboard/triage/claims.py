@@ -5,9 +5,9 @@ from datetime import timedelta
 from dashboard.access.viewers import Viewer
 from dashboard.triage.models import Action, Claim
 from resources.models.batches import batches
+from resources.models.writes import writing
 from resources.queries.errors import BadQuery, NotFound
 from resources.queries.problems import Problems
-from resources.sync.writes import writing
 
 MAX_NOTE = 500
 MAX_SNOOZE = timedelta(days=90)

@@ -10,13 +10,13 @@ from dashboard.access.viewers import Viewer
 from dashboard.triage.claims import GONE, MAX_NOTE
 from resources.models import Kind, Mark
 from resources.models.rows import VERDICTS
+from resources.models.writes import writing
 from resources.queries.errors import BadQuery, NotFound
 from resources.queries.problems import Problems
 from resources.queries.troubled import OVERDUE
 from resources.reading.problems import Trouble
-from resources.sync.rereading import reassess
-from resources.sync.rules import current_rules
-from resources.sync.writes import writing
+from resources.sync.store.rules import current_rules
+from resources.sync.upkeep.rereading import reassess
 
 
 def marks_for(viewer: Viewer) -> QuerySet[Mark]:

@@ -6,7 +6,7 @@ from typing import Any
 from django.dispatch import receiver
 
 from dashboard.triage.models import Claim
-from resources.sync.store import reworded
+from resources.sync.store.objects import reworded
 
 
 @receiver(reworded)

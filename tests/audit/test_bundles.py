@@ -13,8 +13,8 @@ from dashboard.audit.models import Link, Piece
 from resources.models import Origin
 from resources.queries.related import Presence, Relation
 from resources.sources.files import read_dumps
-from resources.sync.importing import import_dump
-from resources.sync.rules import current_rules
+from resources.sync.store.importing import import_dump
+from resources.sync.store.rules import current_rules
 from tests.support.reader import text_of
 
 BUNDLES = Path(__file__).with_name("bundles")

@@ -15,7 +15,7 @@ from dashboard.audit import openings
 from dashboard.audit.endings import end
 from dashboard.audit.models import Ending, Link, Opening, Piece
 from dashboard.logs import OneSafeLine
-from resources.sync.retention import maintain
+from resources.sync.upkeep.retention import maintain
 from tests.support.manifests import custom
 from tests.support.mirror import ago
 

@@ -7,8 +7,8 @@ from dashboard import demo
 from dashboard.signals import redacted
 from resources.models import Event, Kind, Resource
 from resources.reading.redaction import parse_redaction
-from resources.sync.redacting import redact_events, redact_kind
-from resources.sync.rules import current_rules
+from resources.sync.store.rules import current_rules
+from resources.sync.upkeep.redacting import redact_events, redact_kind
 from tests.support.manifests import crd, custom, ready
 from tests.support.mirror import ago, edited
 

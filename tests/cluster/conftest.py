@@ -3,7 +3,7 @@ import contextlib
 import pytest
 
 from resources.sources.cluster import Selection, find_targets
-from resources.sync import local, timings
+from resources.sync.follow import local, timings
 from tests.cluster.mirrors import QUICK, WIDGETS
 from tests.support.control_plane import ControlPlane
 from tests.support.proxy import FaultProxy

@@ -16,7 +16,7 @@ from tests.support.waiting import eventually
 HURRIED = QUICK | {"LEASE": 3, "RENEW": 0.5, "GRACE": 2}
 LAUNCHER = f"""#!{sys.executable}
 from dashboard.cli import main
-from resources.sync import timings
+from resources.sync.follow import timings
 vars(timings).update({HURRIED})
 main()
 """

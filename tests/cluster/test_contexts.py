@@ -1,7 +1,7 @@
 import pytest
 
 from resources.models import Cluster, Gap, Kind, Resource
-from resources.sync import gaps
+from resources.sync.store import gaps
 from tests.cluster.mirrors import (
     READ_CRDS,
     READ_WIDGETS,

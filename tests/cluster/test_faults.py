@@ -4,7 +4,8 @@ import pytest
 from django.db import OperationalError
 
 from resources.models import Cluster, Gap, Kind, Resource
-from resources.sync import connections, gaps, objects
+from resources.sync.follow import connections, objects
+from resources.sync.store import gaps
 from tests.cluster.mirrors import (
     WIDGETS,
     cluster_error,
@@ -119,7 +120,7 @@ def test_expired_cursor_lists_again_and_leaves_a_gap(plane, faults, mirrored, st
 @pytest.mark.parametrize("long_list", [1, 1000], ids=["second process", "one process"])
 @pytest.mark.parametrize("fault", ["expire", "cut", "answer no list"])
 def test_list_that_fails_midway_deletes_nothing(plane, faults, sync, fault, long_list, monkeypatch):
-    monkeypatch.setattr("resources.sync.second_process.LONG_LIST", long_list)
+    monkeypatch.setattr("resources.sync.follow.second_process.LONG_LIST", long_list)
     for number in range(55):
         plane.create(widget(f"w{number:02}"))
     running = sync(faults.kubeconfig())
@@ -155,7 +156,7 @@ def test_first_list_shows_progress_and_has_no_count_until_it_ends(plane, faults,
 
 
 def test_watch_cut_within_an_event_resumes_without_a_list(plane, faults, mirrored, monkeypatch):
-    monkeypatch.setattr("resources.sync.timings.GRACE", 30)
+    monkeypatch.setattr("resources.sync.follow.timings.GRACE", 30)
     cut = faults.cut(is_watch, times=2)
     faults.drop_connections()
     change_things(plane)
@@ -215,7 +216,7 @@ def test_commit_that_lands_and_then_fails_is_not_replayed(plane, mirrored, monke
             failed.append(True)
             raise OperationalError("server closed the connection unexpectedly")
 
-    monkeypatch.setattr("resources.sync.timings.LINGER", 0.5)
+    monkeypatch.setattr("resources.sync.follow.timings.LINGER", 0.5)
     monkeypatch.setattr(objects.ObjectFeed, "take_notices", lose_the_answer)
     for size in (5, 1, 2):
         resize(plane, "changed", size)

@@ -5,7 +5,9 @@ from datetime import timedelta
 from django.utils import timezone
 
 from resources.models import Cluster, Event, Gap, Kind, Lease, Resource, Revision
-from resources.sync import gaps, retention, timings
+from resources.sync.follow import timings
+from resources.sync.store import gaps
+from resources.sync.upkeep import retention
 from tests.cluster.mirrors import (
     WIDGETS,
     gap_reasons,

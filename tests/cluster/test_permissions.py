@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from resources.models import Cluster, CrdBody, Kind, Resource, Revision
-from resources.sync import gaps
+from resources.sync.store import gaps
 from tests.cluster.mirrors import (
     READ_CRDS,
     READ_WIDGETS,

@@ -7,7 +7,7 @@ import yaml
 
 from resources.models import Kind
 from resources.reading.profiles import load_profiles
-from resources.sync.rereading import reassess
+from resources.sync.upkeep.rereading import reassess
 from tests.support.manifests import crd, custom, ready, warning
 from tests.support.mirror import ago, stamp
 

@@ -6,13 +6,13 @@ from datetime import timedelta
 from django.utils import timezone
 
 from resources.models import Cluster, Kind
+from resources.models.writes import writing
 from resources.reading.definition import define
-from resources.sync.events import store_events
-from resources.sync.kinds import define_kind, reader_of
-from resources.sync.rereading import is_outdated, reread
-from resources.sync.rules import current_rules
-from resources.sync.store import mark_deleted, store
-from resources.sync.writes import writing
+from resources.sync.store.events import store_events
+from resources.sync.store.kinds import define_kind, reader_of
+from resources.sync.store.objects import mark_deleted, store
+from resources.sync.store.rules import current_rules
+from resources.sync.upkeep.rereading import is_outdated, reread
 
 
 def ago(**length):

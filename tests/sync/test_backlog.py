@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from resources.sources.cluster.collection import Notice
-from resources.sync.backlog import Backlog
+from resources.sync.follow.backlog import Backlog
 from tests.support.waiting import eventually
 
 

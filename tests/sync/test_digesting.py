@@ -1,7 +1,7 @@
 import threading
 
 from resources.sources.cluster.collection import Page
-from resources.sync import digesting as gate
+from resources.sync.follow import digesting as gate
 from tests.support.waiting import eventually
 
 

@@ -6,9 +6,9 @@ from django.apps import apps
 
 from resources.models import Cluster, Crd, Event, Kind, Resource, Revision, Tally
 from resources.sources.files import read_dumps
-from resources.sync.forgetting import forget_cluster
-from resources.sync.importing import ImportRefused, import_dump
-from resources.sync.rules import current_rules
+from resources.sync.store.importing import ImportRefused, import_dump
+from resources.sync.store.rules import current_rules
+from resources.sync.upkeep.forgetting import forget_cluster
 from tests.support.manifests import column, crd, custom, ready
 
 pytestmark = pytest.mark.django_db
@@ -158,7 +158,7 @@ def test_a_live_clusters_name_or_one_unfit_for_a_url_is_refused(load, name):
 
 
 def test_forgetting_a_cluster_leaves_the_mirror_as_it_was_without_it(load, monkeypatch):
-    monkeypatch.setattr("resources.sync.forgetting.BATCH", 2)
+    monkeypatch.setattr("resources.sync.upkeep.forgetting.BATCH", 2)
     load(WIDGETS, custom(WIDGETS, "a"), EVENT, name="kept")
     before = everything()
     broken = {"status": ready("False", "Failed"), "spec": {"xRef": {"kind": "X", "name": "x"}}}

@@ -2,7 +2,7 @@ import pytest
 from django.utils import timezone
 
 from resources.models import Event, Resource, Revision
-from resources.sync.retention import prune
+from resources.sync.upkeep.retention import prune
 from tests.support.manifests import column, crd, custom, ready
 from tests.support.mirror import ago, edited, stamp
 

@@ -10,9 +10,9 @@ import pytest
 
 from resources.reading.redaction import Redactor, parse_redaction
 from resources.sources.cluster.collection import Page
-from resources.sync import second_process
-from resources.sync.kinds import reader_of
-from resources.sync.second_process import LONG_LIST, read_ahead
+from resources.sync.follow import second_process
+from resources.sync.follow.second_process import LONG_LIST, read_ahead
+from resources.sync.store.kinds import reader_of
 from tests.support.manifests import column, crd, custom, ready
 
 WIDGETS = crd(columns=[column("Size", ".spec.size", "integer")])

@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from resources.models import Event, Resource
 from resources.reading.redaction import RedactionRules, Redactor
-from resources.sync.redacting import gather_traces, redact_events, redact_kind
-from resources.sync.rules import current_rules
+from resources.sync.store.rules import current_rules
+from resources.sync.upkeep.redacting import gather_traces, redact_events, redact_kind
 from tests.support.manifests import crd, custom, ready, warning
 from tests.support.mirror import ago, edited
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 from resources.models import Event, Resource, Revision, Tally
 from resources.reading.manifest import Unreadable
 from resources.reading.redaction import RedactionRules, Redactor, parse_redaction
-from resources.sync.redacting import redact_events, redact_kind
+from resources.sync.upkeep.redacting import redact_events, redact_kind
 from tests.support.manifests import column, crd, custom, ready
 from tests.support.mirror import ago, edited, stamp
 

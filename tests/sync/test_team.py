@@ -4,7 +4,7 @@ import pytest
 
 from resources.models import Cluster
 from resources.sources.cluster import Selection
-from resources.sync import connections, team
+from resources.sync.follow import connections, team
 
 
 @pytest.fixture

@@ -12,11 +12,12 @@ from django import db
 from django.utils import timezone
 
 from resources.sources.cluster import Target
-from resources.sync import clusters, retention, timings
-from resources.sync.connections import borrowed, close_idle, end_stalled_transactions
-from resources.sync.failures import Complaint, failure_of
-from resources.sync.follower import Follower, database_trouble
-from resources.sync.leases import claim, held_names, lease_of
+from resources.sync.follow import clusters, timings
+from resources.sync.follow.connections import borrowed, close_idle, end_stalled_transactions
+from resources.sync.follow.failures import Complaint, failure_of
+from resources.sync.follow.follower import Follower, database_trouble
+from resources.sync.follow.leases import claim, held_names, lease_of
+from resources.sync.upkeep import retention
 
 logger = logging.getLogger(__name__)
 

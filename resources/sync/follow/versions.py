@@ -10,9 +10,9 @@ from django import db
 from resources.reading.definition import Definition
 from resources.sources.cluster import ClusterError
 from resources.sources.cluster.fallbacks import readable_version
-from resources.sync import timings
-from resources.sync.leases import Dismissed
-from resources.sync.link import Link
+from resources.sync.follow import timings
+from resources.sync.follow.leases import Dismissed
+from resources.sync.follow.link import Link
 
 logger = logging.getLogger(__name__)
 

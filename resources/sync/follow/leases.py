@@ -11,9 +11,9 @@ from django.db.models.functions import Now
 
 from resources.models import Lease
 from resources.models.leases import CONTEXT_LEASE
-from resources.sync import timings
-from resources.sync.connections import borrowed
-from resources.sync.writes import writing
+from resources.models.writes import writing
+from resources.sync.follow import timings
+from resources.sync.follow.connections import borrowed
 
 
 class Dismissed(Exception):

@@ -12,7 +12,7 @@ from django import db
 from resources.models import State
 from resources.sources.cluster import ClusterError
 from resources.sources.cluster.errors import Unconvertible
-from resources.sync.connections import explain
+from resources.sync.follow.connections import explain
 
 _PASSING = (0, HTTPStatus.UNAUTHORIZED, HTTPStatus.TOO_MANY_REQUESTS)
 

@@ -8,13 +8,13 @@ from datetime import datetime
 from resources.models import Cluster, Kind, State
 from resources.models.batches import batches
 from resources.sources.cluster.collection import EVENTS
-from resources.sync import timings
-from resources.sync.catalog import Catalog
-from resources.sync.event_feed import EventFeed
-from resources.sync.failures import Complaint
-from resources.sync.leases import Dismissed
-from resources.sync.link import Link
-from resources.sync.objects import KindMirror, Standing
+from resources.sync.follow import timings
+from resources.sync.follow.catalog import Catalog
+from resources.sync.follow.event_feed import EventFeed
+from resources.sync.follow.failures import Complaint
+from resources.sync.follow.leases import Dismissed
+from resources.sync.follow.link import Link
+from resources.sync.follow.objects import KindMirror, Standing
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from django.db import DEFAULT_DB_ALIAS, Error, connection, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from resources.sync import timings
+from resources.sync.follow import timings
 
 SIZE = 8
 _NAME = "kindsight-sync"

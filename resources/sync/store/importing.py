@@ -10,16 +10,16 @@ from django.db import transaction
 
 from resources.models import Cluster, Crd, Event, Kind, Resource, Revision, State
 from resources.models.batches import batches
+from resources.models.writes import writing
 from resources.reading.definition import Definition, define
 from resources.reading.manifest import Manifest
 from resources.reading.pipeline import Rules
 from resources.sources.cluster import Target
 from resources.sources.files import Dump, DumpedKind
-from resources.sync.events import store_events
-from resources.sync.kinds import define_kind, reader_of
-from resources.sync.rereading import is_outdated, reread
-from resources.sync.store import mark_deleted, store
-from resources.sync.writes import writing
+from resources.sync.store.events import store_events
+from resources.sync.store.kinds import define_kind, reader_of
+from resources.sync.store.objects import mark_deleted, store
+from resources.sync.upkeep.rereading import is_outdated, reread
 
 LAST_KNOWN = "It was already out of date in the audit bundle that it was imported from."
 

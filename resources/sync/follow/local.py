@@ -7,7 +7,7 @@ from functools import partial
 from django.conf import settings
 
 from resources.sources.cluster import Selection, Target
-from resources.sync import duties, timings
+from resources.sync.follow import duties, timings
 
 
 def selection() -> Selection:

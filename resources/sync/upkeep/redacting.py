@@ -8,13 +8,13 @@ from django.db.models import Exists, OuterRef
 
 from resources.models import CrdBody, Event, Kind, Pointer, Resource, Revision, RevisionBody
 from resources.models.batches import batches
+from resources.models.writes import update, writing
 from resources.reading.pipeline import Reader, Rules
 from resources.reading.redaction import masks_in
-from resources.sync.event_masks import masked_event, traces_by_place
-from resources.sync.kinds import reader_of
-from resources.sync.rereading import redact_past, reread
-from resources.sync.store import lock
-from resources.sync.writes import update, writing
+from resources.sync.store.event_masks import masked_event, traces_by_place
+from resources.sync.store.kinds import reader_of
+from resources.sync.store.objects import lock
+from resources.sync.upkeep.rereading import redact_past, reread
 
 
 def gather_traces(kind: Kind, rules: Rules) -> None:

@@ -9,12 +9,12 @@ from django.db.models import F, QuerySet
 
 from resources.models import Body, Kind, Resource, Revision, RevisionBody, SearchText
 from resources.models.batches import batches
+from resources.models.writes import update, writing
 from resources.reading.pipeline import Reader, Rules
 from resources.reading.search import search_text
-from resources.sync.circumstances import shared_digest
-from resources.sync.kinds import reader_of
-from resources.sync.store import doubtful_ids, store_again
-from resources.sync.writes import update, writing
+from resources.sync.store.circumstances import shared_digest
+from resources.sync.store.kinds import reader_of
+from resources.sync.store.objects import doubtful_ids, store_again
 
 
 def is_outdated(kind: Kind, rules: Rules) -> bool:

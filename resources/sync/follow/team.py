@@ -9,9 +9,9 @@ from typing import Any
 from django.conf import settings
 
 from resources.sources.cluster import ClusterError, Selection, Target, find_targets
-from resources.sync import duties
-from resources.sync.failures import Complaint
-from resources.sync.local import selection
+from resources.sync.follow import duties
+from resources.sync.follow.failures import Complaint
+from resources.sync.follow.local import selection
 
 logger = logging.getLogger(__name__)
 

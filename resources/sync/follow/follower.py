@@ -12,13 +12,13 @@ from resources.sources.cluster import ClusterError, Target
 from resources.sources.cluster.client import Client, Identity
 from resources.sources.cluster.fallbacks import namespaces_to_read
 from resources.sources.cluster.login import Login
-from resources.sync import clusters, timings
-from resources.sync.connections import borrowed
-from resources.sync.failures import Complaint, failure_of, pause
-from resources.sync.leases import Dismissed, Held
-from resources.sync.link import Link
-from resources.sync.rules import current_rules
-from resources.sync.session import Session
+from resources.sync.follow import clusters, timings
+from resources.sync.follow.connections import borrowed
+from resources.sync.follow.failures import Complaint, failure_of, pause
+from resources.sync.follow.leases import Dismissed, Held
+from resources.sync.follow.link import Link
+from resources.sync.follow.session import Session
+from resources.sync.store.rules import current_rules
 
 logger = logging.getLogger(__name__)
 

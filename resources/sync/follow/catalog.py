@@ -19,14 +19,15 @@ from resources.reading.manifest import Manifest, as_text, dig
 from resources.sources.cluster import ClusterError
 from resources.sources.cluster.collection import CRDS, Collection, Notice, Page
 from resources.sources.cluster.discovery import Discovery, at_version
-from resources.sync import gaps, timings
-from resources.sync.connections import borrowed
-from resources.sync.feed import Feed
-from resources.sync.kinds import define_kind, remove_kind
-from resources.sync.link import Link
-from resources.sync.objects import KindMirror
-from resources.sync.store import live_uids, mark_deleted
-from resources.sync.versions import Versions
+from resources.sync.follow import timings
+from resources.sync.follow.connections import borrowed
+from resources.sync.follow.feed import Feed
+from resources.sync.follow.link import Link
+from resources.sync.follow.objects import KindMirror
+from resources.sync.follow.versions import Versions
+from resources.sync.store import gaps
+from resources.sync.store.kinds import define_kind, remove_kind
+from resources.sync.store.objects import live_uids, mark_deleted
 
 logger = logging.getLogger(__name__)
 

@@ -15,14 +15,14 @@ from contextlib import ExitStack, closing, contextmanager
 
 from resources.reading.pipeline import Reader, Reading
 from resources.sources.cluster.collection import Page
-from resources.sync.page_reader import CODE_STAMP
+from resources.sync.follow.page_reader import CODE_STAMP
 
 logger = logging.getLogger(__name__)
 
 # The process takes about as long to start as this many objects take to read.
 LONG_LIST = 2_000
 # -P keeps the working directory off the path, so that only Kindsight's own code runs.
-COMMAND = [sys.executable, "-P", "-m", "resources.sync.page_reader", CODE_STAMP]
+COMMAND = [sys.executable, "-P", "-m", "resources.sync.follow.page_reader", CODE_STAMP]
 # Seconds for one page, which takes a fraction of one.
 PATIENCE = 30
 

@@ -18,16 +18,17 @@ from resources.reading.pipeline import Reader, Reading
 from resources.sources.cluster.collection import Collection, Notice, Page, collections_of
 from resources.sources.cluster.errors import Unconvertible
 from resources.sources.cluster.snapshots import unserved
-from resources.sync import gaps, timings
-from resources.sync.connections import borrowed
-from resources.sync.digesting import digesting
-from resources.sync.feed import Feed
-from resources.sync.kinds import reader_of
-from resources.sync.link import Link
-from resources.sync.rereading import is_outdated, reread
-from resources.sync.second_process import read_ahead
-from resources.sync.store import live_uids, mark_deleted, store
-from resources.sync.versions import Versions
+from resources.sync.follow import timings
+from resources.sync.follow.connections import borrowed
+from resources.sync.follow.digesting import digesting
+from resources.sync.follow.feed import Feed
+from resources.sync.follow.link import Link
+from resources.sync.follow.second_process import read_ahead
+from resources.sync.follow.versions import Versions
+from resources.sync.store import gaps
+from resources.sync.store.kinds import reader_of
+from resources.sync.store.objects import live_uids, mark_deleted, store
+from resources.sync.upkeep.rereading import is_outdated, reread
 
 # Rereading holds a connection for long, and after an upgrade every kind wants to.
 _rereading = threading.Semaphore(2)

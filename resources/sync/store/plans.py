@@ -12,7 +12,7 @@ from resources.models.rows import RANK, StoredRow
 from resources.reading.causes import fingerprint
 from resources.reading.pipeline import Reader, Reading
 from resources.reading.problems import ALL_WELL, Assessment, Circumstances, assess
-from resources.sync import spells
+from resources.sync.store import spells
 
 Values = dict[str, Any]
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 from resources.models.batches import BATCH
 from resources.reading.manifest import as_text, dig
 from resources.sources.cluster.collection import Notice
-from resources.sync import timings
+from resources.sync.follow import timings
 
 MAX_BYTES = 4_000_000
 # Changes to one object are stored one after another, and a transaction must stay short.

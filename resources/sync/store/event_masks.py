@@ -7,10 +7,10 @@ from django.db.models import QuerySet
 
 from resources.models import Cluster, Event, Kind, Resource
 from resources.models.batches import batches
+from resources.models.writes import update
 from resources.reading.manifest import MAX_MESSAGE, MAX_NAME, clean
 from resources.reading.pipeline import Rules
 from resources.reading.redaction import masks_in
-from resources.sync.writes import update
 
 # An object's namespace and name. Not every Event gives its uid.
 Place = tuple[str, str]

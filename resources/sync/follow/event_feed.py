@@ -6,10 +6,10 @@ from django.utils import timezone
 
 from resources.reading.manifest import Manifest, as_text, dig
 from resources.sources.cluster.collection import Collection, Notice, Page
-from resources.sync.catalog import Catalog
-from resources.sync.digesting import digesting
-from resources.sync.events import store_events
-from resources.sync.feed import Feed
+from resources.sync.follow.catalog import Catalog
+from resources.sync.follow.digesting import digesting
+from resources.sync.follow.feed import Feed
+from resources.sync.store.events import store_events
 
 
 class EventFeed(Feed):

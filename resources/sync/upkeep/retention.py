@@ -12,10 +12,10 @@ from django.dispatch import Signal
 from resources.models import DegradedDelta, Event, Gap, Kind, Resource, Revision
 from resources.models.batches import batches
 from resources.models.tallies import step_of
-from resources.sync.kinds import reader_of
-from resources.sync.rereading import is_outdated, reassess, reread
-from resources.sync.rules import current_rules
-from resources.sync.writes import update, writing
+from resources.models.writes import update, writing
+from resources.sync.store.kinds import reader_of
+from resources.sync.store.rules import current_rules
+from resources.sync.upkeep.rereading import is_outdated, reassess, reread
 
 # Sent with `now` after each round, for apps that have records of their own to expire.
 maintained = Signal()

@@ -8,12 +8,12 @@ from hashlib import blake2b
 import orjson
 
 from resources.models import Cluster, Crd, CrdBody, Kind
+from resources.models.writes import writing
 from resources.reading.columns import Column, printer_table
 from resources.reading.definition import Definition
 from resources.reading.manifest import MAX_MESSAGE, Manifest, clean
 from resources.reading.pipeline import Reader, Rules
-from resources.sync.store import live_uids, mark_deleted
-from resources.sync.writes import writing
+from resources.sync.store.objects import live_uids, mark_deleted
 
 
 def define_kind(

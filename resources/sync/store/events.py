@@ -14,9 +14,9 @@ from resources.reading.events import read_event
 from resources.reading.manifest import MAX_NAME, Manifest, as_map, as_text, clean, dig, group_of
 from resources.reading.pipeline import Rules
 from resources.reading.verdicts import Verdict
-from resources.sync.event_masks import masks_by_event, traces_by_place
-from resources.sync.kinds import reader_of
-from resources.sync.store import store_again
+from resources.sync.store.event_masks import masks_by_event, traces_by_place
+from resources.sync.store.kinds import reader_of
+from resources.sync.store.objects import store_again
 
 _CHANGING = ["type", "reason", "message", "source", "count", "first_at", "last_at"]
 _NOTABLY = timedelta(minutes=2)

@@ -6,9 +6,9 @@ from importlib.metadata import version
 from django.conf import settings
 
 from resources.models import Installation
+from resources.models.writes import writing
 from resources.reading.pipeline import Rules
 from resources.reading.redaction import Redactor
-from resources.sync.writes import writing
 
 
 def current_rules() -> Rules:

@@ -10,10 +10,11 @@ from django.utils import timezone
 from resources.models import Cluster, Cursor, Gap, Installation, Kind, State
 from resources.sources.cluster import Target
 from resources.sources.cluster.client import Identity
-from resources.sync import gaps, timings
-from resources.sync.catalog import retire
-from resources.sync.leases import lease_of, void
-from resources.sync.link import Link
+from resources.sync.follow import timings
+from resources.sync.follow.catalog import retire
+from resources.sync.follow.leases import lease_of, void
+from resources.sync.follow.link import Link
+from resources.sync.store import gaps
 
 logger = logging.getLogger(__name__)
 

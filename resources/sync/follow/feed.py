@@ -15,11 +15,12 @@ from django.utils import timezone
 
 from resources.sources.cluster.collection import Collection, Notice, Page, Watch
 from resources.sources.cluster.errors import ClusterError, Cut, Hung, Loading
-from resources.sync import gaps, timings
-from resources.sync.backlog import Backlog
-from resources.sync.failures import Failure, failure_of, pause
-from resources.sync.leases import Dismissed
-from resources.sync.link import Link
+from resources.sync.follow import timings
+from resources.sync.follow.backlog import Backlog
+from resources.sync.follow.failures import Failure, failure_of, pause
+from resources.sync.follow.leases import Dismissed
+from resources.sync.follow.link import Link
+from resources.sync.store import gaps
 
 
 class Feed(ABC):

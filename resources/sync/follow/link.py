@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from resources.models import Cluster
 from resources.reading.pipeline import Rules
 from resources.sources.cluster.client import Client
-from resources.sync.leases import Dismissed, Held
+from resources.sync.follow.leases import Dismissed, Held
 
 LISTS_AT_ONCE = 4
 LONGEST_TURN = 2

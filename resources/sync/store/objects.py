@@ -22,13 +22,13 @@ from resources.models import (
 from resources.models.batches import batches
 from resources.models.rows import RANK
 from resources.models.tallies import step_of
+from resources.models.writes import add_counts, insert, update
 from resources.reading.pipeline import Reader, Reading
 from resources.reading.redaction import masks_in
 from resources.reading.verdicts import Verdict
-from resources.sync.circumstances import circumstances_of
-from resources.sync.event_masks import mask_stored_events
-from resources.sync.plans import ROW_COLUMNS, Write, plan_change, plan_deletion
-from resources.sync.writes import add_counts, insert, update
+from resources.sync.store.circumstances import circumstances_of
+from resources.sync.store.event_masks import mask_stored_events
+from resources.sync.store.plans import ROW_COLUMNS, Write, plan_change, plan_deletion
 
 _POINTER = ("owner", "path", "group", "kind", "namespace", "name", "uid")
 

@@ -1,0 +1,1 @@
+"""Follows clusters: one follower for each, its lease, and the two ways to run it."""

@@ -1,0 +1,1 @@
+"""Works on what is stored already: retention, rereading, redacting and forgetting."""
