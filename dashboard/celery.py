@@ -15,8 +15,9 @@ from kombu.exceptions import ChannelError, OperationalError
 from redis import RedisError
 
 from resources import tasks
-from resources.sync.follow import team, timings
-from resources.sync.follow.failures import Complaint
+from resources.sync import timings
+from resources.sync.failures import Complaint
+from resources.sync.follow import team
 
 logger = logging.getLogger(__name__)
 
@@ -128,7 +129,7 @@ def run_worker() -> None:
         without_heartbeat=True,
     )
     logger.info("The worker has started, with room for %d clusters.", team.MAX_CLUSTERS)
-    _run_until_signalled(worker.start, team.crew.stop)
+    _run_until_signalled(worker.start, team.followers.stop)
 
 
 def run_scheduler() -> None:

@@ -2,8 +2,9 @@ import contextlib
 
 import pytest
 
-from resources.sources.cluster import Selection, find_targets
-from resources.sync.follow import local, timings
+from resources.sources.cluster import Selection, find_targets, reflector, watch
+from resources.sync import timings
+from resources.sync.follow import local
 from tests.cluster.mirrors import QUICK, WIDGETS
 from tests.support.control_plane import ControlPlane
 from tests.support.proxy import FaultProxy
@@ -39,7 +40,8 @@ def faults(plane):
 def sync(transactional_db, monkeypatch, plane):
     """Starts the sync in this process, with short intervals: `sync(kubeconfig, **flags)`."""
     for name, value in QUICK.items():
-        monkeypatch.setattr(timings, name, value)
+        (module,) = (each for each in (reflector, watch, timings) if hasattr(each, name))
+        monkeypatch.setattr(module, name, value)
     monkeypatch.setattr("resources.sources.cluster.login.MIN_LIFE", 0.1)
     with contextlib.ExitStack() as stack:
 

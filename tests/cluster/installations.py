@@ -16,8 +16,10 @@ from tests.support.waiting import eventually
 HURRIED = QUICK | {"LEASE": 3, "RENEW": 0.5, "GRACE": 2}
 LAUNCHER = f"""#!{sys.executable}
 from dashboard.cli import main
-from resources.sync.follow import timings
-vars(timings).update({HURRIED})
+from resources.sources.cluster import reflector, watch
+from resources.sync import timings
+for module in (reflector, watch, timings):
+    vars(module).update({HURRIED})
 main()
 """
 

@@ -20,7 +20,6 @@ QUICK = {
     "WATCH": (2, 3),
     "LINGER": 0.01,
     "POLL": 0.3,
-    "DISCOVER": 0.3,
     "BACKOFF": (0.05, 0.3),
     "RECONNECT": (0.1, 0.3),
     "GRACE": 0.5,

@@ -2,10 +2,11 @@ import time
 
 import pytest
 from django.db import OperationalError
+from django.db.backends.signals import connection_created
 
 from resources.models import Cluster, Gap, Kind, Resource
-from resources.sync.follow import connections, objects
 from resources.sync.store import gaps
+from resources.sync.store.object_sink import ObjectSink
 from tests.cluster.mirrors import (
     WIDGETS,
     cluster_error,
@@ -117,10 +118,8 @@ def test_expired_cursor_lists_again_and_leaves_a_gap(plane, faults, mirrored, st
     assert len(gap_reasons()) == 1
 
 
-@pytest.mark.parametrize("long_list", [1, 1000], ids=["second process", "one process"])
 @pytest.mark.parametrize("fault", ["expire", "cut", "answer no list"])
-def test_list_that_fails_midway_deletes_nothing(plane, faults, sync, fault, long_list, monkeypatch):
-    monkeypatch.setattr("resources.sync.follow.second_process.LONG_LIST", long_list)
+def test_list_that_fails_midway_deletes_nothing(plane, faults, sync, fault):
     for number in range(55):
         plane.create(widget(f"w{number:02}"))
     running = sync(faults.kubeconfig())
@@ -156,7 +155,7 @@ def test_first_list_shows_progress_and_has_no_count_until_it_ends(plane, faults,
 
 
 def test_watch_cut_within_an_event_resumes_without_a_list(plane, faults, mirrored, monkeypatch):
-    monkeypatch.setattr("resources.sync.follow.timings.GRACE", 30)
+    monkeypatch.setattr("resources.sources.cluster.reflector.GRACE", 30)
     cut = faults.cut(is_watch, times=2)
     faults.drop_connections()
     change_things(plane)
@@ -208,16 +207,16 @@ def test_cluster_whose_crds_cannot_be_listed_is_never_confirmed(plane, faults, s
 
 
 def test_commit_that_lands_and_then_fails_is_not_replayed(plane, mirrored, monkeypatch):
-    take, failed = objects.ObjectFeed.take_notices, []
+    take, failed = ObjectSink.apply, []
 
-    def lose_the_answer(feed, notices):
-        take(feed, notices)
+    def lose_the_answer(sink, events):
+        take(sink, events)
         if history("changed")[-1] == 2 and not failed:
             failed.append(True)
             raise OperationalError("server closed the connection unexpectedly")
 
-    monkeypatch.setattr("resources.sync.follow.timings.LINGER", 0.5)
-    monkeypatch.setattr(objects.ObjectFeed, "take_notices", lose_the_answer)
+    monkeypatch.setattr("resources.sources.cluster.watch.LINGER", 0.5)
+    monkeypatch.setattr(ObjectSink, "apply", lose_the_answer)
     for size in (5, 1, 2):
         resize(plane, "changed", size)
     eventually(lambda: failed)
@@ -227,20 +226,16 @@ def test_commit_that_lands_and_then_fails_is_not_replayed(plane, mirrored, monke
 
 
 @pytest.mark.sqlite_only
-def test_full_disk_is_named_and_loses_nothing(plane, mirrored, monkeypatch):
-    take, limit = connections._take, 1
-
-    def limited():
+def test_full_disk_is_named_and_loses_nothing(plane, mirrored):
+    def limited(connection, **_):
         # SQLite then fails exactly as it does when the file cannot grow.
-        connection = take()
-        connection.cursor().execute(f"PRAGMA max_page_count={limit}")
-        return connection
+        connection.cursor().execute("PRAGMA max_page_count=1")
 
-    monkeypatch.setattr(connections, "_take", limited)
+    connection_created.connect(limited)
     # Larger than the pages that earlier tests have left free.
     for number in range(8):
         plane.create(widget(f"big{number}", text=f"{number}" * 1_000_000))
     change_things(plane)
     assert "free some space" in kind_in("stale", WIDGETS).error
-    limit = 2**30
+    connection_created.disconnect(limited)
     assert_changes_arrive(plane)

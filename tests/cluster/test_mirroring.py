@@ -5,7 +5,6 @@ from datetime import timedelta
 from django.utils import timezone
 
 from resources.models import Cluster, Event, Gap, Kind, Lease, Resource, Revision
-from resources.sync.follow import timings
 from resources.sync.store import gaps
 from resources.sync.upkeep import retention
 from tests.cluster.mirrors import (
@@ -74,7 +73,7 @@ def test_periodic_list_skips_no_change_and_repairs_the_mirror(
     plane, faults, sync, settings, monkeypatch
 ):
     settings.RELIST_EVERY = timedelta(seconds=0.1)
-    monkeypatch.setattr(timings, "WATCH", (1, 1))
+    monkeypatch.setattr("resources.sources.cluster.reflector.WATCH", (1, 1))
     plane.create(widget("a"))
     plane.create(widget("b"))
     sync(faults.kubeconfig())

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from resources.models import Cluster, Lease
-from resources.sync.follow.leases import lease_of
+from resources.sync.leases import lease_of
 from tests.support.manifests import crd, custom, ready
 from tests.support.mirror import ago, stamp
 

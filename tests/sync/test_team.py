@@ -4,7 +4,8 @@ import pytest
 
 from resources.models import Cluster
 from resources.sources.cluster import Selection
-from resources.sync.follow import connections, team
+from resources.sync import connections
+from resources.sync.follow import team
 
 
 @pytest.fixture
@@ -39,5 +40,5 @@ def test_full_worker_passes_a_cluster_on_and_at_last_says_so(
     assert not team.follow("a", flags, last_offer=False)
     assert not Cluster.objects.exists()
     assert team.follow("a", flags, last_offer=True)
-    connections.close_idle()
+    connections.close_pool()
     assert "start another worker" in Cluster.objects.get(slug="a").error

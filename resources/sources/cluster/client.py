@@ -20,6 +20,9 @@ CONNECT_TIMEOUT = 10
 # The API server gives up on a request after 60 s, and then says why.
 READ_TIMEOUT = 65
 PROBE_TIMEOUT = 10
+LISTS_AT_ONCE = 4
+# If no list ends in this many seconds, one more begins, so that kinds which hang delay no others.
+TURN_WAIT = 0.5
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,23 @@ class Client:
         self._lock = threading.Lock()
         self._access = login.access()
         self._pool = self._access.transport.pool()
+        self._turns = threading.BoundedSemaphore(LISTS_AT_ONCE)
+        self._next_in_line = threading.Lock()
 
     def close(self) -> None:
         self._pool.clear()
+
+    @contextmanager
+    def turn_to_list(self) -> Iterator[None]:
+        """Spreads out the lists of a cluster's kinds, which all fall due at its start."""
+        with self._next_in_line:
+            self._turns.acquire(timeout=TURN_WAIT)
+        try:
+            yield
+        finally:
+            # A list that began without a turn gives one back too, in place of the one that hangs.
+            with suppress(ValueError):
+                self._turns.release()
 
     def check_ready(self) -> None:
         try:

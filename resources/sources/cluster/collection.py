@@ -9,30 +9,30 @@ from http import HTTPStatus
 from time import sleep
 from urllib.parse import quote
 
-from urllib3 import BaseHTTPResponse
-
 from resources.reading.definition import Definition
 from resources.reading.manifest import Manifest, as_map, as_text, dig, maps_in
 from resources.sources.cluster.client import Client
 from resources.sources.cluster.decoding import decode
-from resources.sources.cluster.errors import ClusterError, Cut, refusal
-from resources.sources.cluster.transport import interrupt
+from resources.sources.cluster.errors import ClusterError, Cut
+from resources.sources.cluster.watch import Watch
 
-# An object may weigh 1.5 MB, so a small first page shows how many fit in the later ones.
-FIRST_PAGE = 50
-MAX_PAGE = 500
-PAGE_BYTES = 4_000_000
+# An object may weigh 1.5 MB, so a small first chunk shows how many fit in the later ones.
+FIRST_CHUNK = 50
+MAX_CHUNK = 500
+CHUNK_BYTES = 4_000_000
 # A watch that outlasts its own timeout by this many seconds has hung.
 WATCH_SLACK = 10
 ATTEMPTS = 4
 
 
 @dataclass
-class Page:
+class Chunk:
+    """One answer to a list request."""
+
     body: bytes = field(repr=False)
     parsed: list[Manifest] | None = field(repr=False)
     cursor: str
-    # How many objects follow this page, and the whole list has, as far as the server says.
+    # How many objects follow this chunk, and the whole list has, as far as the server says.
     remaining: int
     total: int
 
@@ -41,49 +41,8 @@ class Page:
         return maps_in(decode(self.body)["items"]) if parsed is None else parsed
 
     def shrink(self) -> None:
-        """For a page that has to wait: parsed, it takes ten times the memory."""
+        """Keep only the bytes while the chunk waits, since parsed it takes ten times as much."""
         self.parsed = None
-
-
-@dataclass(frozen=True)
-class Notice:
-    """An event of a watch. A bookmark has no manifest."""
-
-    cursor: str
-    manifest: Manifest | None
-    deleted: bool
-    size: int
-
-
-class Watch:
-    def __init__(self, response: BaseHTTPResponse) -> None:
-        self._response = response
-
-    def __iter__(self) -> Iterator[Notice]:
-        pieces: list[bytes] = []
-        while chunk := self._response.read1(65_536):
-            *ends, rest = chunk.split(b"\n")
-            for end in ends:
-                line, pieces = b"".join([*pieces, end]), []
-                if line.strip():
-                    yield _notice(line)
-            pieces.append(rest)
-        if any(pieces):
-            raise Cut("A watch ended within an event; check any proxy before the API server.")
-
-    def abort(self) -> None:
-        """End the iteration from another thread."""
-        interrupt(self._response)
-
-
-def _notice(line: bytes) -> Notice:
-    event = decode(line)
-    manifest, what = as_map(event.get("object")), event.get("type")
-    if what == "ERROR":
-        code = manifest.get("code")
-        raise refusal(code if isinstance(code, int) else 500, manifest)
-    cursor = as_text(dig(manifest, "metadata", "resourceVersion"))
-    return Notice(cursor, None if what == "BOOKMARK" else manifest, what == "DELETED", len(line))
 
 
 @dataclass(frozen=True)
@@ -110,20 +69,20 @@ class Collection:
         parts = [replace(self, namespace=namespace) for namespace in namespaces]
         return parts or [replace(self, divisible=True)]
 
-    def pages(self, client: Client, at: str = "") -> Iterator[Page]:
+    def chunks(self, client: Client, at: str = "") -> Iterator[Chunk]:
         """One consistent list: the newest, or exactly as it was at a cursor."""
         exact = {"resourceVersion": at, "resourceVersionMatch": "Exact"} if at else {}
-        body, seen = self._fetch(client, {"limit": FIRST_PAGE, **exact}), 0
+        body, seen = self._fetch(client, {"limit": FIRST_CHUNK, **exact}), 0
         while True:
-            page, token = _parse_page(body, seen)
-            count = page.total - page.remaining - seen
+            chunk, token = _parse_chunk(body, seen)
+            count = chunk.total - chunk.remaining - seen
             seen += count
             if not token:
-                yield page
+                yield chunk
                 return
-            limit = max(1, min(MAX_PAGE, PAGE_BYTES * count // len(body)))
+            limit = max(1, min(MAX_CHUNK, CHUNK_BYTES * count // len(body)))
             following = _in_background(self._fetch, client, {"limit": limit, "continue": token})
-            yield page
+            yield chunk
             body = following.result()
 
     def items(self, client: Client) -> Iterator[Manifest]:
@@ -131,8 +90,8 @@ class Collection:
         seen = set()
         for attempt in range(1, ATTEMPTS + 1):
             try:
-                for page in self.pages(client):
-                    for item in page.items():
+                for chunk in self.chunks(client):
+                    for item in chunk.items():
                         if (uid := dig(item, "metadata", "uid")) not in seen:
                             seen.add(uid)
                             yield item
@@ -195,8 +154,8 @@ def collections_of(definition: Definition, namespaces: Sequence[str]) -> list[Co
     return whole.within(namespaces) if definition.namespaced else [whole]
 
 
-def _parse_page(body: bytes, seen: int) -> tuple[Page, str]:
-    """The page that follows `seen` objects, and the token for the next."""
+def _parse_chunk(body: bytes, seen: int) -> tuple[Chunk, str]:
+    """The chunk that follows `seen` objects, and the token for the next."""
     document = decode(body)
     # Taking any other answer for an empty list would mark every object as deleted.
     if "items" not in document:
@@ -205,7 +164,7 @@ def _parse_page(body: bytes, seen: int) -> tuple[Page, str]:
     remaining = metadata.get("remainingItemCount")
     remaining = remaining if isinstance(remaining, int) else 0
     cursor, total = as_text(metadata.get("resourceVersion")), seen + len(items) + remaining
-    return Page(body, items, cursor, remaining, total), as_text(metadata.get("continue"))
+    return Chunk(body, items, cursor, remaining, total), as_text(metadata.get("continue"))
 
 
 def _in_background(work: Callable[..., bytes], *arguments: object) -> Future[bytes]:

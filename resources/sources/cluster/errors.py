@@ -1,5 +1,6 @@
 """What can go wrong with a cluster, as one sentence that holds no credentials."""
 
+import random
 import secrets
 from http import HTTPStatus
 
@@ -37,6 +38,17 @@ class Unconvertible(ClusterError):
 
 class Loading(ClusterError):
     """The server is filling its cache of the kind, and opens no watch until that has succeeded."""
+
+
+def code_of(error: Exception) -> int:
+    return error.status if isinstance(error, ClusterError) else 0
+
+
+def backoff(error: Exception, failures: int, limits: tuple[float, float]) -> float:
+    """Seconds until the next attempt. They double between the limits, after any Retry-After."""
+    first, longest = limits
+    seconds: float = min(first * 2 ** min(failures - 1, 20), longest) * random.uniform(0.5, 1)
+    return seconds + (error.retry_after if isinstance(error, ClusterError) else 0)
 
 
 def refusal(code: int, status: Manifest, retry_after: str = "") -> ClusterError:

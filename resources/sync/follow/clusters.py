@@ -8,13 +8,14 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from resources.models import Cluster, Cursor, Gap, Installation, Kind, State
+from resources.models.batches import batches
 from resources.sources.cluster import Target
 from resources.sources.cluster.client import Identity
-from resources.sync.follow import timings
-from resources.sync.follow.catalog import retire
-from resources.sync.follow.leases import lease_of, void
-from resources.sync.follow.link import Link
+from resources.sync import timings
+from resources.sync.leases import Held, lease_of, void
 from resources.sync.store import gaps
+from resources.sync.store.kinds import remove_kind
+from resources.sync.store.objects import live_uids, mark_deleted
 
 logger = logging.getLogger(__name__)
 
@@ -53,15 +54,14 @@ def step_aside(target: Target, cluster: Cluster) -> None:
         )
 
 
-def prepare(link: Link, identity: Identity) -> None:
+def prepare(cluster: Cluster, lease: Held, identity: Identity) -> None:
     """Account for what has happened to the cluster since it was last read."""
-    cluster = link.cluster
     kinds = _kinds(cluster)
     if not identity.matches(identity_of(cluster)):
         certain = bool(identity.uid and cluster.identity)
         reason = gaps.REPLACED if certain else gaps.MOVED
         logger.warning("%s: %s Its objects are read anew.", cluster, reason)
-        with link.writing():
+        with lease.writing():
             # The gap may have begun as an outage, and this is the reason to remember.
             gaps.open_gaps(kinds, reason)
             Gap.objects.filter(kind__in=kinds, end=None).update(reason=reason)
@@ -70,14 +70,26 @@ def prepare(link: Link, identity: Identity) -> None:
             # Lists would delete the old objects too, but not those of a kind that is forbidden.
             replaced = list(kinds.select_related("crd")) if certain else []
         for kind in replaced:
-            retire(link, kind)
+            retire(lease, kind)
         cluster.identity = ""
-    with link.writing():
+    with lease.writing():
         _remember(cluster, identity)
         cluster.save(update_fields=["namespaces"])
         long_ago = timezone.now() - timedelta(seconds=timings.AWAY)
         unconfirmed = Q(confirmed_at__lt=long_ago) | Q(confirmed_at=None)
         gaps.open_gaps(kinds.filter(unconfirmed), gaps.AWAY)
+
+
+def retire(lease: Held, kind: Kind) -> None:
+    """Remove a kind, in transactions that are short enough for the lease."""
+    with lease.writing():
+        Cursor.objects.filter(kind=kind).delete()
+        uids = list(live_uids(kind))
+    for batch in batches(uids):
+        with lease.writing():
+            mark_deleted(kind, batch, timezone.now())
+    with lease.writing():
+        remove_kind(kind, timezone.now())
 
 
 def record_outage(target: Target, error: str) -> None:

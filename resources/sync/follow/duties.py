@@ -12,11 +12,12 @@ from django import db
 from django.utils import timezone
 
 from resources.sources.cluster import Target
-from resources.sync.follow import clusters, timings
-from resources.sync.follow.connections import borrowed, close_idle, end_stalled_transactions
-from resources.sync.follow.failures import Complaint, failure_of
+from resources.sync import timings
+from resources.sync.connections import borrowed, close_pool, end_stalled_transactions
+from resources.sync.failures import Complaint, failure_of
+from resources.sync.follow import clusters
 from resources.sync.follow.follower import Follower, database_trouble
-from resources.sync.follow.leases import claim, held_names, lease_of
+from resources.sync.leases import claim, held_names, lease_of
 from resources.sync.upkeep import retention
 
 logger = logging.getLogger(__name__)
@@ -37,7 +38,7 @@ class Vacancies:
 def vacancies(targets: Sequence[Target]) -> Vacancies:
     """The work that nobody holds."""
     try:
-        with borrowed(urgent=True):
+        with borrowed():
             end_stalled_transactions()
             held = held_names()
     except db.Error as error:
@@ -53,7 +54,7 @@ def maintain() -> None:
         return
     try:
         if claim(MAINTENANCE, timings.MAINTAIN):
-            with borrowed(urgent=True):
+            with borrowed():
                 retention.maintain(timezone.now())
             _maintenance_trouble.note("")
     except Exception as error:
@@ -70,7 +71,7 @@ def report_unattended(target: Target, reason: str) -> None:
             lease.release()
 
 
-class Crew:
+class Followers:
     """The followers of one process."""
 
     def __init__(self) -> None:
@@ -82,7 +83,7 @@ class Crew:
         return len(self._followers)
 
     def follow(self, target: Target, *, by_force: bool = False) -> None:
-        """Mirror a cluster until the lease is lost or the crew stops. Returns at once if held."""
+        """Mirror a cluster until the lease is lost or `stop` is called. Returns at once if held."""
         _allow_many_sockets()
         with self._lock:
             # Its lease may have lapsed while the database was down, and it will renew it.
@@ -112,7 +113,7 @@ class Crew:
             follower.stop()
         while (self._followers or self._lock.locked()) and time.monotonic() < deadline:
             time.sleep(0.02)
-        close_idle()
+        close_pool()
 
 
 def _allow_many_sockets() -> None:

@@ -10,14 +10,17 @@ from django.utils import timezone
 
 from resources.sources.cluster import ClusterError, Target
 from resources.sources.cluster.client import Client, Identity
+from resources.sources.cluster.errors import backoff
 from resources.sources.cluster.fallbacks import namespaces_to_read
 from resources.sources.cluster.login import Login
-from resources.sync.follow import clusters, timings
-from resources.sync.follow.connections import borrowed
-from resources.sync.follow.failures import Complaint, failure_of, pause
-from resources.sync.follow.leases import Dismissed, Held
-from resources.sync.follow.link import Link
-from resources.sync.follow.session import Session
+from resources.sources.cluster.reflector import Stopped
+from resources.sync import timings
+from resources.sync.connections import borrowed
+from resources.sync.failures import Complaint, failure_of
+from resources.sync.follow import clusters
+from resources.sync.follow.catalog import Catalog
+from resources.sync.follow.publisher import Publisher
+from resources.sync.leases import Held
 from resources.sync.store.rules import current_rules
 
 logger = logging.getLogger(__name__)
@@ -36,13 +39,13 @@ class Follower:
         self._target, self._lease = target, lease
         self._login = Login(target)
         self._stopped = threading.Event()
-        self._session: Session | None = None
+        self._publisher: Publisher | None = None  # only while the cluster is ready
         self._trouble = Complaint(logger, target.slug)
         self._failures = 0
 
     def run(self) -> None:
         """Keep the lease and publish. Another thread asks the cluster, which may hang."""
-        threading.Thread(target=self._attend, name=self._target.slug, daemon=True).start()
+        threading.Thread(target=self._stay_connected, name=self._target.slug, daemon=True).start()
         renewed_at = time.time()
         try:
             while not self._stopped.wait(timings.PUBLISH):
@@ -56,7 +59,7 @@ class Follower:
                         self._lease.renew()
                     renewed_at = time.time()
                     database_trouble.note("")
-                except Dismissed:
+                except Stopped:
                     logger.info("%s: another process reads it now.", self._target.slug)
                     return
                 except Exception as error:
@@ -64,39 +67,38 @@ class Follower:
                     self._stopped.wait(timings.RECONNECT[0])
         finally:
             self.stop()
-            # First, since a thousand feeds that end together keep the process busy for a while.
+            # The lease goes first, since a thousand reflectors take a while to end.
             with suppress(db.Error):
                 self._lease.release()
-            if session := self._session:
-                session.link.ended.set()
+            if publisher := self._publisher:
+                publisher.catalog.stopped.set()
 
     def stop(self) -> None:
         self._stopped.set()
 
     def _publish(self) -> bool:
-        if session := self._session:
+        if publisher := self._publisher:
             try:
-                return session.publish()
-            except Dismissed:
+                return publisher.publish()
+            except Stopped:
                 # Whether the lease is lost too shows when it is next renewed.
-                session.stop()
+                publisher.catalog.stop()
         return False
 
-    def _attend(self) -> None:
+    def _stay_connected(self) -> None:
         # Of two contexts for one server, the first one named gives the cluster its name.
         if self._target.repeats:
             self._stopped.wait(timings.PROBE)
         while not self._stopped.is_set():
             try:
-                with suppress(Dismissed):
+                with suppress(Stopped):
                     self._connect()
                 wait = timings.PROBE
             except Exception as error:
-                failure = failure_of(error)
                 self._failures += 1
-                wait = pause(self._failures, timings.RECONNECT, failure)
+                wait = backoff(error, self._failures, timings.RECONNECT)
                 if not self._stopped.is_set():
-                    self._report(failure.message)
+                    self._report(failure_of(error).message)
             self._stopped.wait(wait)
 
     def _report(self, message: str) -> None:
@@ -128,23 +130,23 @@ class Follower:
             if cluster.namespaces and not target.namespaces:
                 logger.warning("%s: %s", cluster, ONE_NAMESPACE.format(*cluster.namespaces))
             with borrowed():
-                link = Link(cluster, client, self._lease, current_rules())
-            clusters.prepare(link, identity)
+                catalog = Catalog(cluster, client, self._lease, current_rules())
+            clusters.prepare(cluster, self._lease, identity)
             self._trouble.note("")
             self._failures = 0
-            self._session = session = Session(link, ready_at)
+            self._publisher = publisher = Publisher(catalog, ready_at)
             try:
                 if not self._stopped.is_set():
-                    session.start()
-                    self._probe(session, identity)
+                    catalog.start()
+                    self._probe(client, identity, publisher)
             finally:
-                self._session = None
-                session.stop()
+                self._publisher = None
+                catalog.stop()
 
-    def _probe(self, session: Session, identity: Identity) -> None:
+    def _probe(self, client: Client, identity: Identity, publisher: Publisher) -> None:
         """Returns if the context leads elsewhere now, and raises if the cluster is not ready."""
-        client, identified_at = session.link.client, time.monotonic()
-        while not session.link.ended.wait(timings.PROBE):
+        stopped, identified_at = publisher.catalog.stopped, time.monotonic()
+        while not stopped.wait(timings.PROBE):
             self._login.notice_edits()
             if self._login.access().endpoint != identity.endpoint:
                 return
@@ -153,7 +155,7 @@ class Follower:
                 client.check_ready()
             except ClusterError as error:
                 if error.retry_after:
-                    session.link.ended.wait(min(error.retry_after, timings.LEASE))
+                    stopped.wait(min(error.retry_after, timings.LEASE))
                     if error.retry_after > timings.LEASE:
                         raise
                 # An outage costs a list of everything, and an idle connection may just have closed.
@@ -162,4 +164,4 @@ class Follower:
                 identified_at = time.monotonic()
                 if not client.identify().matches(identity):
                     return
-            session.ready_at = ready_at
+            publisher.ready_at = ready_at

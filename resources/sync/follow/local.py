@@ -7,7 +7,8 @@ from functools import partial
 from django.conf import settings
 
 from resources.sources.cluster import Selection, Target
-from resources.sync.follow import duties, timings
+from resources.sync import timings
+from resources.sync.follow import duties
 
 
 def selection() -> Selection:
@@ -23,19 +24,19 @@ def selection() -> Selection:
 class Running:
     def __init__(self, targets: Sequence[Target]) -> None:
         self._targets = targets
-        self._crew = duties.Crew()
+        self._followers = duties.Followers()
 
     def stop(self) -> None:
-        self._crew.stop()
+        self._followers.stop()
 
     def schedule(self) -> None:
         # Whoever holds these is almost surely this command's last run, which was killed.
         for target in self._targets:
-            _spawn(partial(self._crew.follow, target, by_force=True))
-        while not self._crew.stopping.wait(timings.TICK):
+            _spawn(partial(self._followers.follow, target, by_force=True))
+        while not self._followers.stopping.wait(timings.TICK):
             vacant = duties.vacancies(self._targets)
             for target in vacant.targets:
-                _spawn(partial(self._crew.follow, target))
+                _spawn(partial(self._followers.follow, target))
             if vacant.maintenance:
                 _spawn(duties.maintain)
 

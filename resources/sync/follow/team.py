@@ -9,8 +9,8 @@ from typing import Any
 from django.conf import settings
 
 from resources.sources.cluster import ClusterError, Selection, Target, find_targets
+from resources.sync.failures import Complaint
 from resources.sync.follow import duties
-from resources.sync.follow.failures import Complaint
 from resources.sync.follow.local import selection
 
 logger = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ NO_ROOM = (
     "start another worker."
 )
 
-crew = duties.Crew()
+followers = duties.Followers()
 _trouble = Complaint(logger, "Worker")
 _unattended: set[str] = set()
 
@@ -52,9 +52,9 @@ def targets(flags: Flags) -> list[Target]:
 def follow(context: str, flags: Flags, last_offer: bool) -> bool:
     """Returns False if another worker should be asked."""
     target = next((each for each in targets(flags) if each.context == context), None)
-    if target and len(crew) < MAX_CLUSTERS:
+    if target and len(followers) < MAX_CLUSTERS:
         _unattended.discard(context)
-        crew.follow(target)
+        followers.follow(target)
         return True
     if target and last_offer and context not in _unattended:
         _unattended.add(context)

@@ -7,12 +7,11 @@ from contextlib import suppress
 
 from django import db
 
+from resources.models import Cluster
 from resources.reading.definition import Definition
-from resources.sources.cluster import ClusterError
+from resources.sources.cluster import ClusterError, reflector
+from resources.sources.cluster.client import Client
 from resources.sources.cluster.fallbacks import readable_version
-from resources.sync.follow import timings
-from resources.sync.follow.leases import Dismissed
-from resources.sync.follow.link import Link
 
 logger = logging.getLogger(__name__)
 
@@ -20,8 +19,14 @@ logger = logging.getLogger(__name__)
 class Versions:
     """`readopt` is given a CRD's name, and mirrors it at the version that `choose` says."""
 
-    def __init__(self, link: Link, readopt: Callable[[str], None]) -> None:
-        self._link, self._readopt = link, readopt
+    def __init__(
+        self,
+        cluster: Cluster,
+        client: Client,
+        ended: threading.Event,
+        readopt: Callable[[str], None],
+    ) -> None:
+        self._cluster, self._client, self._ended, self._readopt = cluster, client, ended, readopt
         self._lock = threading.Lock()
         # By CRD name. A kind is in `_readable` while a thread probes it.
         self.mirrored: dict[str, Definition] = {}
@@ -31,24 +36,24 @@ class Versions:
         readable = self._readable.get(definition.name, "")
         return readable if readable in definition.served else definition.version
 
-    def report_unconvertible(self, name: str) -> None:
+    def probe(self, name: str) -> None:
         with self._lock:
             if name not in self._readable:
                 # In a thread of its own, since a webhook that hangs makes each probe hang too.
-                threading.Thread(target=self._probe, args=[name], daemon=True).start()
-                self._readable[name] = ""
+                with suppress(RuntimeError):
+                    threading.Thread(target=self._keep_probing, args=[name], daemon=True).start()
+                    self._readable[name] = ""
 
-    def _probe(self, name: str) -> None:
+    def _keep_probing(self, name: str) -> None:
         """Runs until the kind is mirrored at its highest version again, or is gone."""
-        link = self._link
-        while (mirrored := self.mirrored.get(name)) and not link.ended.is_set():
-            with suppress(ClusterError, Dismissed, db.Error):
-                version = readable_version(link.client, mirrored, link.cluster.namespaces)
+        while (mirrored := self.mirrored.get(name)) and not self._ended.is_set():
+            with suppress(ClusterError, reflector.Stopped, db.Error):
+                version = readable_version(self._client, mirrored, self._cluster.namespaces)
                 if version and version != mirrored.version:
                     self._move(mirrored, version)
                 elif version and version == mirrored.served[0]:
                     break
-            link.ended.wait(timings.POLL)
+            self._ended.wait(reflector.POLL)
         with self._lock:
             del self._readable[name]
 
@@ -59,7 +64,7 @@ class Versions:
         if version != mirrored.served[0]:
             logger.warning(
                 "%s: the conversion webhook of %s fails, so it is read at %s for now.",
-                self._link.cluster,
+                self._cluster,
                 mirrored.name,
                 version,
             )

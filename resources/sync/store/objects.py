@@ -8,6 +8,7 @@ import orjson
 from django.db.models import Q
 from django.dispatch import Signal
 
+from resources.incidents.circumstances import circumstances_of
 from resources.models import (
     Body,
     DegradedDelta,
@@ -26,7 +27,6 @@ from resources.models.writes import add_counts, insert, update
 from resources.reading.pipeline import Reader, Reading
 from resources.reading.redaction import masks_in
 from resources.reading.verdicts import Verdict
-from resources.sync.store.circumstances import circumstances_of
 from resources.sync.store.event_masks import mask_stored_events
 from resources.sync.store.plans import ROW_COLUMNS, Write, plan_change, plan_deletion
 

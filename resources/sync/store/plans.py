@@ -6,13 +6,13 @@ from typing import Any
 
 import orjson
 
+from resources.incidents import spells
 from resources.models import Change, Kind, Origin, Resource
 from resources.models.resources import ASSESSMENT_COLUMNS
 from resources.models.rows import RANK, StoredRow
 from resources.reading.causes import fingerprint
 from resources.reading.pipeline import Reader, Reading
 from resources.reading.problems import ALL_WELL, Assessment, Circumstances, assess
-from resources.sync.store import spells
 
 Values = dict[str, Any]
 

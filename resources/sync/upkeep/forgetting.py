@@ -11,7 +11,7 @@ from django.utils import timezone
 from resources.models import Cluster, Crd, Event, Kind, Resource, Revision, Tally
 from resources.models.batches import BATCH
 from resources.models.writes import writing
-from resources.sync.follow.leases import held_names, lease_of
+from resources.sync.leases import held_names, lease_of
 
 # A sync confirms its cluster every few seconds.
 SILENCE = timedelta(seconds=12)

@@ -7,12 +7,12 @@ from typing import Any
 import orjson
 from django.db.models import F, QuerySet
 
+from resources.incidents.circumstances import shared_digest
 from resources.models import Body, Kind, Resource, Revision, RevisionBody, SearchText
 from resources.models.batches import batches
 from resources.models.writes import update, writing
 from resources.reading.pipeline import Reader, Rules
 from resources.reading.search import search_text
-from resources.sync.store.circumstances import shared_digest
 from resources.sync.store.kinds import reader_of
 from resources.sync.store.objects import doubtful_ids, store_again
 

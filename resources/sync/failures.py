@@ -1,7 +1,6 @@
-"""Words for whatever a sync thread raises, and the pause before it tries again."""
+"""Words for whatever a sync thread raises."""
 
 import logging
-import random
 import traceback
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -12,7 +11,6 @@ from django import db
 from resources.models import State
 from resources.sources.cluster import ClusterError
 from resources.sources.cluster.errors import Unconvertible
-from resources.sync.follow.connections import explain
 
 _PASSING = (0, HTTPStatus.UNAUTHORIZED, HTTPStatus.TOO_MANY_REQUESTS)
 
@@ -21,7 +19,6 @@ _PASSING = (0, HTTPStatus.UNAUTHORIZED, HTTPStatus.TOO_MANY_REQUESTS)
 class Failure:
     state: State
     message: str
-    retry_after: float = 0
 
 
 def failure_of(error: Exception) -> Failure:
@@ -31,9 +28,9 @@ def failure_of(error: Exception) -> Failure:
             state = State.FORBIDDEN
         elif error.status in _PASSING and not isinstance(error, Unconvertible):
             state = State.STALE
-        return Failure(state, str(error), error.retry_after)
+        return Failure(state, str(error))
     if isinstance(error, db.Error):
-        return Failure(State.STALE, explain(error))
+        return Failure(State.STALE, _database_failure(error))
     if isinstance(error, RuntimeError) and "start new thread" in str(error):
         return Failure(
             State.FAILED,
@@ -48,10 +45,12 @@ def failure_of(error: Exception) -> Failure:
     )
 
 
-def pause(failures: int, limits: tuple[float, float], failure: Failure) -> float:
-    first, longest = limits
-    backoff: float = min(first * 2 ** min(failures - 1, 20), longest)
-    return failure.retry_after + backoff * random.uniform(0.5, 1)
+def _database_failure(error: db.Error) -> str:
+    # The driver's message may quote a row or an address, so only its sense is passed on.
+    text = str(error).lower()
+    if "disk is full" in text or "no space left" in text or "disk i/o" in text:
+        return "The database cannot write to its disk; free some space there."
+    return f"The database failed with {type(error).__name__}; check that it runs and is migrated."
 
 
 class Complaint:

@@ -1,26 +1,26 @@
 import threading
 
-from resources.sources.cluster.collection import Page
-from resources.sync.follow import digesting as gate
+from resources.sources.cluster.collection import Chunk
+from resources.sync.store import chunks
 from tests.support.waiting import eventually
 
 
 def test_list_that_is_nearest_its_end_goes_first_and_waits_as_bytes():
     order = []
 
-    def digest(remaining):
-        page = Page(
+    def store(remaining):
+        chunk = Chunk(
             b'{"items": [{"read": "again"}]}', [{"read": "once"}], "1", remaining, remaining
         )
-        with gate.digesting(page):
-            order.append((remaining, page.items()))
+        with chunks.turn_to_store(chunk):
+            order.append((remaining, chunk.items()))
 
-    threads = [threading.Thread(target=digest, args=[n]) for n in (9000, 0, 500)]
-    with gate.digesting():
-        with gate.digesting():
+    threads = [threading.Thread(target=store, args=[n]) for n in (9000, 0, 500)]
+    with chunks.turn_to_store():
+        with chunks.turn_to_store():
             for thread in threads:
                 thread.start()
-            eventually(lambda: len(gate._waiting) == 3)
+            eventually(lambda: len(chunks._waiting) == 3)
             assert order == []
         for thread in threads:
             thread.join()

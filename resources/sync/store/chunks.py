@@ -1,6 +1,6 @@
-"""Lets two pages of lists be parsed and stored at a time, in the whole process.
+"""Lets two chunks of lists be parsed and stored at a time, in the whole process.
 
-A parsed page takes ten times its bytes, and more threads would only share one core.
+A parsed chunk takes ten times its bytes, and more threads would only share one core.
 """
 
 import heapq
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 
-from resources.sources.cluster.collection import Page
+from resources.sources.cluster.collection import Chunk
 
 AT_ONCE = 2
 
@@ -20,22 +20,22 @@ _waiting: list[tuple[int, int, threading.Event]] = []
 
 
 @contextmanager
-def digesting(page: Page | None = None) -> Iterator[None]:
+def turn_to_store(chunk: Chunk | None = None) -> Iterator[None]:
     """Never hold this across a request: a slow cluster would delay the others.
 
     The list with the fewest objects to come goes first. If a fleet's long lists took turns, they
     would all outlast their continue tokens, and none would ever end.
     """
     global _busy
-    admitted, remaining = threading.Event(), page.remaining if page else 0
+    admitted, remaining = threading.Event(), chunk.remaining if chunk else 0
     with _lock:
         if _busy < AT_ONCE:
             _busy += 1
             admitted.set()
         else:
             heapq.heappush(_waiting, (remaining, next(_arrivals), admitted))
-    if page and not admitted.is_set():
-        page.shrink()
+    if chunk and not admitted.is_set():
+        chunk.shrink()
     admitted.wait()
     try:
         yield

@@ -1,9 +1,10 @@
 """Leases, which let one task at a time write a cluster's rows."""
 
 import secrets
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from django.db.models import Expression, QuerySet
@@ -12,25 +13,32 @@ from django.db.models.functions import Now
 from resources.models import Lease
 from resources.models.leases import CONTEXT_LEASE
 from resources.models.writes import writing
-from resources.sync.follow import timings
-from resources.sync.follow.connections import borrowed
-
-
-class Dismissed(Exception):
-    """This thread may no longer write: its lease is lost, or it was told to stop."""
+from resources.sources.cluster.reflector import Stopped
+from resources.sync import timings
+from resources.sync.connections import borrowed
 
 
 @dataclass(frozen=True)
 class Held:
     name: str
     holder: str
+    stops: tuple[threading.Event, ...] = ()
+
+    def until(self, stopped: threading.Event) -> "Held":
+        """The same lease, for a writer that may also be stopped while the lease lasts."""
+        return replace(self, stops=(*self.stops, stopped))
+
+    @property
+    def stopped(self) -> bool:
+        return any(stop.is_set() for stop in self.stops)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         """A transaction that renews the lease, and whose row lock keeps it to the commit."""
         with borrowed(), writing():
-            if not self._row().update(expires_at=_in(timings.LEASE)):
-                raise Dismissed
+            # Checked under the row's lock, so nothing lands after what a successor has written.
+            if not self._row().update(expires_at=_in(timings.LEASE)) or self.stopped:
+                raise Stopped
             yield
 
     def renew(self) -> None:
@@ -38,7 +46,7 @@ class Held:
             pass
 
     def release(self) -> None:
-        with borrowed(urgent=True), writing():
+        with borrowed(), writing():
             self._row().delete()
 
     def _row(self) -> QuerySet[Lease]:
@@ -52,7 +60,7 @@ def lease_of(context: str) -> str:
 def claim(name: str, seconds: float = 0, *, by_force: bool = False) -> Held | None:
     """Take a lease if it is free. Force is safe: the old holder's next transaction fails."""
     holder = secrets.token_hex(8)
-    with borrowed(urgent=True), writing():
+    with borrowed(), writing():
         values = {"holder": holder, "expires_at": _in(seconds or timings.LEASE)}
         row = Lease.objects.filter(name=name)
         if not row.exists():

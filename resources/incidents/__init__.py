@@ -1,0 +1,1 @@
+"""Decides what is a problem, from the evidence that the mirror holds."""

@@ -1,0 +1,89 @@
+"""One kind under one definition: its sinks, how its objects are read, and its state."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from datetime import datetime
+from typing import NamedTuple
+from weakref import WeakValueDictionary
+
+from django.utils import timezone
+
+from resources.models import Kind, Resource, State
+from resources.reading.definition import Definition
+from resources.reading.pipeline import Reader, Rules
+from resources.sources.cluster.collection import collections_of
+from resources.sources.cluster.snapshots import unserved
+from resources.sync.connections import borrowed
+from resources.sync.leases import Held
+from resources.sync.store.kinds import reader_of
+from resources.sync.store.object_sink import ObjectSink
+from resources.sync.upkeep.rereading import is_outdated, reread
+
+# Rereading holds a connection for long, and after an upgrade every kind needs it.
+_rereading = threading.Semaphore(2)
+# By kind, so that rereading under a new definition waits for that under the one before.
+_kind_locks: "WeakValueDictionary[int, threading.Lock]" = WeakValueDictionary()
+
+
+class KindState(NamedTuple):
+    state: State
+    error: str = ""
+
+
+class KindMirror:
+    def __init__(
+        self,
+        kind: Kind,
+        definition: Definition,
+        namespaces: Sequence[str],
+        lease: Held,
+        rules: Rules,
+        on_unconvertible: Callable[[], None],
+    ) -> None:
+        self.kind, self._rules = kind, rules
+        self.published = KindState(State(kind.state), kind.error)
+        self.stopped = threading.Event()
+        self._unserved = "" if definition.served else str(unserved(definition))
+        self._lock = _kind_locks.setdefault(kind.pk, threading.Lock())
+        self._reader: Reader | None = None
+        self.collections = [] if self._unserved else collections_of(definition, namespaces)
+        self.sinks: list[ObjectSink] = []
+        lease = lease.until(self.stopped)
+        self.sinks += [
+            ObjectSink(lease, rules, kind, c.namespace, self.sinks, self.reader, on_unconvertible)
+            for c in self.collections
+        ]
+
+    def reader(self) -> Reader:
+        """The first call also brings the stored rows up to date with the definition."""
+        with self._lock:
+            if not self._reader:
+                with borrowed():
+                    self.kind.refresh_from_db(fields=["read_digest"])
+                    reader = reader_of(self.kind, self._rules)
+                    empty = not Resource.objects.filter(kind=self.kind).exists()
+                if is_outdated(self.kind, self._rules):
+                    with nullcontext() if empty else _rereading, borrowed():
+                        reread(self.kind, reader, timezone.now())
+                self._reader = reader
+            return self._reader
+
+    def state(self, ready_at: datetime) -> tuple[KindState | None, datetime | None]:
+        """The state, if it is known, and when the mirror last equalled the cluster."""
+        if self._unserved:
+            return KindState(State.FAILED, self._unserved), None
+        for sink in self.sinks:
+            if failure := sink.failure:
+                # Until /readyz passes again, this may be the whole cluster's outage.
+                if failure.state is State.STALE and sink.failed_at > ready_at:
+                    return None, None
+                unlisted = failure.state is State.STALE and not self.kind.listed_at
+                return KindState(State.FAILED if unlisted else failure.state, failure.message), None
+        # An open watch proves nothing beyond the time at which /readyz last passed.
+        true_at = ready_at
+        for status in (sink.status for sink in self.sinks):
+            if not (proof := ready_at if status.caught_up else status.true_at):
+                return None, None
+            true_at = min(true_at, proof)
+        return KindState(State.CURRENT), true_at

@@ -1,0 +1,131 @@
+"""Commits the lists and the changes of one kind, each together with its cursor."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from resources.models import Cursor, Gap, Kind
+from resources.models.batches import batches
+from resources.reading.pipeline import Reader, Reading, Rules
+from resources.sources.cluster.collection import Chunk
+from resources.sources.cluster.errors import Unconvertible
+from resources.sources.cluster.reflector import Missed
+from resources.sources.cluster.watch import WatchEvent
+from resources.sync import timings
+from resources.sync.connections import borrowed
+from resources.sync.leases import Held
+from resources.sync.store import gaps
+from resources.sync.store.chunks import turn_to_store
+from resources.sync.store.objects import live_uids, mark_deleted, store
+from resources.sync.store.sinks import DatabaseSink
+
+_GAPS = {Missed.EXPIRED: gaps.EXPIRED, Missed.POLLED: gaps.POLLED, Missed.FAILING: gaps.FAILING}
+
+
+@dataclass(eq=False)
+class ObjectSink(DatabaseSink):
+    lease: Held
+    rules: Rules
+    kind: Kind
+    namespace: str  # empty for all
+    siblings: Sequence["ObjectSink"] = field(repr=False)  # of all the kind's namespaces
+    reader: Callable[[], Reader]
+    on_unconvertible: Callable[[], None]
+
+    def __post_init__(self) -> None:
+        super().__init__(self.lease, self.rules)
+        self._listed = False  # since the last gap began
+        self._total = 0
+        self._saved_at = time.monotonic()
+
+    def stored_cursor(self) -> str:
+        self.reader()
+        with borrowed():
+            return self._cursor_row().values_list("version", flat=True).first() or ""
+
+    def can_verify(self) -> bool:
+        with borrowed():
+            return not Gap.objects.filter(kind=self.kind, end=None).exists()
+
+    def replace(self, chunks: Iterator[Chunk], exact: bool) -> str:
+        with borrowed():
+            missing = live_uids(self.kind, self.namespace or None)
+        for index, chunk in enumerate(chunks):
+            with turn_to_store(chunk):
+                missing -= self._store_chunk(chunk, forget_cursor=not exact and index == 0)
+        # A partial list proves nothing about the objects that it did not reach.
+        for uids in batches(list(missing)):
+            with turn_to_store(), self.lease.writing():
+                gaps.open_gaps(self._kind_row(), gaps.DIFFERED)
+                mark_deleted(self.kind, uids, timezone.now())
+        with self.lease.writing():
+            self._save_cursor(chunk.cursor)
+            self._listed = True
+            self._finish_list()
+        return chunk.cursor
+
+    def apply(self, events: list[WatchEvent]) -> None:
+        reader = self.reader()
+        changes = [(reader.read(e.manifest), e.deleted) for e in events if e.manifest]
+        if not changes and time.monotonic() < self._saved_at + timings.BOOKMARK:
+            return
+        # An object that is deleted and comes back under its uid ends as its last event says.
+        deleted = [uid for uid, gone in {r.uid: gone for r, gone in changes}.items() if gone]
+        with self.lease.writing():
+            now = timezone.now()
+            store(self.kind, [reading for reading, _ in changes], now, reader)
+            mark_deleted(self.kind, deleted, now)
+            self._save_cursor(events[-1].cursor)
+
+    def note_gap(self, missed: Missed) -> None:
+        self._listed = False
+        if self.kind.listed_at:
+            with self.lease.writing():
+                gaps.open_gaps(self._kind_row(), _GAPS[missed])
+        elif any(sink._listed for sink in self.siblings):
+            with self.lease.writing():
+                self._finish_list()
+
+    def note_failure(self, error: Exception) -> None:
+        super().note_failure(error)
+        if isinstance(error, Unconvertible):
+            self.on_unconvertible()
+
+    def _store_chunk(self, chunk: Chunk, forget_cursor: bool) -> set[str]:
+        """Returns the uids of its objects."""
+        reader = self.reader()
+        readings: list[Reading] = [reader.read(item) for item in chunk.items()]
+        with self.lease.writing():
+            # If this list is cut short, the next run must not watch from the old cursor.
+            if forget_cursor and not self._cursor_row().delete()[0]:
+                gaps.open_gaps(self._kind_row(), gaps.UNFINISHED)
+            if store(self.kind, readings, timezone.now(), reader) and self.kind.listed_at:
+                gaps.open_gaps(self._kind_row(), gaps.DIFFERED)
+            if not self.kind.listed_at and chunk.total != self._total:
+                self._total = chunk.total
+                self._kind_row().update(expected=sum(sink._total for sink in self.siblings))
+        return {reading.uid for reading in readings}
+
+    def _finish_list(self) -> None:
+        kind, now = self.kind, timezone.now()
+        # One forbidden namespace must not keep the others in their first list for ever.
+        if all(sink._listed or sink.failure for sink in self.siblings):
+            kind.first_listed_at, kind.listed_at = kind.first_listed_at or now, now
+            kind.expected = None
+            kind.save(update_fields=["first_listed_at", "listed_at", "expected"])
+        if all(sink._listed for sink in self.siblings):
+            gaps.close_gaps(self._kind_row(), now)
+
+    def _save_cursor(self, cursor: str) -> None:
+        if not self._cursor_row().update(version=cursor):
+            Cursor.objects.create(kind=self.kind, namespace=self.namespace, version=cursor)
+        self._saved_at = time.monotonic()
+
+    def _cursor_row(self) -> QuerySet[Cursor]:
+        return Cursor.objects.filter(kind=self.kind, namespace=self.namespace)
+
+    def _kind_row(self) -> QuerySet[Kind]:
+        return Kind.objects.filter(pk=self.kind.pk)

@@ -1,0 +1,62 @@
+"""What the sinks of a cluster's reflectors have in common, and the sink of its Events."""
+
+from collections.abc import Callable, Container, Iterable, Iterator
+from dataclasses import replace
+
+from django.utils import timezone
+
+from resources.models import Cluster, State
+from resources.reading.manifest import Manifest, as_text, dig
+from resources.reading.pipeline import Rules
+from resources.sources.cluster.collection import Chunk
+from resources.sources.cluster.reflector import Sink
+from resources.sources.cluster.watch import WatchEvent
+from resources.sync.failures import Failure, failure_of
+from resources.sync.leases import Held
+from resources.sync.store.chunks import turn_to_store
+from resources.sync.store.events import store_events
+
+
+class DatabaseSink(Sink):
+    def __init__(self, lease: Held, rules: Rules) -> None:
+        self.lease, self.rules = lease, rules
+        self.failed_at = timezone.now()
+        self._failure: Failure | None = None
+
+    @property
+    def failure(self) -> Failure | None:
+        return self._failure if self.status.failing else None
+
+    def note_failure(self, error: Exception) -> None:
+        if not self.status.failing:
+            self.failed_at = timezone.now()
+        failure = failure_of(error)
+        if failure.state is not State.FORBIDDEN:
+            failure = replace(failure, message=self.rules.redactor.text(failure.message))
+        self._failure = failure
+
+
+class EventSink(DatabaseSink):
+    """It stores no cursor, since storing an Event again changes nothing."""
+
+    def __init__(
+        self, lease: Held, rules: Rules, cluster: Cluster, kinds: Callable[[], Container[str]]
+    ) -> None:
+        super().__init__(lease, rules)
+        self._cluster, self._kinds = cluster, kinds
+
+    def replace(self, chunks: Iterator[Chunk], exact: bool) -> str:
+        for chunk in chunks:
+            with turn_to_store(chunk):
+                self._store(chunk.items())
+        return chunk.cursor
+
+    def apply(self, events: list[WatchEvent]) -> None:
+        self._store(event.manifest for event in events if event.manifest)
+
+    def _store(self, events: Iterable[Manifest]) -> None:
+        # Most Events are about Pods, and need no transaction.
+        kinds = self._kinds()
+        if wanted := [e for e in events if as_text(dig(e, "involvedObject", "kind")) in kinds]:
+            with self.lease.writing():
+                store_events(self._cluster, wanted, timezone.now(), self.rules)
