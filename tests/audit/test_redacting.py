@@ -72,13 +72,13 @@ def test_an_event_that_older_rules_let_through_counts(share, redact, mirror, wid
 
 
 def test_an_event_that_came_before_its_object_counts(share, redact, mirror, widget, widgets):
-    one = custom(widget, "a", spec={"password": "hunter2"})
+    one = custom(widget, "a", spec={"pin": "482913"})
     about = {"apiVersion": "example.test/v1", "kind": "Widget", **one["metadata"]}
-    mirror.events(widgets, {"involvedObject": about, "message": "Tried hunter2"})
+    mirror.events(widgets, {"involvedObject": about, "message": "Tried 482913"})
     mirror.put(widgets, one)
     share()
-    assert len(redact()) == 1
-    assert "hunter2" not in Event.objects.get().message
+    assert len(redact(".spec.pin")) == 1
+    assert "482913" not in Event.objects.get().message
 
 
 def test_rules_that_mask_nothing_new_revoke_nothing(share, redact):

@@ -95,7 +95,7 @@ def test_a_member_signs_in_follows_a_problem_and_shares_it(
     expect(page.get_by_role("link", name="orders")).to_be_visible()
     expect(page.locator("main")).not_to_contain_text("ledger")
     cookies = {cookie["name"]: cookie["secure"] for cookie in page.context.cookies()}
-    assert cookies["__Host-kindsight"]
+    assert cookies[f"__Host-kindsight-{team.nginx.url.rpartition(':')[2]}"]
 
     page.get_by_role("link", name="Share").click()
     page.get_by_label("Why you share it").fill("For the post-mortem")

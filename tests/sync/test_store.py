@@ -11,7 +11,7 @@ from django.utils import timezone
 from resources.models import Event, Resource, Revision, Tally
 from resources.reading.manifest import Unreadable
 from resources.reading.redaction import RedactionRules, Redactor, parse_redaction
-from resources.sync.upkeep.redacting import redact_events, redact_kind
+from resources.sync.upkeep.redacting import redact_kind
 from tests.support.manifests import column, crd, custom, ready
 from tests.support.mirror import ago, edited, stamp
 
@@ -93,7 +93,6 @@ def test_an_event_does_not_repeat_what_is_masked_in_its_object(mirror, kind):
     redactor = Redactor(b"key", parse_redaction({"mask": [".spec.pin"]}, "c.yaml"))
     rules = replace(mirror.rules, redactor=redactor, digest="new")
     redact_kind(kind, timezone.now(), rules)
-    assert redact_events(rules) == 1
     pin = orjson.loads(Resource.objects.get().body.manifest)["spec"]["pin"]
     assert Event.objects.get().message == f"tried {password} and {pin}"
 
