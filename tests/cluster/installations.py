@@ -20,7 +20,8 @@ from resources.sources.cluster import reflector, watch
 from resources.sync import timings
 for module in (reflector, watch, timings):
     vars(module).update({HURRIED})
-main()
+if __name__ == "__main__":
+    main()
 """
 
 

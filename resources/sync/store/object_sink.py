@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 
 from django.db.models import QuerySet
@@ -20,6 +21,7 @@ from resources.sync.leases import Held
 from resources.sync.store import gaps
 from resources.sync.store.chunks import turn_to_store
 from resources.sync.store.objects import live_uids, mark_deleted, store
+from resources.sync.store.read_ahead import read_ahead
 from resources.sync.store.sinks import DatabaseSink
 
 _GAPS = {Missed.EXPIRED: gaps.EXPIRED, Missed.POLLED: gaps.POLLED, Missed.FAILING: gaps.FAILING}
@@ -53,9 +55,15 @@ class ObjectSink(DatabaseSink):
     def replace(self, chunks: Iterator[Chunk], exact: bool) -> str:
         with borrowed():
             missing = live_uids(self.kind, self.namespace or None)
-        for index, chunk in enumerate(chunks):
-            with turn_to_store(chunk):
-                missing -= self._store_chunk(chunk, forget_cursor=not exact and index == 0)
+        reader, forget_cursor = self.reader(), not exact
+        with closing(read_ahead(chunks, reader)) as read:
+            for chunk, readings in read:
+                with turn_to_store(chunk):
+                    readings = readings or [reader.read(item) for item in chunk.items()]
+                    self._store_chunk(chunk, readings, forget_cursor)
+                    missing -= {reading.uid for reading in readings}
+                    readings.clear()  # A list that waits for its next chunk must not hold them.
+                forget_cursor = False
         # A partial list proves nothing about the objects that it did not reach.
         for uids in batches(list(missing)):
             with turn_to_store(), self.lease.writing():
@@ -94,10 +102,8 @@ class ObjectSink(DatabaseSink):
         if isinstance(error, Unconvertible):
             self.on_unconvertible()
 
-    def _store_chunk(self, chunk: Chunk, forget_cursor: bool) -> set[str]:
-        """Returns the uids of its objects."""
+    def _store_chunk(self, chunk: Chunk, readings: list[Reading], forget_cursor: bool) -> None:
         reader = self.reader()
-        readings: list[Reading] = [reader.read(item) for item in chunk.items()]
         with self.lease.writing():
             # If this list is cut short, the next run must not watch from the old cursor.
             if forget_cursor and not self._cursor_row().delete()[0]:
@@ -107,7 +113,6 @@ class ObjectSink(DatabaseSink):
             if not self.kind.listed_at and chunk.total != self._total:
                 self._total = chunk.total
                 self._kind_row().update(expected=sum(sink._total for sink in self.siblings))
-        return {reading.uid for reading in readings}
 
     def _finish_list(self) -> None:
         kind, now = self.kind, timezone.now()
