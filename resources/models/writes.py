@@ -12,13 +12,13 @@ from django.db import connection, models, transaction
 Values = Mapping[str, Any]
 
 # SQLite's busy handler sleeps and retries, and starves some threads. A lock makes them queue.
-_one_writer = threading.RLock()
+sqlite_writer = threading.RLock()
 
 
 @contextmanager
 def writing() -> Iterator[None]:
     """A transaction that writes."""
-    with _one_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+    with sqlite_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
         yield
 
 

@@ -4,10 +4,13 @@ There is a thread for each kind, and PostgreSQL allows 100 connections by defaul
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
 
+from resources.models.writes import sqlite_writer
 from resources.sync import timings
 
 _NAME = "kindsight-sync"
@@ -15,29 +18,55 @@ _NAME = "kindsight-sync"
 _POOL = {"min_size": 1, "max_size": 10, "timeout": timings.LEASE, "reconnect_timeout": 2}
 
 
+def borrowed(*, for_long: bool = False) -> AbstractContextManager[None]:
+    if "borrowed" in connection.settings_dict:
+        return nullcontext()
+    return _shared() if connection.vendor == "sqlite" and not for_long else _separate()
+
+
+def close_all() -> None:
+    with borrowed():
+        connection.close()
+        if connection.vendor == "postgresql":
+            connection.close_pool()  # type: ignore[attr-defined]
+
+
 @contextmanager
-def borrowed() -> Iterator[None]:
-    """On PostgreSQL the connection comes from Django's pool. SQLite opens one in a millisecond."""
-    if connection.connection or "borrowed" in connection.settings_dict:
+def _shared() -> Iterator[None]:
+    """SQLite has one writer at a time, so the threads take turns with one connection."""
+    with sqlite_writer, _using(_sqlite_connection()):
         yield
-        return
-    # Only the sync uses the pool, so that a page never waits behind it.
-    own = connection.settings_dict
-    pooled = {"pool": _POOL, "application_name": _NAME} if connection.vendor == "postgresql" else {}
-    options = own["OPTIONS"] | pooled
-    connection.settings_dict = own | {"OPTIONS": options, "CONN_MAX_AGE": 0, "borrowed": True}
+
+
+@contextmanager
+def _separate() -> Iterator[None]:
+    """On PostgreSQL, closing returns it to Django's pool. Pages never wait for that pool."""
+    with _using(_new_connection()):
+        try:
+            yield
+        finally:
+            connection.close()
+
+
+@contextmanager
+def _using(other: BaseDatabaseWrapper) -> Iterator[None]:
+    own, connections[DEFAULT_DB_ALIAS] = connections[DEFAULT_DB_ALIAS], other
     try:
         yield
     finally:
-        connection.close()
-        connection.settings_dict = own
+        connections[DEFAULT_DB_ALIAS] = own
 
 
-def close_pool() -> None:
-    if connection.vendor == "postgresql":
-        connection.close()
-        with borrowed():
-            connection.close_pool()  # type: ignore[attr-defined]
+def _new_connection() -> BaseDatabaseWrapper:
+    new = connections.create_connection(DEFAULT_DB_ALIAS)
+    pooled = {"pool": _POOL, "application_name": _NAME} if new.vendor == "postgresql" else {}
+    options = new.settings_dict["OPTIONS"] | pooled
+    new.settings_dict = new.settings_dict | {"OPTIONS": options, "CONN_MAX_AGE": 0, "borrowed": 1}
+    new.inc_thread_sharing()
+    return new
+
+
+_sqlite_connection = cache(_new_connection)
 
 
 def end_stalled_transactions() -> None:

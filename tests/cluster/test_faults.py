@@ -5,6 +5,7 @@ from django.db import OperationalError
 from django.db.backends.signals import connection_created
 
 from resources.models import Cluster, Gap, Kind, Resource
+from resources.sync import connections
 from resources.sync.store import gaps
 from resources.sync.store.object_sink import ObjectSink
 from tests.cluster.mirrors import (
@@ -234,10 +235,12 @@ def test_full_disk_is_named_and_loses_nothing(plane, mirrored):
         connection.cursor().execute("PRAGMA max_page_count=1")
 
     connection_created.connect(limited)
+    connections.close_all()
     # Larger than the pages that earlier tests have left free.
     for number in range(8):
         plane.create(widget(f"big{number}", text=f"{number}" * 1_000_000))
     change_things(plane)
     assert "free some space" in kind_in("stale", WIDGETS).error
     connection_created.disconnect(limited)
+    connections.close_all()
     assert_changes_arrive(plane)

@@ -40,5 +40,5 @@ def test_full_worker_passes_a_cluster_on_and_at_last_says_so(
     assert not team.follow("a", flags, last_offer=False)
     assert not Cluster.objects.exists()
     assert team.follow("a", flags, last_offer=True)
-    connections.close_pool()
+    connections.close_all()
     assert "start another worker" in Cluster.objects.get(slug="a").error

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from resources.sources.cluster import Target
 from resources.sync import timings
-from resources.sync.connections import borrowed, close_pool, end_stalled_transactions
+from resources.sync.connections import borrowed, close_all, end_stalled_transactions
 from resources.sync.failures import Complaint, failure_of
 from resources.sync.follow import clusters
 from resources.sync.follow.follower import Follower, database_trouble
@@ -54,7 +54,7 @@ def maintain() -> None:
         return
     try:
         if claim(MAINTENANCE, timings.MAINTAIN):
-            with borrowed():
+            with borrowed(for_long=True):
                 retention.maintain(timezone.now())
             _maintenance_trouble.note("")
     except Exception as error:
@@ -113,7 +113,7 @@ class Followers:
             follower.stop()
         while (self._followers or self._lock.locked()) and time.monotonic() < deadline:
             time.sleep(0.02)
-        close_pool()
+        close_all()
 
 
 def _allow_many_sockets() -> None:

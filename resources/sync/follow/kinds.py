@@ -64,7 +64,7 @@ class KindMirror:
                     reader = reader_of(self.kind, self._rules)
                     empty = not Resource.objects.filter(kind=self.kind).exists()
                 if is_outdated(self.kind, self._rules):
-                    with nullcontext() if empty else _rereading, borrowed():
+                    with nullcontext() if empty else _rereading, borrowed(for_long=True):
                         reread(self.kind, reader, timezone.now())
                 self._reader = reader
             return self._reader
