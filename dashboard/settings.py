@@ -204,5 +204,7 @@ LOGGING = {
         # These warn of each 401 and 404, and of each request that waits for a thread.
         "django.request": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
+        # It warns of each attempt to reconnect, where the sync logs the outage once.
+        "psycopg.pool": {"level": "ERROR"},
     },
 }

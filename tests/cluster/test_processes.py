@@ -78,7 +78,7 @@ def test_workers_take_over_from_one_that_is_killed_or_paused(plane, faults, team
 
 
 def test_clocks_that_are_far_apart_stop_no_task(plane, team, tmp_path):
-    (late := tmp_path / "late").write_text(LAUNCHER.replace("main()", f"{LATE_CLOCK}\nmain()"))
+    (late := tmp_path / "late").write_text(LAUNCHER.replace("\nif ", f"\n{LATE_CLOCK}\nif "))
     late.chmod(0o700)
     team.add_worker()
     team.script = late

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from resources.reading.manifest import too_deep
 from resources.sources.cluster import ClusterError
-from resources.sources.cluster.collection import Collection, Watch
+from resources.sources.cluster.collection import Collection
 from resources.sources.cluster.decoding import decode
+from resources.sources.cluster.watch import Watch
 
 TRICKY = st.text('{}[]"\\\n\0aé', max_size=8)
 VALUES = st.recursive(TRICKY, lambda v: st.lists(v, max_size=3) | st.dictionaries(TRICKY, v))
@@ -36,7 +37,7 @@ def test_watch_events_do_not_depend_on_how_the_bytes_arrive(versions, size):
     stream = "".join(f"{json.dumps(event, ensure_ascii=False)}\n" for event in events).encode()
     chunks = (stream[start : start + size] for start in range(0, len(stream), size))
     watch = Watch(SimpleNamespace(read1=lambda _: next(chunks, b"")))
-    assert [notice.cursor for notice in watch] == versions
+    assert [event.cursor for batch in watch.batches() for event in batch] == versions
 
 
 def test_secrets_cannot_be_asked_for():
