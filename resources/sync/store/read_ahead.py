@@ -6,8 +6,10 @@ Reading is half of a list's work, and a Python process has only one core, which 
 import gc
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
+import zlib
 from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import ExitStack, suppress
@@ -35,7 +37,7 @@ def read_ahead(chunks: Iterator["Chunk"], reader: Reader) -> Generator[ReadChunk
     """Each chunk in its order, with its readings, or with None if the caller has to read it."""
     with ExitStack() as stack:
         pool = None
-        sent: list[tuple[Chunk, Future[list[Reading]]]] = []
+        sent: list[tuple[Chunk, Future[bytes]]] = []
         for chunk in chunks:
             future = None
             # If the process cannot start or has been killed, this one reads the rest.
@@ -53,9 +55,9 @@ def read_ahead(chunks: Iterator["Chunk"], reader: Reader) -> Generator[ReadChunk
         yield from map(_received, sent)
 
 
-def _received(sent: tuple["Chunk", Future[list[Reading]]]) -> ReadChunk:
+def _received(sent: tuple["Chunk", Future[bytes]]) -> ReadChunk:
     chunk, future = sent
-    return chunk, None if future.exception() else future.result()
+    return chunk, None if future.exception() else pickle.loads(zlib.decompress(future.result()))
 
 
 def _start(reader: Reader) -> ProcessPoolExecutor:
@@ -83,5 +85,7 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _read(body: bytes) -> list[Reading]:
-    return [_reader.read(item) for item in maps_in(orjson.loads(body)["items"])]
+def _read(body: bytes) -> bytes:
+    readings = [_reader.read(item) for item in maps_in(orjson.loads(body)["items"])]
+    # Compressed, since this process waits while the busy parent empties the pipe, 64 KB at a time.
+    return zlib.compress(pickle.dumps(readings), 1)
