@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from django.conf import settings
 
-from dashboard.config_entries import Entry, entries
+from dashboard.settings.config_entries import ConfigEntry, entries
 
 PLACEHOLDERS = ("cluster", "crd", "kind", "namespace", "name", "uid", "reason")
 
@@ -48,7 +48,7 @@ def parse_links(data: object, path: str) -> tuple[LinkTemplate, ...]:
     )
 
 
-def _url(entry: Entry) -> str:
+def _url(entry: ConfigEntry) -> str:
     url = entry.text("url")
     site = _SITE.match(url)
     if not site:

@@ -16,7 +16,7 @@ from resources.queries.columns import parse_verdict, parse_where
 from resources.queries.errors import BadQuery
 from resources.queries.filters import Filters
 from resources.queries.objects import Address
-from resources.queries.paging import Cursor
+from resources.queries.paging import Position
 from resources.queries.tables import TableRequest
 from resources.queries.timeline import Window
 from resources.reading.columns import split_columns
@@ -96,8 +96,8 @@ class Parameters(Schema):
             raise BadQuery(f"The limit must be a number from 1 to {MAX_LIMIT}, not {self.limit!r}.")
         return int(self.limit)
 
-    def page_start(self) -> Cursor:
-        return Cursor.decode(self.cursor)
+    def page_start(self) -> Position:
+        return Position.decode(self.cursor)
 
 
 class FilterParameters(Parameters):

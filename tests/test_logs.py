@@ -7,7 +7,7 @@ import redis
 from dashboard.access import tokens
 from dashboard.access.sign_in import sign_in_link
 from dashboard.celery import without_redis_traceback
-from dashboard.logs import OneSafeLine
+from dashboard.settings.logs import OneSafeLine
 
 
 def line(message, *args, exc_info=None):

@@ -30,9 +30,9 @@ def token() -> None:
 def issue_token(name: str, label: str, days: int | None) -> None:
     """Print a new token for the person NAME, who is added if need be."""
     with _database():
-        from dashboard import environment
         from dashboard.access import tokens
         from dashboard.access.viewers import rules_for
+        from dashboard.settings import environment
 
         issued, secret = tokens.issue(name, BY, label, days)
         click.echo(secret)

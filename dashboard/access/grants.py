@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from dashboard.config_entries import Entry, entries
+from dashboard.settings.config_entries import ConfigEntry, entries
 
 KEYS = ("users", "groups", "clusters", "namespaces", "apiGroups", "share", "admin")
 SUBJECT_PREFIX = "oidc:"
@@ -35,7 +35,7 @@ def parse_grants(data: object, path: str) -> tuple[GrantRule, ...]:
     return tuple(_rule(entry) for entry in entries(data, f"{path}: grants", KEYS))
 
 
-def _rule(entry: Entry) -> GrantRule:
+def _rule(entry: ConfigEntry) -> GrantRule:
     users, groups = _holders(entry, "users"), _holders(entry, "groups")
     if not users and not groups:
         raise ValueError(f"{entry.where} is for nobody. Give it users or groups.")
@@ -58,14 +58,14 @@ def _rule(entry: Entry) -> GrantRule:
     )
 
 
-def _holders(entry: Entry, key: str) -> tuple[str, ...]:
+def _holders(entry: ConfigEntry, key: str) -> tuple[str, ...]:
     names = entry.names(key) or ()
     if any("*" in name for name in names):
         entry.refuse(key, "takes no patterns. Name each one in full")
     return names
 
 
-def _limit(entry: Entry, key: str) -> frozenset[str] | None:
+def _limit(entry: ConfigEntry, key: str) -> frozenset[str] | None:
     names = entry.names(key)
     if names is None or names == ("*",):
         return None

@@ -11,7 +11,7 @@ from dashboard.access.viewers import viewer_of
 from dashboard.api.common import next_url, warnings_of
 from dashboard.api.schemas import ChangeJson, Json, RowJson, change_json, row_fields
 from dashboard.parameters import CompareParameters, TimelineParameters
-from resources.queries.compare import Difference, Standing, compare
+from resources.queries.compare import Difference, Existence, compare
 from resources.queries.timeline import timeline
 from resources.reading.manifest import without_nul
 
@@ -52,7 +52,7 @@ class DifferingJson(Json):
 class DifferenceJson(Json):
     namespace: str | None
     name: str
-    clusters: dict[str, Standing]
+    clusters: dict[str, Existence]
     missing: list[str]
     unknown: list[str]
     fields: list[DifferingJson]
@@ -112,16 +112,16 @@ def differences(request: HttpRequest, crd: str, given: Query[CompareParameters])
 
 
 def _difference(one: Difference) -> DifferenceJson:
-    standings = {cluster: standing for cluster, standing, _ in one.standings}
+    existences = {cluster: existence for cluster, existence, _ in one.existences}
     return DifferenceJson(
         namespace=one.namespace or None,
         name=one.name,
-        clusters=standings,
-        missing=[name for name in standings if standings[name] is Standing.MISSING],
+        clusters=existences,
+        missing=[name for name in existences if existences[name] is Existence.MISSING],
         unknown=[
             name
-            for name in standings
-            if standings[name] not in (Standing.PRESENT, Standing.MISSING)
+            for name in existences
+            if existences[name] not in (Existence.PRESENT, Existence.MISSING)
         ],
         fields=[
             DifferingJson(path=path, values={row.kind.cluster: v for row, v in values if row})

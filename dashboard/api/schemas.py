@@ -12,7 +12,7 @@ from pydantic.alias_generators import to_camel
 from resources.models import State
 from resources.queries.columns import TableColumn
 from resources.queries.coverage import Span
-from resources.queries.history import Entry
+from resources.queries.history import HistoryEntry
 from resources.queries.kinds import KindState
 from resources.queries.related import Related
 from resources.queries.rows import Row
@@ -152,7 +152,7 @@ def related_json(related: Related) -> RelatedJson:
     )
 
 
-def change_json(item: Entry | Span) -> ChangeJson:
+def change_json(item: HistoryEntry | Span) -> ChangeJson:
     if isinstance(item, Span):
         return ChangeJson(at=item.start, change="gap", reason=item.reason, until=item.end)
     return ChangeJson(

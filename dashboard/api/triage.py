@@ -22,7 +22,7 @@ from dashboard.api.schemas import (
 from dashboard.parameters import refuse_slips
 from dashboard.triage.board import TriageParameters, board
 from dashboard.triage.claims import claim
-from dashboard.triage.lists import Item, awake
+from dashboard.triage.lists import TriageGroup, awake
 from dashboard.triage.models import Action
 from resources.reading.manifest import without_nul
 from resources.reading.verdicts import Verdict
@@ -30,7 +30,7 @@ from resources.reading.verdicts import Verdict
 router = Router(by_alias=True)
 
 
-class WordJson(Json):
+class ClaimJson(Json):
     name: str
     note: str
     at: datetime
@@ -49,7 +49,7 @@ class GroupJson(Json):
     clusters: list[str]
     since: datetime
     root: RelatedJson | None
-    claims: list[WordJson]
+    claims: list[ClaimJson]
     items: list[RowJson]
 
 
@@ -121,7 +121,7 @@ def make_claim(request: HttpRequest, body: NewClaim, given: Query[TriageParamete
     return Claimed(count=claim(viewer, problems, cause, body.action, note, duration))
 
 
-def _group(item: Item) -> GroupJson:
+def _group(item: TriageGroup) -> GroupJson:
     group = item.group
     return GroupJson(
         cause=group.cause,
@@ -134,6 +134,6 @@ def _group(item: Item) -> GroupJson:
         clusters=sorted(kind.cluster for kind in group.kinds),
         since=group.began,
         root=related_json(item.root) if item.root else None,
-        claims=[WordJson(**vars(word)) for word in item.words],
+        claims=[ClaimJson(**vars(one)) for one in item.claims],
         items=[row_json(row) for row in group.rows],
     )

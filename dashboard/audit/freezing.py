@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from dashboard.audit import bundle
 from dashboard.audit.rights import Need
 from dashboard.pages.object_sections import findings_of
-from dashboard.triage.lists import Item
-from resources.queries.history import Entry
+from dashboard.triage.lists import TriageGroup
+from resources.queries.history import HistoryEntry
 from resources.queries.objects import Found, RemoteCluster, Surroundings
 from resources.queries.problems import Recovery
 from resources.queries.related import Related
@@ -32,7 +32,7 @@ def _fields(model: type[bundle.Stored]) -> tuple[str, ...]:
     return tuple(model.model_fields)
 
 
-def revision(entry: Entry, manifest: Manifest) -> bundle.Revision:
+def revision(entry: HistoryEntry, manifest: Manifest) -> bundle.Revision:
     return picked(bundle.Revision, entry, previous_verdict=entry.previous, object=manifest)
 
 
@@ -64,7 +64,7 @@ class Freezer:
             row=self.row(one.row), reason=one.reason, began_at=one.began, ended_at=one.ended
         )
 
-    def group(self, item: Item, snoozed: bool) -> bundle.Group:
+    def group(self, item: TriageGroup, snoozed: bool) -> bundle.Group:
         return picked(
             bundle.Group,
             item.group,
@@ -73,7 +73,7 @@ class Freezer:
             began_at=item.group.began,
             snoozed=snoozed,
             root=item.root and self.related(item.root),
-            claims=item.words,
+            claims=item.claims,
         )
 
     def object(self, found: Found, around: Surroundings, **past: Any) -> bundle.Object:

@@ -81,7 +81,7 @@ def preview(viewer: Viewer, path: str) -> Exposure:
         outsiders=list(gathering.freezer.outsiders.values()),
         withheld=max(seen - statement.count, 0),
         withheld_more=seen > MAX_OBJECTS,
-        has_claims=any(item.words for item, _ in selection.groups),
+        has_claims=any(item.claims for item, _ in selection.groups),
     )
 
 

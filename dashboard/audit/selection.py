@@ -20,7 +20,7 @@ from dashboard.parameters import (
 )
 from dashboard.paths import with_parameters
 from dashboard.triage.board import RECOVERIES_SHOWN, TriageParameters
-from dashboard.triage.lists import Item, awake, describe, snoozed
+from dashboard.triage.lists import TriageGroup, awake, describe, snoozed
 from resources.queries.columns import TableColumn
 from resources.queries.errors import BadQuery
 from resources.queries.filters import Filters
@@ -53,7 +53,7 @@ class Selection:
     caveats: Sequence[str] = ()
     columns: Sequence[TableColumn] = ()
     found: Found | None = None  # of an object's page
-    groups: Sequence[tuple[Item, bool]] = ()  # of triage, each with whether it is snoozed
+    groups: Sequence[tuple[TriageGroup, bool]] = ()  # of triage, each with whether it is snoozed
     recovered: Sequence[Recovery] = ()
     warnings: Sequence[str] = ()  # of filters that match nothing
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from dashboard.audit import bundle
 from dashboard.pages.freshness import Freshness, freshness
-from dashboard.triage.lists import Item, Word
+from dashboard.triage.lists import ClaimSummary, TriageGroup
 from resources.models import State
 from resources.queries.columns import TableColumn
 from resources.queries.kinds import ClusterState, KindState
@@ -91,7 +91,9 @@ def fresh(kinds: Sequence[bundle.Kind], clusters: Sequence[bundle.Cluster]) -> F
     return freshness(kind_states, cluster_states)
 
 
-def item(number: int, one: bundle.Group, rows: Sequence[Row], kinds: Sequence[bundle.Kind]) -> Item:
+def item(
+    number: int, one: bundle.Group, rows: Sequence[Row], kinds: Sequence[bundle.Kind]
+) -> TriageGroup:
     crd, title = rows[0].kind.name, rows[0].kind.title
     states = {kind.cluster: kind.state for kind in kinds if kind.crd == crd}
     group = Group(
@@ -102,8 +104,8 @@ def item(number: int, one: bundle.Group, rows: Sequence[Row], kinds: Sequence[bu
         new=one.new,
         rows=rows,
     )
-    words = [Word(c.name, c.note, c.at, c.until, c.count) for c in one.claims]
-    return Item(group, related(one.root) if one.root else None, words)
+    claims = [ClaimSummary(c.name, c.note, c.at, c.until, c.count) for c in one.claims]
+    return TriageGroup(group, related(one.root) if one.root else None, claims)
 
 
 def recovery(one: bundle.Recovery) -> Recovery:

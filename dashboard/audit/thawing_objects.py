@@ -8,7 +8,7 @@ from dashboard.audit.thawing import columns, related, row
 from dashboard.pages.object_sections import Findings, history_context, object_context
 from resources.models import Change, Origin
 from resources.queries.coverage import Span
-from resources.queries.history import MAX_SPELLS, Entry, Spell, newest_first
+from resources.queries.history import MAX_SPELLS, HistoryEntry, Spell, newest_first
 from resources.queries.objects import Found, RemoteCluster, Surroundings
 from resources.reading.conditions import Condition, Tone
 from resources.reading.definition import as_mirrored
@@ -106,8 +106,8 @@ def _condition(one: bundle.Condition) -> Condition:
     )
 
 
-def _entry(number: int, one: bundle.Revision) -> Entry:
-    return Entry(
+def _entry(number: int, one: bundle.Revision) -> HistoryEntry:
+    return HistoryEntry(
         id=number,
         at=one.at,
         change=Change(one.change),

@@ -14,9 +14,9 @@ from dashboard.audit import making, thawing
 from dashboard.audit.endings import end
 from dashboard.audit.models import Ending
 from dashboard.audit.records import managed_link, record_of, records
-from dashboard.environment import LOOPBACK
 from dashboard.pages.base import page, refusal
 from dashboard.parameters import Parameters, refuse_slips, unknown_in
+from dashboard.settings.environment import LOOPBACK
 from resources.queries.errors import BadQuery
 
 NAMES_SHOWN = 20

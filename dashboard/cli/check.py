@@ -53,10 +53,10 @@ def check(paths: tuple[str, ...], output: str, at: str | None) -> None:
     """
     from django.core.exceptions import ImproperlyConfigured
 
-    from dashboard import environment
     from dashboard.cli.findings import Judged, Unchecked, findings_of, rules_from
     from dashboard.cli.inspection import Inspection
-    from dashboard.config import load_config
+    from dashboard.settings import environment
+    from dashboard.settings.config import load_config
     from resources.reading.verdicts import Verdict
 
     if paths and (flags := cluster_flags_given()):

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
 
-from dashboard import environment
-from dashboard.config import Config
+from dashboard.settings import environment
+from dashboard.settings.config import Config
 from resources.reading.events import read_event
 from resources.reading.manifest import Manifest
 from resources.reading.pipeline import Reader, Reading, Rules

@@ -27,7 +27,7 @@ _UNREAD = Q(state__in=(State.FORBIDDEN, State.FAILED)) | (Q(state=State.STALE) &
 
 
 @dataclass(frozen=True)
-class Standing:
+class SyncCounts:
     """How far one cluster's sync has come."""
 
     kinds: int
@@ -55,12 +55,12 @@ class Standing:
         return text
 
 
-def standing_of(cluster: Cluster, started: datetime) -> Standing:
+def counts_of(cluster: Cluster, started: datetime) -> SyncCounts:
     kinds = Kind.objects.filter(cluster=cluster, removed_at=None)
     tallies = Tally.objects.filter(kind__cluster=cluster).values_list("kind")
     stored = dict(tallies.annotate(total=Sum("count")))
     rows = list(kinds.values_list("id", "state", "confirmed_at", "expected"))
-    return Standing(
+    return SyncCounts(
         kinds=len(rows),
         listed=sum(state == State.CURRENT and at >= started for _, state, at, _ in rows if at),
         unread=kinds.filter(_UNREAD).count(),
@@ -92,39 +92,39 @@ class Report:
         clusters = Cluster.objects.filter(context__in=self.contexts, imported=False, error="")
         under_way = {}
         for cluster in clusters.exclude(pk__in=self.done).order_by("slug"):
-            standing = standing_of(cluster, self.started)
-            if self._is_over(cluster, standing):
+            counts = counts_of(cluster, self.started)
+            if self._is_over(cluster, counts):
                 self.done.add(cluster.pk)
-                self._say(f"{cluster}: {standing.outcome()}")
+                self._say(f"{cluster}: {counts.outcome()}")
             else:
-                under_way[cluster] = standing
+                under_way[cluster] = counts
         if self.console.is_terminal:
             self._draw(under_way)
         elif with_lines:
-            for cluster, standing in under_way.items():
-                self._say(f"{cluster}: syncing, {standing.under_way()}")
+            for cluster, counts in under_way.items():
+                self._say(f"{cluster}: syncing, {counts.under_way()}")
 
     def close(self) -> None:
         self._draw({})
 
-    def _is_over(self, cluster: Cluster, standing: Standing) -> bool:
+    def _is_over(self, cluster: Cluster, counts: SyncCounts) -> bool:
         if not cluster.confirmed_at or cluster.confirmed_at < self.started:
             return False
-        if not standing.kinds:
+        if not counts.kinds:
             return cluster.confirmed_at - self.started > DISCOVERY
-        return standing.settled == standing.kinds
+        return counts.settled == counts.kinds
 
-    def _draw(self, under_way: Mapping[Cluster, Standing]) -> None:
+    def _draw(self, under_way: Mapping[Cluster, SyncCounts]) -> None:
         for pk in self.tasks.keys() - {cluster.pk for cluster in under_way}:
             self.bars.remove_task(self.tasks.pop(pk))
-        for cluster, standing in under_way.items():
+        for cluster, counts in under_way.items():
             if cluster.pk not in self.tasks:
                 self.tasks[cluster.pk] = self.bars.add_task(cluster.slug, total=None, figures="")
             self.bars.update(
                 self.tasks[cluster.pk],
-                total=standing.kinds or None,
-                completed=standing.settled,
-                figures=standing.under_way(),
+                total=counts.kinds or None,
+                completed=counts.settled,
+                figures=counts.under_way(),
             )
         if bool(under_way) != self.bars.live.is_started:
             (self.bars.start if under_way else self.bars.stop)()

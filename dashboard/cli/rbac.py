@@ -45,9 +45,9 @@ def rbac(only_groups: bool) -> None:
 
 
 def _plurals_by_group() -> dict[str, set[str]]:
-    from dashboard import environment
     from dashboard.cli.targets import targets_to_read
-    from dashboard.config import load_config
+    from dashboard.settings import environment
+    from dashboard.settings.config import load_config
     from resources.reading.definition import is_excluded
     from resources.sources.cluster import ClusterError, snapshot
 

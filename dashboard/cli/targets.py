@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from dashboard import environment
 from dashboard.cli.failures import Failure
+from dashboard.settings import environment
 from resources.sources.cluster import ClusterError, Selection, Target, find_targets
 
 

@@ -11,7 +11,7 @@ from dashboard.pages.freshness import freshness
 from dashboard.pages.object_sections import history_context, object_context
 from dashboard.parameters import ObjectParameters
 from dashboard.paths import kind_path, object_path, with_parameters
-from dashboard.triage.lists import words_on
+from dashboard.triage.lists import claims_on
 from resources.queries.coverage import gaps_between
 from resources.queries.events import EVENTS_UNREAD, events
 from resources.queries.history import history, spells
@@ -36,7 +36,7 @@ def object_page(
         **object_context(found, surroundings(scope, found, now), events(row, found.at), now),
         **history_context(past.items, turns, [gap for _, gap in gaps], found.at or now),
         "events_unread": found.events_unread and EVENTS_UNREAD,
-        "words": [] if found.at else words_on(scope, row, now),
+        "claims": [] if found.at else claims_on(scope, row, now),
         "page": past,
         "fresh": freshness([row.kind], []),
         "path": object_path(row),

@@ -18,7 +18,7 @@ from dashboard.pages.grid import cell_html, shown_columns
 from dashboard.pages.plots import strip
 from dashboard.pages.trees import flatten
 from resources.queries.coverage import Span
-from resources.queries.history import Entry, Spell, is_flapping
+from resources.queries.history import HistoryEntry, Spell, is_flapping
 from resources.queries.objects import Found, Surroundings, profile_of
 from resources.reading.ages import instant
 from resources.reading.conditions import Condition, find_conditions
@@ -109,7 +109,10 @@ def object_context(
 
 
 def history_context(
-    entries: Sequence[Entry | Span], spells: Sequence[Spell], gaps: Sequence[Span], end: datetime
+    entries: Sequence[HistoryEntry | Span],
+    spells: Sequence[Spell],
+    gaps: Sequence[Span],
+    end: datetime,
 ) -> dict[str, Any]:
     return {
         "history": entries,

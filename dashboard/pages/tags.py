@@ -13,7 +13,7 @@ from django.utils.safestring import SafeString
 
 from dashboard.link_templates import links_for
 from dashboard.paths import iso, kind_path, object_path, with_parameters, with_query
-from resources.queries.paging import Cursor
+from resources.queries.paging import Position
 from resources.queries.rows import Row
 from resources.reading.ages import age
 from resources.reading.problems import Trouble
@@ -113,10 +113,10 @@ def object_link(context: Context, row: Row, text: str = "") -> SafeString:
 
 
 @register.simple_tag(takes_context=True)
-def here(context: Context, **changes: str | Cursor | None) -> str:
+def here(context: Context, **changes: str | Position | None) -> str:
     """This page's URL with other parameters."""
     request = context["request"]
-    texts = {k: v.encode() if isinstance(v, Cursor) else v for k, v in changes.items()}
+    texts = {k: v.encode() if isinstance(v, Position) else v for k, v in changes.items()}
     return with_query(escape_uri_path(request.path), request.GET, **texts)
 
 

@@ -8,7 +8,7 @@ from django.db.models import Q
 from ninja import Field
 
 from dashboard.parameters import MAX_LIMIT, SummaryParameters
-from dashboard.triage.lists import ROWS_SHOWN, Item, any_snooze, awake, describe, snoozed
+from dashboard.triage.lists import ROWS_SHOWN, TriageGroup, any_snooze, awake, describe, snoozed
 from resources.queries.errors import BadQuery
 from resources.queries.kinds import ClusterState, KindState
 from resources.queries.paging import Page, slice_page
@@ -32,11 +32,11 @@ class TriageParameters(SummaryParameters):
 
 @dataclass(frozen=True)
 class Board:
-    items: list[Item]
+    items: list[TriageGroup]
     page: Page[Any]  # of the groups or, given a cause, of its members
     objects: int
     causes: int
-    snoozed: list[Item]
+    snoozed: list[TriageGroup]
     recovered: list[Recovery]
     kinds: list[KindState]
     clusters: list[ClusterState]

@@ -35,17 +35,17 @@ def claim(
     ids = list(problems.members(cause).values_list("id", flat=True))
     if not ids:
         raise NotFound(GONE)
-    word = {"cause": cause, "person": viewer.person, "name": viewer.name, "note": note}
-    word |= {"at": problems.now, "until": until}
+    values = {"cause": cause, "person": viewer.person, "name": viewer.name, "note": note}
+    values |= {"at": problems.now, "until": until}
     for batch in batches(ids):
         with writing():
             if action is Action.RELEASE:
                 Claim.objects.filter(resource__in=batch).delete()
             else:
                 Claim.objects.bulk_create(
-                    [Claim(resource_id=pk, **word) for pk in batch],
+                    [Claim(resource_id=pk, **values) for pk in batch],
                     update_conflicts=True,
                     unique_fields=["resource"],
-                    update_fields=list(word),
+                    update_fields=list(values),
                 )
     return len(ids)

@@ -24,8 +24,8 @@ ROWS_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class Word:
-    """What one person said of some members of a group."""
+class ClaimSummary:
+    """One person's take or snooze of some members of a group."""
 
     name: str
     note: str
@@ -35,10 +35,10 @@ class Word:
 
 
 @dataclass(frozen=True)
-class Item:
+class TriageGroup:
     group: Group
     root: Related | None  # of the group's sample
-    words: list[Word]
+    claims: list[ClaimSummary]
 
 
 def any_snooze(now: datetime) -> bool:
@@ -54,37 +54,39 @@ def snoozed(problems: Problems) -> Problems:
     return problems.filter(_is_snoozed)
 
 
-def worst_problems(scope: Scope, surveyed: Survey, now: datetime, snoozing: bool) -> list[Item]:
+def worst_problems(
+    scope: Scope, surveyed: Survey, now: datetime, snoozing: bool
+) -> list[TriageGroup]:
     """Without their roots. `snoozing` is the result of `any_snooze`."""
     problems = find_problems(scope, Filters(), surveyed, now)
     if snoozing:
         problems = awake(problems)
     groups = problems.with_rows(problems.groups()[:5], ROWS_SHOWN)
-    words = _words(problems) if groups and _one_claim() else {}
-    return [Item(group, None, words.get(group.cause, [])) for group in groups]
+    claims = _claims(problems) if groups and _one_claim() else {}
+    return [TriageGroup(group, None, claims.get(group.cause, [])) for group in groups]
 
 
-def words_on(scope: Scope, row: Row, now: datetime) -> list[Word]:
+def claims_on(scope: Scope, row: Row, now: datetime) -> list[ClaimSummary]:
     """Who has taken or snoozed the problem that one object has now."""
     if row.verdict in (Verdict.HEALTHY, Verdict.NONE) and not row.assessment.due_at:
         return []
     if not Claim.objects.filter(pk=row.id).exists():
         return []
     problems = find_problems(scope, Filters(), Survey([], {}), now).filter(Q(pk=row.id))
-    return [word for words in _words(problems).values() for word in words]
+    return [claim for claims in _claims(problems).values() for claim in claims]
 
 
-def describe(scope: Scope, problems: Problems, groups: Sequence[Group]) -> list[Item]:
+def describe(scope: Scope, problems: Problems, groups: Sequence[Group]) -> list[TriageGroup]:
     """`groups` must have their rows."""
     samples = [group.sample for group in groups]
     neighbours = Neighbours(scope, {row.kind.cluster for row in samples}, problems.now)
     chains = trace_roots(neighbours, samples)
-    words = _words(problems) if groups and _one_claim() else {}
+    claims = _claims(problems) if groups and _one_claim() else {}
     return [
-        Item(
+        TriageGroup(
             group,
             chain[-1] if (chain := chains[group.sample.id]) else None,
-            words.get(group.cause, []),
+            claims.get(group.cause, []),
         )
         for group in groups
     ]
@@ -109,16 +111,16 @@ def _is_awake(now: datetime) -> Q:
     return ~_is_snoozed(now)
 
 
-def _words(problems: Problems) -> dict[str, list[Word]]:
-    words = defaultdict(list)
+def _claims(problems: Problems) -> dict[str, list[ClaimSummary]]:
+    claims = defaultdict(list)
     for overdue in (False, True):
-        for cause, *word in _said(problems.wanted, overdue, **times(problems.now)):
-            words[cause].append(Word(*word))
-    return words
+        for cause, *claim in _claim_rows(problems.wanted, overdue, **times(problems.now)):
+            claims[cause].append(ClaimSummary(*claim))
+    return claims
 
 
 @prepared
-def _said(wanted: Wanted, overdue: bool, *, now: datetime, lasted: datetime) -> QuerySet[Any]:
+def _claim_rows(wanted: Wanted, overdue: bool, *, now: datetime, lasted: datetime) -> QuerySet[Any]:
     # Whoever took a problem has not taken the next outage of the same object.
     since = Q(claim__at__gte=F("began"))
     if not overdue:  # A retry that fails again is the same outage.
@@ -126,5 +128,7 @@ def _said(wanted: Wanted, overdue: bool, *, now: datetime, lasted: datetime) -> 
     taken = Q(claim__until=None) & since
     rows = wanted.rows(overdue, now=now, lasted=lasted)
     claimed = rows.filter(taken | Q(claim__until__gt=now), claim__cause=F("problem"))
-    said = claimed.values_list("problem", "claim__name", "claim__note", "claim__at", "claim__until")
-    return said.annotate(members=Count("id")).order_by("-claim__at")
+    grouped = claimed.values_list(
+        "problem", "claim__name", "claim__note", "claim__at", "claim__until"
+    )
+    return grouped.annotate(members=Count("id")).order_by("-claim__at")

@@ -13,7 +13,7 @@ class Action(StrEnum):
 
 
 class Claim(models.Model):
-    """One person's word on one object. It counts only while the object has this cause."""
+    """One person's take or snooze of one object. It counts only while the object has this cause."""
 
     resource = models.OneToOneField(
         Resource, models.CASCADE, primary_key=True, related_name="claim"

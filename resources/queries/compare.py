@@ -14,14 +14,14 @@ from resources.queries.errors import NotFound
 from resources.queries.filters import Filters
 from resources.queries.kinds import ClusterState, KindState
 from resources.queries.limits import time_limit
-from resources.queries.paging import Cursor, Page
+from resources.queries.paging import Page, Position
 from resources.queries.rows import Row, Stored, manifests_of, narrow, to_row, visible_rows
 from resources.queries.scope import Scope
 from resources.reading.manifest import Manifest
 from resources.reading.spec_comparison import Differing, compare_specs
 
 
-class Standing(StrEnum):
+class Existence(StrEnum):
     PRESENT = "present"
     MISSING = "missing"
     UNKNOWN = "unknown"
@@ -44,18 +44,18 @@ class Side:
 class Difference:
     namespace: str
     name: str
-    standings: list[tuple[str, Standing, Row | None]]  # by side, each with its cluster
+    existences: list[tuple[str, Existence, Row | None]]  # by side, each with its cluster
     fields: list[Differing]  # whose values are by side
 
     @property
     def lines(self) -> list[tuple[str, list[tuple[Row | None, str | None]]]]:
         """Each field's path and, by side, the object that is there and its value."""
-        rows = [row for _, _, row in self.standings]
+        rows = [row for _, _, row in self.existences]
         return [(one.path, list(zip(rows, one.values, strict=True))) for one in self.fields]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ClusterComparison:
     kind: KindState
     clusters: list[str]  # all that could be compared
     sides: list[Side]
@@ -63,8 +63,8 @@ class Comparison:
 
 
 def compare(
-    scope: Scope, crd: str, filters: Filters, name: str, cursor: Cursor, limit: int, now: datetime
-) -> Comparison:
+    scope: Scope, crd: str, filters: Filters, name: str, cursor: Position, limit: int, now: datetime
+) -> ClusterComparison:
     """The names whose specs differ, then those that a cluster lacks; or just `name`."""
     surveyed = Filters(crds=(crd,)).survey(scope, now)
     everywhere = list(surveyed.kinds.values())
@@ -120,10 +120,10 @@ def compare(
     page = Page(
         items=[_difference(scope, first.group, key, sides, by_key[key], specs) for key in keys],
         offset=cursor.offset,
-        next=Cursor(cursor.offset + limit) if len(found) > limit else None,
-        previous=Cursor(max(cursor.offset - limit, 0)) if cursor.offset else None,
+        next=Position(cursor.offset + limit) if len(found) > limit else None,
+        previous=Position(max(cursor.offset - limit, 0)) if cursor.offset else None,
     )
-    return Comparison(first, [cluster.name for cluster in clusters], sides, page)
+    return ClusterComparison(first, [cluster.name for cluster in clusters], sides, page)
 
 
 def _served(kinds: Sequence[KindState]) -> dict[str, tuple[str, ...]]:
@@ -139,24 +139,24 @@ def _difference(
     stored: Mapping[int, Stored],
     specs: Mapping[str, Manifest],
 ) -> Difference:
-    standings: list[tuple[str, Standing, Row | None]] = []
+    existences: list[tuple[str, Existence, Row | None]] = []
     manifests = []
     for side in sides:
         one = stored.get(side.kind.id) if side.kind else None
         manifests.append(specs[one.spec_digest] if one else None)
         if one and side.kind:
-            standing = Standing.PRESENT if side.readable else Standing.UNKNOWN
-            standings.append((side.cluster.name, standing, to_row(one, side.kind)))
+            existence = Existence.PRESENT if side.readable else Existence.UNKNOWN
+            existences.append((side.cluster.name, existence, to_row(one, side.kind)))
         else:
-            standings.append((side.cluster.name, _absence(scope, group, key[0], side), None))
-    return Difference(*key, standings, compare_specs(manifests))
+            existences.append((side.cluster.name, _absence(scope, group, key[0], side), None))
+    return Difference(*key, existences, compare_specs(manifests))
 
 
-def _absence(scope: Scope, group: str, namespace: str, side: Side) -> Standing:
+def _absence(scope: Scope, group: str, namespace: str, side: Side) -> Existence:
     cluster = side.cluster
     if not scope.covers(cluster.name, group, namespace):
-        return Standing.NOT_VISIBLE
+        return Existence.NOT_VISIBLE
     if cluster.state is State.IMPORTED:
-        return Standing.NOT_IN_DUMP
+        return Existence.NOT_IN_DUMP
     mirrored = not cluster.partial or (side.kind and namespace in ("", *cluster.namespaces))
-    return Standing.MISSING if side.readable and mirrored else Standing.UNKNOWN
+    return Existence.MISSING if side.readable and mirrored else Existence.UNKNOWN

@@ -12,7 +12,7 @@ from resources.models import Change, Origin, Revision, RevisionBody
 from resources.models.prepared import prepared
 from resources.models.rows import VERDICTS
 from resources.queries.coverage import EVER, Span, gaps_between
-from resources.queries.paging import Cursor, Page, Run, fetch_page
+from resources.queries.paging import Page, Position, Run, fetch_page
 from resources.queries.rows import Row, Stored
 from resources.queries.scope import Scope
 from resources.reading.diffs import FieldChange, diff
@@ -30,7 +30,7 @@ ENTRY_FIELDS = (
 
 
 @dataclass(frozen=True)
-class Entry:
+class HistoryEntry:
     """A revision."""
 
     id: int
@@ -60,8 +60,8 @@ class Spell:
 
 
 def history(
-    scope: Scope, row: Row, cursor: Cursor, limit: int, at: datetime | None = None
-) -> Page[Entry | Span]:
+    scope: Scope, row: Row, cursor: Position, limit: int, at: datetime | None = None
+) -> Page[HistoryEntry | Span]:
     """A page of revisions with their diffs, newest first, and the gaps among them."""
     revisions = _revisions(scope, row.id, at).values_list(*ENTRY_FIELDS, named=True)
     page = fetch_page([Run(revisions, ("at", "id"), descending=True)], cursor, limit)
@@ -82,9 +82,9 @@ def history(
     return replace(page, items=newest_first([*entries, *gaps]))
 
 
-def newest_first(items: Sequence[Entry | Span]) -> list[Entry | Span]:
+def newest_first(items: Sequence[HistoryEntry | Span]) -> list[HistoryEntry | Span]:
     return sorted(
-        items, key=lambda one: one.at if isinstance(one, Entry) else one.start, reverse=True
+        items, key=lambda one: one.at if isinstance(one, HistoryEntry) else one.start, reverse=True
     )
 
 
@@ -116,7 +116,7 @@ def _revisions(scope: Scope, resource: int, at: datetime | None) -> QuerySet[Rev
     return revisions.filter(at__lte=at) if at else revisions
 
 
-def with_diffs(revisions: Sequence[Stored]) -> list[Entry]:
+def with_diffs(revisions: Sequence[Stored]) -> list[HistoryEntry]:
     """Revisions that have the ENTRY_FIELDS, each with how it differs from the one before it."""
     changes = [revision.id for revision in revisions if revision.change == Change.CHANGED]
     earlier = Revision.objects.filter(
@@ -139,7 +139,7 @@ def with_diffs(revisions: Sequence[Stored]) -> list[Entry]:
         fields = diff(old, new) if old and new else []
         previous = revision.previous_rank
         entries.append(
-            Entry(
+            HistoryEntry(
                 id=revision.id,
                 at=revision.at,
                 change=Change(revision.change),

@@ -28,7 +28,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Cursor:
+class Position:
     offset: int = 0  # of the page's first row, for "51-100"
     run: int = 0
     edge: tuple[str | int, ...] = ()  # the values of the row that the page lies beside
@@ -38,7 +38,7 @@ class Cursor:
         return urlsafe_b64encode(orjson.dumps(astuple(self))).decode().rstrip("=")
 
     @classmethod
-    def decode(cls, text: str) -> "Cursor":
+    def decode(cls, text: str) -> "Position":
         if not text:
             return cls()
         try:
@@ -58,8 +58,8 @@ _CURSOR = TypeAdapter(tuple[int, int, tuple[str | int, ...], bool])
 class Page(Generic[T]):
     items: Sequence[T]
     offset: int
-    next: Cursor | None
-    previous: Cursor | None
+    next: Position | None
+    previous: Position | None
 
     @property
     def end(self) -> int:
@@ -70,7 +70,7 @@ class Page(Generic[T]):
         return self.next is None and self.previous is None
 
 
-def fetch_page(runs: Sequence[Run], cursor: Cursor, limit: int) -> Page[Any]:
+def fetch_page(runs: Sequence[Run], cursor: Position, limit: int) -> Page[Any]:
     found: list[tuple[int, Any]] = []
     if cursor.edge and cursor.run >= len(runs):
         raise BadQuery(_BAD_CURSOR)
@@ -83,16 +83,16 @@ def fetch_page(runs: Sequence[Run], cursor: Cursor, limit: int) -> Page[Any]:
     more, found = len(found) > limit, found[:limit]
     if cursor.backwards:
         if not more:
-            return fetch_page(runs, Cursor(), limit)
+            return fetch_page(runs, Position(), limit)
         found.reverse()
 
-    def beside(place: int, offset: int, backwards: bool) -> Cursor:
+    def beside(place: int, offset: int, backwards: bool) -> Position:
         number, row = found[place]
         values = [getattr(row, field) for field in runs[number].order]
         edge = tuple(value if isinstance(value, int) else str(value) for value in values)
-        return Cursor(max(offset, 0), number, edge, backwards)
+        return Position(max(offset, 0), number, edge, backwards)
 
-    previous = beside(0, cursor.offset - limit, True) if found else Cursor()
+    previous = beside(0, cursor.offset - limit, True) if found else Position()
     return Page(
         items=[row for _, row in found],
         offset=cursor.offset,
@@ -101,12 +101,12 @@ def fetch_page(runs: Sequence[Run], cursor: Cursor, limit: int) -> Page[Any]:
     )
 
 
-def slice_page(items: Sequence[T], cursor: Cursor, limit: int) -> Page[T]:
+def slice_page(items: Sequence[T], cursor: Position, limit: int) -> Page[T]:
     """A page of a list that is already in memory."""
     start, end = cursor.offset, cursor.offset + limit
-    following = Cursor(end) if end < len(items) else None
+    following = Position(end) if end < len(items) else None
     return Page(
-        items[start:end], start, following, Cursor(max(start - limit, 0)) if start else None
+        items[start:end], start, following, Position(max(start - limit, 0)) if start else None
     )
 
 

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from resources.models import Resource
 from resources.queries.filters import Filters
 from resources.queries.kinds import ClusterState, KindState, Survey
-from resources.queries.paging import Cursor, Page, Run
+from resources.queries.paging import Page, Position, Run
 from resources.queries.rows import Row, fetch_rows, narrow, to_row, to_rows
 from resources.queries.scope import Scope
 from resources.queries.troubled import (
@@ -148,7 +148,7 @@ class Problems:
     def members(self, cause: str) -> QuerySet[Any]:
         return self.rows(cause.startswith(OVERDUE)).filter(problem=cause)
 
-    def page_of(self, cause: str, cursor: Cursor, limit: int) -> Page[Row]:
+    def page_of(self, cause: str, cursor: Position, limit: int) -> Page[Row]:
         page = fetch_rows([Run(self.members(cause), ("began", "id"))], cursor, limit)
         return replace(page, items=to_rows(page.items, self.kinds))
 

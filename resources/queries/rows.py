@@ -14,7 +14,7 @@ from resources.models.batches import batches
 from resources.models.resources import ASSESSMENT_COLUMNS
 from resources.models.rows import VERDICTS
 from resources.queries.kinds import KindState
-from resources.queries.paging import Cursor, Page, Run, fetch_page
+from resources.queries.paging import Page, Position, Run, fetch_page
 from resources.queries.scope import Scope
 from resources.reading.columns import Cell
 from resources.reading.manifest import Manifest
@@ -112,7 +112,7 @@ def to_rows(stored: Iterable[Stored], kinds: Mapping[int, KindState]) -> list[Ro
     return [to_row(one, kinds[one.kind_id]) for one in stored if one.kind_id in kinds]
 
 
-def fetch_rows(runs: Sequence[Run], cursor: Cursor, limit: int, *more: str) -> Page[Stored]:
+def fetch_rows(runs: Sequence[Run], cursor: Position, limit: int, *more: str) -> Page[Stored]:
     """A page of narrow rows."""
     narrowed = [replace(run, rows=narrow(run.rows, *run.order, *more)) for run in runs]
     return fetch_page(narrowed, cursor, limit)

@@ -14,7 +14,7 @@ from resources.queries.filters import Filters
 from resources.queries.kinds import KindState
 from resources.queries.limits import time_limit
 from resources.queries.matches import Matches
-from resources.queries.paging import Cursor, Page, Run, ordered
+from resources.queries.paging import Page, Position, Run, ordered
 from resources.queries.rows import (
     Row,
     fetch_in_batches,
@@ -59,7 +59,7 @@ class Search:
         found = [*(self.kinds[pk] for pk in self._called), *named]
         return list({kind.name: kind for kind in found}.values())
 
-    def page(self, cursor: Cursor, limit: int) -> Page[Hit]:
+    def page(self, cursor: Position, limit: int) -> Page[Hit]:
         runs = self._runs()
         with time_limit():
             page = fetch_rows(runs, cursor, limit)

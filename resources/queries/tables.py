@@ -29,7 +29,7 @@ from resources.queries.filters import Filters
 from resources.queries.kinds import ClusterState
 from resources.queries.limits import time_limit
 from resources.queries.matches import Matches
-from resources.queries.paging import Cursor, Page, Run, ordered, slice_page
+from resources.queries.paging import Page, Position, Run, ordered, slice_page
 from resources.queries.rows import (
     Row,
     fetch_in_batches,
@@ -97,7 +97,7 @@ class Table:
         self._matches = Matches(rows, filtered, bool(filters.text))
         self._scanned: list[int] | None = None
 
-    def page(self, cursor: Cursor, limit: int) -> Page[Row]:
+    def page(self, cursor: Position, limit: int) -> Page[Row]:
         if not self._needs_scan:
             runs = self._runs()
             with time_limit():

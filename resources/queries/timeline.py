@@ -10,10 +10,10 @@ from resources.models import Revision
 from resources.queries.coverage import Span, gaps_between, known_from
 from resources.queries.errors import BadQuery
 from resources.queries.filters import Filters
-from resources.queries.history import ENTRY_FIELDS, Entry, with_diffs
+from resources.queries.history import ENTRY_FIELDS, HistoryEntry, with_diffs
 from resources.queries.kinds import ClusterState, KindState
 from resources.queries.limits import time_limit
-from resources.queries.paging import Cursor, Page, Run
+from resources.queries.paging import Page, Position, Run
 from resources.queries.rows import Row, fetch_rows, to_row
 from resources.queries.scope import Scope
 
@@ -39,7 +39,7 @@ class Outage:
 
 @dataclass(frozen=True)
 class Timeline:
-    page: Page[tuple[Row, Entry]]
+    page: Page[tuple[Row, HistoryEntry]]
     outages: list[Outage]
     kinds: list[KindState]
     clusters: list[ClusterState]
@@ -47,7 +47,7 @@ class Timeline:
 
 
 def timeline(
-    scope: Scope, filters: Filters, window: Window, cursor: Cursor, limit: int, now: datetime
+    scope: Scope, filters: Filters, window: Window, cursor: Position, limit: int, now: datetime
 ) -> Timeline:
     if window.only not in _ONLY:
         raise BadQuery(f"only must be spec or verdict, not {window.only!r}.")

@@ -9,13 +9,13 @@ from typing import Any
 from resources.reading.changes import BOOKKEEPING, is_timestamp
 from resources.reading.field_paths import key_path
 from resources.reading.list_keys import key_fields, key_of
-from resources.reading.managers import Item, Managers
+from resources.reading.managers import ListItem, Managers
 from resources.reading.manifest import Manifest, canonical_json
 from resources.reading.yaml_text import display
 
 _ABSENT: Any = object()
 
-Steps = tuple[str | Item, ...]
+Steps = tuple[str | ListItem, ...]
 
 
 @dataclass(frozen=True)
@@ -105,9 +105,9 @@ def _compare_lists(
         yield from _compare_by_content(old, new, path, steps)
         return
     before = {key_of(item, fields): item for item in old}
-    after = {key_of(item, fields): Item(index, item) for index, item in enumerate(new)}
+    after = {key_of(item, fields): ListItem(index, item) for index, item in enumerate(new)}
     for key in [*after, *(key for key in before if key not in after)]:
-        item = after.get(key) or Item(-1, _ABSENT)
+        item = after.get(key) or ListItem(-1, _ABSENT)
         if not _same(was := before.get(key, _ABSENT), item.value):
             label = ",".join(f"{f}={part}" for f, part in zip(fields, key, strict=True) if part)
             yield from _compare(was, item.value, f"{path}[{label}]", (*steps, item))
@@ -136,7 +136,7 @@ def _compare_by_content(
         )
 
 
-def _split(items: list[Any], others: list[Any]) -> tuple[list[Item], list[bytes]]:
+def _split(items: list[Any], others: list[Any]) -> tuple[list[ListItem], list[bytes]]:
     """The items that `others` lacks, and the content of the rest."""
     available = Counter(map(canonical_json, others))
     own, shared = [], []
@@ -146,5 +146,5 @@ def _split(items: list[Any], others: list[Any]) -> tuple[list[Item], list[bytes]
             available[content] -= 1
             shared.append(content)
         else:
-            own.append(Item(index, item))
+            own.append(ListItem(index, item))
     return own, shared

@@ -12,7 +12,7 @@ _UNKNOWN = "before-first-apply"
 
 
 @dataclass(frozen=True)
-class Item:
+class ListItem:
     """A step into a list."""
 
     index: int
@@ -35,7 +35,7 @@ class Managers:
         ]
         self._indexes: dict[int, dict[tuple[str, ...], dict[bytes, Any]]] = {}
 
-    def of(self, steps: tuple[str | Item, ...]) -> str:
+    def of(self, steps: tuple[str | ListItem, ...]) -> str:
         claims = self._claims
         for step in steps:
             # Where nobody claims anything inside a field, it is atomic and owned as a whole.
@@ -53,7 +53,7 @@ class Managers:
             names = {claim.manager for claim in claims if claim.updated}
         return names.pop() if len(names) == 1 and _UNKNOWN not in names else ""
 
-    def _child(self, fields: Manifest, step: str | Item) -> Any:
+    def _child(self, fields: Manifest, step: str | ListItem) -> Any:
         if isinstance(step, str):
             return fields.get(f"f:{step}")
         for names, children in self._index(fields).items():

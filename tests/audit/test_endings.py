@@ -14,7 +14,7 @@ from dashboard.access.models import Person
 from dashboard.audit import openings
 from dashboard.audit.endings import end
 from dashboard.audit.models import Ending, Link, Opening, Piece
-from dashboard.logs import OneSafeLine
+from dashboard.settings.logs import OneSafeLine
 from resources.sync.upkeep.retention import maintain
 from tests.support.manifests import custom
 from tests.support.mirror import ago

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from resources.queries import limits, matches
-from resources.queries.paging import Cursor
+from resources.queries.paging import Position
 from tests.support.manifests import column, crd, custom, ready
 from tests.support.mirror import ago, edited, stamp
 
@@ -126,7 +126,7 @@ def test_filters(admin, kind, monkeypatch, query, found, few):
         ({"limit": "1001"}, "from 1 to 1000"),
         ({"limit": "ten"}, "from 1 to 1000"),
         ({"cursor": "nonsense"}, "cursor"),
-        ({"cursor": Cursor(offset=2**63).encode()}, "cursor"),
+        ({"cursor": Position(offset=2**63).encode()}, "cursor"),
         ({"column": ",".join(["X:.spec.size"] * 21)}, "at most 20"),
         ({"at": "yesterday"}, "must be a time"),
         ({"at": "2999-01-01T00:00:00Z"}, "in the future"),

@@ -95,7 +95,7 @@ class Range(Step, Slice):
         return found
 
 
-class Item(Range):
+class Index(Range):
     def bounds(self, length: int) -> tuple[int, int]:
         start, _ = super().bounds(length)
         return start, start + 1
@@ -178,7 +178,7 @@ class Presence(Filter):
 
 
 @dataclass
-class Comparison(Filter):
+class Operation(Filter):
     left: Chain
     sign: str
     right: Chain

@@ -170,7 +170,7 @@ class _Parser:
         start, end, step = (int(part) if part else None for part in match.group(1, 3, 4))
         if any(bound not in golang.INT64 for bound in (start, end, step) if bound):
             raise self.error("the index is too large")
-        return nodes.Range(start or 0, end, step) if match[2] else nodes.Item(start or 0)
+        return nodes.Range(start or 0, end, step) if match[2] else nodes.Index(start or 0)
 
     def filter(self) -> nodes.Step:
         match = _FILTER.match(self.source, self.at)
@@ -186,7 +186,7 @@ class _Parser:
                 self.at = start + sides.start(2)
                 raise self.error(f"compare with one of {' '.join(nodes.COMPARISONS)}")
             left, right = self.inner(sides[1], start), self.inner(sides[3], start + sides.start(3))
-            step = nodes.Comparison(left, sides[2], right)
+            step = nodes.Operation(left, sides[2], right)
         else:
             step = nodes.Presence(self.inner(match[1], start))
         self.at = match.end() + 1

@@ -10,9 +10,9 @@ from typing import Any
 import yaml
 from pydantic import TypeAdapter, ValidationError
 
-from resources.reading.profiles.schema import MAX_FACTS, Entry, Profile
+from resources.reading.profiles.schema import MAX_FACTS, Profile, ProfileEntry
 
-_ENTRIES = TypeAdapter(tuple[Entry, ...])
+_ENTRIES = TypeAdapter(tuple[ProfileEntry, ...])
 # pydantic speaks of Python's types; the reader has written YAML.
 _COMPLAINTS = {
     "unexpected_keyword_argument": "there is no such key; docs/profiles.md lists them",
@@ -31,7 +31,7 @@ class ProfileError(ValueError):
 
 
 class Profiles:
-    def __init__(self, entries: tuple[Entry, ...] = ()) -> None:
+    def __init__(self, entries: tuple[ProfileEntry, ...] = ()) -> None:
         """Of entries that disagree, the earlier one wins."""
         self.entries = entries
         self._merged: dict[tuple[str, str], Profile] = {}
@@ -60,7 +60,7 @@ def load_profiles(extra: object = (), source: str = "") -> Profiles:
 
 
 @cache
-def _shipped() -> tuple[Entry, ...]:
+def _shipped() -> tuple[ProfileEntry, ...]:
     return tuple(
         entry
         for file in sorted((files(__package__) / "shipped").iterdir(), key=lambda file: file.name)
@@ -69,7 +69,7 @@ def _shipped() -> tuple[Entry, ...]:
     )
 
 
-def _parse(value: object, source: str) -> tuple[Entry, ...]:
+def _parse(value: object, source: str) -> tuple[ProfileEntry, ...]:
     try:
         entries = _ENTRIES.validate_python(value)
     except ValidationError as error:
@@ -86,7 +86,7 @@ def _parse(value: object, source: str) -> tuple[Entry, ...]:
     return tuple(sorted(entries, key=lambda entry: not entry.kind))
 
 
-def _merge(entries: list[Entry]) -> Profile:
+def _merge(entries: list[ProfileEntry]) -> Profile:
     merged: dict[str, Any] = {}
     for key in (field.name for field in fields(Profile)):
         for value in filter(None, (getattr(entry, key) for entry in entries)):

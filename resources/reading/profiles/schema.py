@@ -181,7 +181,7 @@ class Profile:
 
 @_strict
 @dataclass(frozen=True, kw_only=True)
-class Entry(Profile):
+class ProfileEntry(Profile):
     """A profile, with the kinds that it is for."""
 
     group: Annotated[Names, Field(min_length=1)]

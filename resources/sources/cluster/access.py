@@ -19,7 +19,7 @@ from urllib3.util import Url, parse_url
 
 from resources.reading.manifest import Manifest, as_list, as_map, as_text
 from resources.sources.cluster.errors import ClusterError
-from resources.sources.cluster.kubeconfig import Entry, is_true
+from resources.sources.cluster.kubeconfig import ContextEntry, is_true
 from resources.sources.cluster.proxies import proxy_for
 from resources.sources.cluster.transport import Tls, Transport, basic_authorization, transport_for
 
@@ -60,7 +60,7 @@ def _cause(error: Exception) -> str:
     return "its server, token or certificate data is malformed"
 
 
-def server_url(entry: Entry) -> Url:
+def server_url(entry: ContextEntry) -> Url:
     server = as_text(entry.cluster["server"])
     if "://" not in server:
         # kubectl takes a bare host and port for HTTP, which cannot be meant beside TLS settings.
@@ -76,7 +76,7 @@ def server_url(entry: Entry) -> Url:
     return url
 
 
-def load_access(entry: Entry, credentials: Manifest) -> Access:
+def load_access(entry: ContextEntry, credentials: Manifest) -> Access:
     """`credentials` has the fields of a kubeconfig's user, and alone says who signs in."""
     cluster, url = entry.cluster, server_url(entry)
     server = url._replace(auth=None, query=None, fragment=None).url.rstrip("/")
@@ -118,7 +118,7 @@ def _authorization(url: Url, credentials: Manifest) -> str:
     return ""
 
 
-def _headers(entry: Entry, authorization: str) -> HTTPHeaderDict:
+def _headers(entry: ContextEntry, authorization: str) -> HTTPHeaderDict:
     user, plain = entry.user, is_true(entry.cluster.get("disable-compression"))
     pairs = [
         ("Accept", "application/json"),

@@ -35,7 +35,7 @@ class _Loader(yaml.CSafeLoader):
 
 
 @dataclass(frozen=True)
-class Entry:
+class ContextEntry:
     """The `cluster` and the `user` of one context, with absolute paths."""
 
     cluster: Manifest = field(repr=False)
@@ -51,7 +51,7 @@ class Kubeconfig:
     clusters: dict[str, Manifest] = field(repr=False)
     users: dict[str, Manifest] = field(repr=False)
 
-    def entry(self, context: str) -> Entry:
+    def entry(self, context: str) -> ContextEntry:
         if context not in self.contexts:
             known = ", ".join(list(self.contexts)[:20]) or "none"
             raise ClusterError(
@@ -66,7 +66,7 @@ class Kubeconfig:
                 f'The kubeconfig names no server for the context "{context}"; '
                 f'add the cluster "{cluster}" with its server.'
             )
-        return Entry(self.clusters[cluster], self.users.get(user, {}), namespace)
+        return ContextEntry(self.clusters[cluster], self.users.get(user, {}), namespace)
 
 
 def locate(explicit: str) -> tuple[Path, ...]:

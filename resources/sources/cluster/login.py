@@ -9,7 +9,7 @@ from pathlib import Path
 from resources.reading.manifest import Manifest, as_map, as_text, dig
 from resources.sources.cluster.access import Access, load_access, server_url, using
 from resources.sources.cluster.errors import ClusterError
-from resources.sources.cluster.kubeconfig import Entry
+from resources.sources.cluster.kubeconfig import ContextEntry
 from resources.sources.cluster.plugins import run_plugin
 from resources.sources.cluster.targets import Target
 
@@ -24,7 +24,7 @@ class Login:
     def __init__(self, target: Target) -> None:
         self.target = target
         self._lock = threading.Lock()
-        self._entry: Entry | None = None
+        self._entry: ContextEntry | None = None
         self._latest: Access | str = ""  # the access, or why there is none
         self._loaded_at = self._expires_at = 0.0
 
@@ -55,7 +55,7 @@ class Login:
                 self._expires_at = 0
 
 
-def _sign_in(entry: Entry, context: str) -> tuple[Access, float]:
+def _sign_in(entry: ContextEntry, context: str) -> tuple[Access, float]:
     """The access, and for how many seconds it may be used."""
     with using(context):
         # As in kubectl, a server without TLS gets no credentials, and no plugin runs for it.

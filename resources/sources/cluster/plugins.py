@@ -14,14 +14,14 @@ import orjson
 
 from resources.reading.manifest import Manifest, as_list, as_map, as_text, as_time, dig, maps_in
 from resources.sources.cluster.errors import ClusterError
-from resources.sources.cluster.kubeconfig import Entry, is_true, typed
+from resources.sources.cluster.kubeconfig import ContextEntry, is_true, typed
 
 # Long enough for a plugin that opens a browser to sign in.
 TIME_LIMIT = 60
 _EXTENSION = "client.authentication.k8s.io/exec"
 
 
-def run_plugin(entry: Entry, context: str) -> tuple[Manifest, datetime | None]:
+def run_plugin(entry: ContextEntry, context: str) -> tuple[Manifest, datetime | None]:
     """The credentials, as the fields of a kubeconfig's user, and when they expire."""
     plugin = as_map(entry.user["exec"])
     command = as_text(plugin.get("command"))

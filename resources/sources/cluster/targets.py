@@ -10,7 +10,7 @@ from kubernetes.config import incluster_config
 
 from resources.reading.manifest import as_text
 from resources.sources.cluster.errors import ClusterError
-from resources.sources.cluster.kubeconfig import Entry, Kubeconfig, locate, read_kubeconfig
+from resources.sources.cluster.kubeconfig import ContextEntry, Kubeconfig, locate, read_kubeconfig
 
 IN_CLUSTER = "in-cluster"
 _SEGMENT = re.compile(r"[A-Za-z0-9_][A-Za-z0-9._@-]{0,119}")
@@ -46,7 +46,7 @@ class Target:
         words = "-".join(re.findall(r"[A-Za-z0-9]+", telling))[:40].strip("-") or "cluster"
         return f"{words}-{sha256(self.context.encode()).hexdigest()[:6]}"
 
-    def entry(self) -> Entry:
+    def entry(self) -> ContextEntry:
         """The context as its files state it now."""
         return read_kubeconfig(self.files).entry(self.context) if self.files else _pod_entry()
 
@@ -100,7 +100,7 @@ def _contexts(config: Kubeconfig, selection: Selection, files: tuple[Path, ...])
     return list(dict.fromkeys(chosen))
 
 
-def _pod_entry() -> Entry:
+def _pod_entry() -> ContextEntry:
     host = os.environ.get(incluster_config.SERVICE_HOST_ENV_NAME)
     port = os.environ.get(incluster_config.SERVICE_PORT_ENV_NAME)
     if not host or not port:
@@ -116,4 +116,4 @@ def _pod_entry() -> Entry:
         )
     server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
     cluster = {"server": server, "certificate-authority": incluster_config.SERVICE_CERT_FILENAME}
-    return Entry(cluster, {"tokenFile": token})
+    return ContextEntry(cluster, {"tokenFile": token})

@@ -26,7 +26,7 @@ _rereading = threading.Semaphore(2)
 _kind_locks: "WeakValueDictionary[int, threading.Lock]" = WeakValueDictionary()
 
 
-class KindState(NamedTuple):
+class SyncState(NamedTuple):
     state: State
     error: str = ""
 
@@ -42,7 +42,7 @@ class KindMirror:
         on_unconvertible: Callable[[], None],
     ) -> None:
         self.kind, self._rules = kind, rules
-        self.published = KindState(State(kind.state), kind.error)
+        self.published = SyncState(State(kind.state), kind.error)
         self.stopped = threading.Event()
         self._unserved = "" if definition.served else str(unserved(definition))
         self._lock = _kind_locks.setdefault(kind.pk, threading.Lock())
@@ -69,21 +69,21 @@ class KindMirror:
                 self._reader = reader
             return self._reader
 
-    def state(self, ready_at: datetime) -> tuple[KindState | None, datetime | None]:
+    def state(self, ready_at: datetime) -> tuple[SyncState | None, datetime | None]:
         """The state, if it is known, and when the mirror last equalled the cluster."""
         if self._unserved:
-            return KindState(State.FAILED, self._unserved), None
+            return SyncState(State.FAILED, self._unserved), None
         for sink in self.sinks:
             if failure := sink.failure:
                 # Until /readyz passes again, this may be the whole cluster's outage.
                 if failure.state is State.STALE and sink.failed_at > ready_at:
                     return None, None
                 unlisted = failure.state is State.STALE and not self.kind.listed_at
-                return KindState(State.FAILED if unlisted else failure.state, failure.message), None
+                return SyncState(State.FAILED if unlisted else failure.state, failure.message), None
         # An open watch proves nothing beyond the time at which /readyz last passed.
         true_at = ready_at
         for status in (sink.status for sink in self.sinks):
             if not (proof := ready_at if status.caught_up else status.true_at):
                 return None, None
             true_at = min(true_at, proof)
-        return KindState(State.CURRENT), true_at
+        return SyncState(State.CURRENT), true_at

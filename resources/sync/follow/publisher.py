@@ -11,7 +11,7 @@ from resources.sources.cluster.reflector import Stopped
 from resources.sync import timings
 from resources.sync.failures import Complaint
 from resources.sync.follow.catalog import Catalog
-from resources.sync.follow.kinds import KindMirror, KindState
+from resources.sync.follow.kinds import KindMirror, SyncState
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ class Publisher:
         """Write what has changed, and every few seconds confirm what has not. True if it wrote."""
         due, ready_at = time.monotonic() >= self._confirm_due, self.ready_at
         mirrors = self.catalog.mirrors()
-        changed: dict[KindMirror, KindState] = {}
+        changed: dict[KindMirror, SyncState] = {}
         confirmed: defaultdict[datetime, list[KindMirror]] = defaultdict(list)
         for mirror in mirrors:
             state, true_at = mirror.state(ready_at)
@@ -68,7 +68,7 @@ class Publisher:
         events = next(filter(None, (sink.failure for sink in self.catalog.event_sinks)), None)
         return crds.message if crds else "", events.message if events else "", self.catalog.complete
 
-    def _log(self, mirror: KindMirror, new: KindState) -> None:
+    def _log(self, mirror: KindMirror, new: SyncState) -> None:
         subject = f"{self._cluster}: {mirror.kind.crd.name}"
         if new.state is mirror.published.state and mirror.published.error:
             return  # Only the error's wording has changed.
@@ -86,7 +86,7 @@ class Publisher:
 
 
 def _write_kinds(
-    changed: dict[KindMirror, KindState], confirmed: dict[datetime, list[KindMirror]]
+    changed: dict[KindMirror, SyncState], confirmed: dict[datetime, list[KindMirror]]
 ) -> None:
     for mirror, (state, error) in changed.items():
         Kind.objects.filter(pk=mirror.kind.pk).update(state=state.value, error=error)

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 
 @dataclass(frozen=True)
-class Entry:
+class ConfigEntry:
     data: dict[str, Any]
     where: str
 
@@ -37,7 +37,7 @@ class Entry:
         return value.strip()
 
 
-def entries(data: object, where: str, keys: tuple[str, ...]) -> Iterator[Entry]:
+def entries(data: object, where: str, keys: tuple[str, ...]) -> Iterator[ConfigEntry]:
     if data is None:
         return
     if not isinstance(data, list):
@@ -49,4 +49,4 @@ def entries(data: object, where: str, keys: tuple[str, ...]) -> Iterator[Entry]:
         for key in item:
             if key not in keys:
                 raise ValueError(f"{here}: unknown key {key!r}. Use {', '.join(keys)}.")
-        yield Entry(item, here)
+        yield ConfigEntry(item, here)

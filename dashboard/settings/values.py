@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
-from dashboard import data_folder
-from dashboard import environment as env
-from dashboard.config import load_config
+from dashboard.settings import data_folder
+from dashboard.settings import environment as env
+from dashboard.settings.config import load_config
 
-PACKAGE = Path(__file__).resolve().parent
+PACKAGE = Path(__file__).resolve().parents[1]
 # The wheel holds templates/ and static/ inside the package; a checkout has them beside it.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 DATA_DIR = data_folder.locate(env.text("DATA_DIR"))
@@ -193,7 +193,7 @@ LOG_LEVEL = env.choice("LOG_LEVEL", ("DEBUG", "INFO", "WARNING", "ERROR"), "INFO
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"()": "dashboard.logs.OneSafeLine"}},
+    "formatters": {"line": {"()": "dashboard.settings.logs.OneSafeLine"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     # Libraries stay at warnings: at lower levels some of them print headers and bodies.
     "root": {"handlers": ["stderr"], "level": "ERROR" if LOG_LEVEL == "ERROR" else "WARNING"},
