@@ -13,7 +13,7 @@ from django.core import checks
 from django.core.exceptions import ImproperlyConfigured
 
 ROOT = Path(__file__).parent.parent
-SETTINGS = ROOT / "dashboard" / "settings.py"
+SETTINGS = ROOT / "dashboard" / "settings" / "values.py"
 POSTGRESQL = "postgresql://kindsight:hunter2@db.invalid/kindsight"
 
 

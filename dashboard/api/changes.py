@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 from django.http import HttpRequest
 from django.utils import timezone
@@ -9,8 +10,9 @@ from ninja import Query, Router
 
 from dashboard.access.viewers import viewer_of
 from dashboard.api.common import next_url, warnings_of
-from dashboard.api.schemas import ChangeJson, Json, RowJson, change_json, row_fields
+from dashboard.api.schemas import ChangeJson, RowJson, change_json, row_json
 from dashboard.parameters import CompareParameters, TimelineParameters
+from dashboard.wire import Json
 from resources.queries.compare import Difference, Existence, compare
 from resources.queries.timeline import timeline
 from resources.reading.manifest import without_nul
@@ -74,7 +76,7 @@ def changes(request: HttpRequest, given: Query[TimelineParameters]) -> Timeline:
     return Timeline(
         next=next_url(request, found.page),
         items=[
-            TimelineItem(**dict(change_json(entry)) | row_fields(row))
+            row_json(TimelineItem, row, **_only_of_changes(change_json(entry)))
             for row, entry in found.page.items
         ],
         gaps=[
@@ -109,6 +111,10 @@ def differences(request: HttpRequest, crd: str, given: Query[CompareParameters])
             request, given, given.filters(), [s.cluster for s in found.sides], [found.kind]
         ),
     )
+
+
+def _only_of_changes(change: ChangeJson) -> dict[str, Any]:
+    return {name: value for name, value in change if name not in RowJson.model_fields}
 
 
 def _difference(one: Difference) -> DifferenceJson:

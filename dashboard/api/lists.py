@@ -11,13 +11,12 @@ from dashboard.api.common import next_url, unchecked_json, warnings_of
 from dashboard.api.schemas import (
     ClusterJson,
     ColumnJson,
-    Json,
     KindJson,
     RowJson,
     cells_json,
     column_json,
     kind_json,
-    row_fields,
+    row_json,
 )
 from dashboard.exports import export_search, export_table
 from dashboard.parameters import (
@@ -27,6 +26,7 @@ from dashboard.parameters import (
     unknown_in,
     warn_of,
 )
+from dashboard.wire import Json
 from resources.queries.counts import counts_by_kind
 from resources.queries.kinds import cluster_states
 from resources.queries.search import Search
@@ -129,7 +129,7 @@ def objects(
         + table.column_warnings(),
         columns=[column_json(column) for column in table.columns],
         items=[
-            TableRow(**row_fields(row), cells=cells_json(table.columns, row, at or now))
+            row_json(TableRow, row, cells=cells_json(table.columns, row, at or now))
             for row in page.items
         ],
     )
@@ -152,8 +152,9 @@ def search(request: HttpRequest, given: Query[ListParameters]) -> Results | Http
         + warnings_of(request, given, filters, found.clusters, found.kinds.values()),
         kinds=[kind.name for kind in found.matching_kinds()],
         items=[
-            SearchRow(
-                **row_fields(hit.row),
+            row_json(
+                SearchRow,
+                hit.row,
                 match=Match(path=hit.path, excerpt=hit.excerpt) if hit.path else None,
             )
             for hit in page.items

@@ -9,9 +9,9 @@ from ninja import Router, Status
 from pydantic import ConfigDict, Field
 
 from dashboard.access.viewers import viewer_of
-from dashboard.api.schemas import Json
 from dashboard.triage.board import TriageParameters
 from dashboard.triage.marks import as_profiles, mark_as_normal, marks_for, unmark
+from dashboard.wire import Json
 from resources.models import Mark
 from resources.reading.manifest import without_nul
 

@@ -1,6 +1,5 @@
 """One object, and its history."""
 
-from datetime import datetime
 from typing import Any
 
 from django.http import HttpRequest
@@ -12,35 +11,25 @@ from dashboard.api.common import next_url, request_warnings
 from dashboard.api.schemas import (
     ChangeJson,
     ColumnJson,
-    Json,
     RelatedJson,
     RowJson,
     cells_json,
     change_json,
     column_json,
     related_json,
-    row_fields,
     row_json,
 )
 from dashboard.parameters import ObjectParameters
+from dashboard.wire import Json
 from resources.queries.events import EVENTS_UNREAD, events
 from resources.queries.history import history
 from resources.queries.objects import find_object, profile_of, surroundings
 from resources.reading.conditions import find_conditions
+from resources.reading.events import ObjectEvent
 
 router = Router(by_alias=True)
 
 _PATH = "/objects/{cluster}/{crd}/{namespace}/{name}"
-
-
-class EventJson(Json):
-    type: str
-    reason: str
-    message: str
-    source: str
-    count: int
-    first_at: datetime
-    last_at: datetime
 
 
 class Object(RowJson):
@@ -51,7 +40,7 @@ class Object(RowJson):
     related: list[RelatedJson]
     root: RelatedJson | None
     namesakes: list[RowJson]
-    events: list[EventJson]
+    events: list[ObjectEvent]
     warnings: list[str]
 
 
@@ -75,8 +64,9 @@ def one_object(
     found = find_object(scope, given.address(cluster, crd, namespace, name), now)
     around = surroundings(scope, found, now)
     conditions = find_conditions(found.manifest, profile_of(found.definition))
-    return Object(
-        **row_fields(found.row),
+    return row_json(
+        Object,
+        found.row,
         object=found.manifest,
         conditions=[
             {
@@ -93,8 +83,8 @@ def one_object(
         cells=cells_json(found.columns, found.row, found.at or now),
         related=[related_json(one) for one in around.related],
         root=related_json(around.root[-1]) if around.root else None,
-        namesakes=[row_json(row) for row in around.namesakes],
-        events=[EventJson(**vars(event)) for event in events(found.row, found.at)],
+        namesakes=[row_json(RowJson, row) for row in around.namesakes],
+        events=events(found.row, found.at),
         warnings=[
             *found.caveats,
             *([EVENTS_UNREAD] if found.events_unread else []),

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.utils import timezone
-from pydantic import BaseModel, ConfigDict
-from pydantic.alias_generators import to_camel
 
+from dashboard.wire import Json, RowFields, converted
 from resources.models import State
 from resources.queries.columns import TableColumn
 from resources.queries.coverage import Span
@@ -19,11 +18,7 @@ from resources.queries.rows import Row
 from resources.reading.columns import printed
 from resources.reading.verdicts import Verdict
 
-
-class Json(BaseModel):
-    model_config = ConfigDict(
-        alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True
-    )
+R = TypeVar("R", bound="RowJson")
 
 
 class ClusterJson(Json):
@@ -53,23 +48,7 @@ class ColumnJson(Json):
     priority: int
 
 
-class RowJson(Json):
-    cluster: str
-    crd: str
-    namespace: str | None
-    name: str
-    uid: str
-    resource_version: str
-    created_at: datetime | None
-    deleted_at: datetime | None
-    verdict: Verdict
-    reason: str
-    message: str
-    field: str
-    since: datetime
-    since_exact: bool
-    deadline: datetime | None
-    last_known: bool
+class RowJson(RowFields):
     excuse: str | None  # why it raises no problem, despite its verdict or deadline
 
 
@@ -104,21 +83,12 @@ class ChangeJson(Json):
 
 
 def kind_json(kind: KindState, count: int) -> KindJson:
-    return KindJson(
-        cluster=kind.cluster,
-        name=kind.name,
-        kind=kind.title,
-        version=kind.version,
-        namespaced=kind.namespaced,
-        state=kind.state,
-        error=kind.error or None,
-        confirmed_at=kind.confirmed_at,
-        count=count if kind.listed else None,
-    )
+    known = count if kind.listed else None
+    return converted(KindJson, kind, kind=kind.title, error=kind.error or None, count=known)
 
 
 def column_json(column: TableColumn) -> ColumnJson:
-    return ColumnJson(id=column.id, name=column.name, type=column.type, priority=column.priority)
+    return converted(ColumnJson, column)
 
 
 def cells_json(columns: Sequence[TableColumn], row: Row, now: datetime) -> list[Any]:
@@ -127,46 +97,19 @@ def cells_json(columns: Sequence[TableColumn], row: Row, now: datetime) -> list[
     ]
 
 
-def row_fields(row: Row) -> dict[str, Any]:
-    own = {name: getattr(row, name) for name in RowJson.model_fields if hasattr(row, name)}
-    return own | {
-        "cluster": row.kind.cluster,
-        "crd": row.kind.name,
-        "namespace": row.namespace or None,
-        "excuse": row.assessment.excuse_at(timezone.now(), settings.STUCK_AFTER) or None,
-    }
+def row_json(model: type[R], row: Row, **more: Any) -> R:
+    """`more` has the fields that the model adds to a row's."""
+    excuse = row.assessment.excuse_at(timezone.now(), settings.STUCK_AFTER)
+    return converted(model, row, namespace=row.namespace or None, excuse=excuse or None, **more)
 
 
-def row_json(row: Row) -> RowJson:
-    return RowJson(**row_fields(row))
-
-
-def related_json(related: Related) -> RelatedJson:
-    return RelatedJson(
-        relation=related.relation,
-        presence=related.presence,
-        path=related.path,
-        kind=related.title,
-        name=related.full_name,
-        row=row_json(related.row) if related.row else None,
-    )
+def related_json(one: Related) -> RelatedJson:
+    row = one.row and row_json(RowJson, one.row)
+    return converted(RelatedJson, one, kind=one.title, name=one.full_name, row=row)
 
 
 def change_json(item: HistoryEntry | Span) -> ChangeJson:
     if isinstance(item, Span):
         return ChangeJson(at=item.start, change="gap", reason=item.reason, until=item.end)
-    return ChangeJson(
-        at=item.at,
-        change=item.change,
-        resource_version=item.resource_version,
-        verdict=item.verdict,
-        previous_verdict=item.previous,
-        reason=item.reason,
-        revision=item.id,
-        origin=item.origin,
-        spec_changed=item.spec_changed,
-        fields=[
-            FieldChangeJson(path=one.path, old=one.old, new=one.new, manager=one.manager or None)
-            for one in item.fields
-        ],
-    )
+    fields = [converted(FieldChangeJson, one, manager=one.manager or None) for one in item.fields]
+    return converted(ChangeJson, item, revision=item.id, fields=fields, until=None)

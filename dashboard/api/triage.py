@@ -10,32 +10,17 @@ from pydantic import ConfigDict, Field
 
 from dashboard.access.viewers import viewer_of
 from dashboard.api.common import next_url, unchecked_json, warnings_of
-from dashboard.api.schemas import (
-    Json,
-    KindJson,
-    RelatedJson,
-    RowJson,
-    related_json,
-    row_fields,
-    row_json,
-)
+from dashboard.api.schemas import KindJson, RelatedJson, RowJson, related_json, row_json
 from dashboard.parameters import refuse_slips
 from dashboard.triage.board import TriageParameters, board
 from dashboard.triage.claims import claim
-from dashboard.triage.lists import TriageGroup, awake
+from dashboard.triage.lists import ClaimSummary, TriageGroup, awake
 from dashboard.triage.models import Action
+from dashboard.wire import Json
 from resources.reading.manifest import without_nul
 from resources.reading.verdicts import Verdict
 
 router = Router(by_alias=True)
-
-
-class ClaimJson(Json):
-    name: str
-    note: str
-    at: datetime
-    until: datetime | None
-    count: int
 
 
 class GroupJson(Json):
@@ -49,7 +34,7 @@ class GroupJson(Json):
     clusters: list[str]
     since: datetime
     root: RelatedJson | None
-    claims: list[ClaimJson]
+    claims: list[ClaimSummary]
     items: list[RowJson]
 
 
@@ -93,11 +78,12 @@ def triage(request: HttpRequest, given: Query[TriageParameters]) -> Triage:
         groups=[_group(item) for item in found.items],
         snoozed=[_group(item) for item in found.snoozed],
         recovered=[
-            RecoveredJson(
-                **row_fields(one.row),
+            row_json(
+                RecoveredJson,
+                one.row,
                 problem=one.reason,
-                problem_since=one.began,
-                recovered_at=one.ended,
+                problem_since=one.began_at,
+                recovered_at=one.ended_at,
             )
             for one in found.recovered
         ],
@@ -132,8 +118,8 @@ def _group(item: TriageGroup) -> GroupJson:
         message=group.message,
         count=group.count,
         clusters=sorted(kind.cluster for kind in group.kinds),
-        since=group.began,
+        since=group.began_at,
         root=related_json(item.root) if item.root else None,
-        claims=[ClaimJson(**vars(one)) for one in item.claims],
-        items=[row_json(row) for row in group.rows],
+        claims=item.claims,
+        items=[row_json(RowJson, row) for row in group.rows],
     )

@@ -10,7 +10,6 @@ from pydantic import ConfigDict, Field, StrictInt
 
 from dashboard.access.viewers import viewer_of
 from dashboard.api.common import next_url
-from dashboard.api.schemas import Json
 from dashboard.audit import making, thawing
 from dashboard.audit.endings import end
 from dashboard.audit.models import Ending, Link
@@ -18,6 +17,7 @@ from dashboard.audit.pieces import Copy
 from dashboard.audit.records import Record, managed_link, record_of, records
 from dashboard.audit.rights import Suspension
 from dashboard.parameters import Parameters, refuse_slips, unknown_in, warn_of
+from dashboard.wire import Json
 
 router = Router(by_alias=True)
 

@@ -1,23 +1,28 @@
 """Version 1 of bundle.json, which is also what a link stores. docs/audit-links.md describes it.
 
-Old links are read through these models for ever. A field may be added, with a default; none may be
-renamed, removed or given another meaning.
+Old links are read through these models for ever, and through the dataclasses that they hold. A
+field may be added, with a default; none may be renamed, removed or given another meaning.
 """
 
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
-from pydantic.alias_generators import to_camel
+from dashboard.triage.lists import ClaimSummary
+from dashboard.wire import Json, RowFields
+from resources.models import Change, Origin, State
+from resources.queries.coverage import Span
+from resources.queries.related import Presence, Relation
+from resources.reading.conditions import Tone
+from resources.reading.diffs import FieldChange
+from resources.reading.events import ObjectEvent
+from resources.reading.problems import Assessment
+from resources.reading.sections import Comparison
+from resources.reading.verdicts import Verdict
 
 Scalar = str | int | float | bool | None
 
 
-class Stored(BaseModel):
-    model_config = ConfigDict(
-        alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True, frozen=True
-    )
-
+class Stored(Json):
     def to_bytes(self) -> bytes:
         return self.model_dump_json().encode()
 
@@ -30,43 +35,18 @@ class Column(Stored):
     json_path: str
 
 
-class Assessment(Stored):
-    degraded_until: datetime | None
-    waiting_since: datetime | None
-    due_at: datetime | None
-    promise: str
-    warning_reason: str
-    warning_message: str
-    excuse: str
-
-
-class Row(Stored):
+class Row(Stored, RowFields):
     number: int | None  # its place in `rows` and `objects`, if the link holds the whole object
-    cluster: str
-    crd: str
     kind: str
     namespace: str
-    name: str
-    uid: str
-    resource_version: str
-    created_at: datetime | None
-    deleted_at: datetime | None
-    verdict: str
-    reason: str
-    message: str
-    field: str
-    since: datetime
-    since_exact: bool
-    deadline: datetime | None
-    last_known: bool
-    sync_state: str
+    sync_state: State
     cells: list[Scalar]
     assessment: Assessment | None = None  # none if there is nothing to say
 
 
 class Related(Stored):
-    relation: str
-    presence: str
+    relation: Relation
+    presence: Presence
     path: str
     kind: str
     name: str
@@ -76,11 +56,11 @@ class Related(Stored):
 class Cluster(Stored):
     name: str
     count: int | None
-    state: str
+    state: State
     error: str
     confirmed_at: datetime | None
     partial: bool
-    namespaces: list[str]
+    namespaces: tuple[str, ...]
 
 
 class Kind(Stored):
@@ -90,7 +70,7 @@ class Kind(Stored):
     version: str
     namespaced: bool
     count: int | None
-    state: str
+    state: State
     error: str
     confirmed_at: datetime | None
     removed: bool
@@ -128,14 +108,6 @@ class Statement(Stored):
     recovered: list[Recovery]
 
 
-class Claim(Stored):
-    name: str
-    note: str
-    at: datetime
-    until: datetime | None
-    count: int
-
-
 class Group(Stored):
     first: int
     count: int
@@ -145,7 +117,7 @@ class Group(Stored):
     overdue: bool
     snoozed: bool
     root: Related | None
-    claims: list[Claim]
+    claims: list[ClaimSummary]
 
 
 class Condition(Stored):
@@ -156,14 +128,14 @@ class Condition(Stored):
     message: str
     changed_at: datetime | None
     observed_generation: Any
-    tone: str
+    tone: Tone
     outdated: bool
 
 
 class Probe(Stored):
     address: str
     result: str
-    tone: str
+    tone: Tone
     code: str
     failures: int | None
     threshold: int | None
@@ -175,7 +147,7 @@ class Remote(Stored):
     key: str
     path: str
     cluster: str | None
-    tone: str
+    tone: Tone
     observed_generation: int | None
     lags: bool
     conditions: list[Condition]
@@ -183,60 +155,19 @@ class Remote(Stored):
     row: Row | None
 
 
-class Value(Stored):
-    text: str
-    state: str
-
-
-class Pair(Stored):
-    key: list[str]
-    values: list[Value]
-
-
-class Comparison(Stored):
-    field: str
-    published: bool
-    headings: list[str]
-    rows: list[Pair]
-
-
-class Event(Stored):
-    type: str
-    reason: str
-    message: str
-    source: str
-    count: int
-    first_at: datetime
-    last_at: datetime
-
-
-class FieldChange(Stored):
-    path: str
-    old: str | None
-    new: str | None
-    manager: str
-    noise: bool
-
-
 class Revision(Stored):
     at: datetime
-    change: str
-    origin: str
+    change: Change
+    origin: Origin
     resource_version: str
-    verdict: str
-    previous_verdict: str | None
+    verdict: Verdict
+    previous_verdict: Verdict | None
     reason: str
     message: str
     spec_changed: bool
     after_pruning: bool
-    fields: list[FieldChange]
+    fields: tuple[FieldChange, ...]
     object: dict[str, Any]
-
-
-class Gap(Stored):
-    start: datetime
-    end: datetime | None
-    reason: str
 
 
 class Object(Stored):
@@ -253,6 +184,6 @@ class Object(Stored):
     comparisons: list[Comparison]
     related: list[Related]
     root: list[Related]
-    events: list[Event]
+    events: list[ObjectEvent]
     history: list[Revision]
-    gaps: list[Gap]
+    gaps: list[Span]

@@ -12,12 +12,13 @@ import orjson
 from django.db.models import QuerySet, Sum
 from django.db.models.functions import Length
 
-from dashboard.audit import bundle, freezing
-from dashboard.audit.freezing import Freezer, picked
+from dashboard.audit import bundle
+from dashboard.audit.freezing import Freezer
 from dashboard.audit.pieces import Draft, check_size
 from dashboard.audit.rights import Need
 from dashboard.audit.selection import Selection
 from dashboard.pages.grid import shown_columns
+from dashboard.wire import converted
 from resources.models import CrdBody, Kind, Revision
 from resources.models.batches import batches
 from resources.queries.columns import TableColumn, merge_columns
@@ -67,7 +68,7 @@ class Gathering:
         selection = self._selection
         unread = {kind.id for kind in unchecked(selection.kinds)}
         named = [kind for kind in selection.kinds if kind.id in self._counts or kind.id in unread]
-        return picked(
+        return converted(
             bundle.Statement,
             selection,
             made_at=self._now,
@@ -163,7 +164,7 @@ class Gathering:
         count = sum(self._counts[kind.id] for kind in kinds)
         read = any(kind.id in self._listed for kind in kinds) if kinds else cluster.trusted
         times = [kind.confirmed_at for kind in kinds if kind.confirmed_at and not kind.removed]
-        return picked(
+        return converted(
             bundle.Cluster,
             cluster,
             count=count if count or read else None,
@@ -176,7 +177,7 @@ class Gathering:
         whole = told and self._scope.covers_all_of(kind.cluster, kind.group)
         self.freezer.needs.add(Need(kind.cluster, kind.group, "" if whole else None))
         count, defined = self._counts[kind.id], self._defined.get(kind.id)
-        return picked(
+        return converted(
             bundle.Kind,
             kind,
             crd=kind.name,
@@ -189,4 +190,4 @@ class Gathering:
 
 def _frozen_revisions(stored: Sequence[Stored]) -> list[bundle.Revision]:
     manifests = manifests_of(stored)
-    return [freezing.revision(entry, manifests[entry.id]) for entry in with_diffs(stored)]
+    return [converted(bundle.Revision, one, object=manifests[one.id]) for one in with_diffs(stored)]

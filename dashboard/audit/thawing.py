@@ -7,16 +7,16 @@ from typing import Any
 
 from dashboard.audit import bundle
 from dashboard.pages.freshness import Freshness, freshness
-from dashboard.triage.lists import ClaimSummary, TriageGroup
+from dashboard.triage.lists import TriageGroup
+from dashboard.wire import converted
 from resources.models import State
 from resources.queries.columns import TableColumn
 from resources.queries.kinds import ClusterState, KindState
 from resources.queries.problems import Group, Recovery
-from resources.queries.related import Presence, Related, Relation
+from resources.queries.related import Related
 from resources.queries.rows import Row
 from resources.queries.troubled import OVERDUE
 from resources.reading.problems import Assessment
-from resources.reading.verdicts import Verdict
 
 # The id of a row whose object the link does not hold. The others have their numbers.
 OUTSIDE = -1
@@ -24,32 +24,18 @@ _NO_CLUSTER = "No mirrored cluster matched this view, so nothing was read."
 
 
 def row(one: bundle.Row) -> Row:
-    return Row(
+    return converted(
+        Row,
+        one,
         id=OUTSIDE if one.number is None else one.number,
         kind=_kind_state(one.cluster, one.crd, one.kind, one.sync_state),
-        namespace=one.namespace,
-        name=one.name,
-        uid=one.uid,
-        resource_version=one.resource_version,
-        created_at=one.created_at,
-        deleted_at=one.deleted_at,
-        verdict=Verdict(one.verdict),
-        reason=one.reason,
-        message=one.message,
-        field=one.field,
-        since=one.since,
-        since_exact=one.since_exact,
-        deadline=one.deadline,
-        last_known=one.last_known,
-        assessment=Assessment(**vars(one.assessment))
-        if one.assessment
-        else Assessment(due_at=None if one.deleted_at else one.deadline),
+        assessment=one.assessment or Assessment(due_at=None if one.deleted_at else one.deadline),
         cells=tuple(one.cells),
     )
 
 
 def columns(stored: Sequence[bundle.Column]) -> list[TableColumn]:
-    return [TableColumn(c.id, c.name, c.type, 0, c.description, c.json_path) for c in stored]
+    return [converted(TableColumn, one, priority=0, position=None) for one in stored]
 
 
 def sources(statement: bundle.Statement) -> dict[str, Any]:
@@ -84,11 +70,7 @@ def fresh(kinds: Sequence[bundle.Kind], clusters: Sequence[bundle.Cluster]) -> F
         )
         for one in kinds
     ]
-    cluster_states = [
-        ClusterState(c.name, State(c.state), c.error, c.confirmed_at, (*c.namespaces,), c.partial)
-        for c in clusters
-    ]
-    return freshness(kind_states, cluster_states)
+    return freshness(kind_states, [converted(ClusterState, one) for one in clusters])
 
 
 def item(
@@ -96,23 +78,25 @@ def item(
 ) -> TriageGroup:
     crd, title = rows[0].kind.name, rows[0].kind.title
     states = {kind.cluster: kind.state for kind in kinds if kind.crd == crd}
-    group = Group(
+    group = converted(
+        Group,
+        one,
         cause=f"{OVERDUE if one.overdue else 'group-'}{number}",
-        count=one.count,
         kinds=tuple(_kind_state(name, crd, title, states[name]) for name in one.clusters),
-        began=one.began_at,
-        new=one.new,
         rows=rows,
     )
-    claims = [ClaimSummary(c.name, c.note, c.at, c.until, c.count) for c in one.claims]
-    return TriageGroup(group, related(one.root) if one.root else None, claims)
+    return TriageGroup(group, related(one.root) if one.root else None, one.claims)
 
 
 def recovery(one: bundle.Recovery) -> Recovery:
-    return Recovery(row(one.row), one.reason, one.began_at, one.ended_at)
+    return converted(Recovery, one, row=row(one.row))
 
 
-def _kind_state(cluster: str, crd: str, title: str, state: str) -> KindState:
+def related(one: bundle.Related) -> Related:
+    return converted(Related, one, title=one.kind, full_name=one.name, row=one.row and row(one.row))
+
+
+def _kind_state(cluster: str, crd: str, title: str, state: State) -> KindState:
     return KindState(
         id=0,
         cluster=cluster,
@@ -121,16 +105,10 @@ def _kind_state(cluster: str, crd: str, title: str, state: str) -> KindState:
         title=title,
         version="",
         namespaced=True,
-        state=State(state),
+        state=state,
         error="",
         confirmed_at=None,
         listed=True,
         expected=None,
         removed=False,
     )
-
-
-def related(one: bundle.Related) -> Related:
-    relation, presence = Relation(one.relation), Presence(one.presence)
-    there = row(one.row) if one.row else None
-    return Related(relation, presence, one.path, one.kind, one.name, there)

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from html import escape
 
 from django.utils.safestring import SafeString
 
+from dashboard.pages.markup import joined, markup
 from dashboard.pages.tags import Context, ago, cut_long, object_link, row_verdict, time_element
 from resources.queries.columns import TableColumn
 from resources.queries.rows import Row
@@ -29,18 +29,17 @@ class Heading:
         return self.type in ("integer", "number")
 
 
-_BUILT_IN: dict[str, Callable[[Context, Row], str]] = {
-    "verdict": lambda context, row: f"<td>{row_verdict(context, row)}</td>",
+_BUILT_IN: dict[str, Callable[[Context, Row], SafeString]] = {
+    "verdict": lambda context, row: markup("<td>{}</td>", row_verdict(context, row)),
     # A phone shows the cluster here, since its column is out of view.
-    "name": lambda context, row: (
-        f'<th scope="row" data-cluster="{escape(row.kind.cluster)}">'
-        f"{object_link(context, row)}</th>"
+    "name": lambda context, row: markup(
+        '<th scope="row" data-cluster="{}">{}</th>', row.cluster, object_link(context, row)
     ),
-    "kind": lambda _, row: f"<td>{escape(row.kind.title)}</td>",
-    "namespace": lambda _, row: f"<td>{escape(row.namespace)}</td>",
-    "cluster": lambda _, row: f'<td class="cluster">{escape(row.kind.cluster)}</td>',
-    "age": lambda context, row: f"<td>{ago(context, row.created_at)}</td>",
-    "message": lambda _, row: f'<td class="text muted">{cut_long(row.message)}</td>',
+    "kind": lambda _, row: markup("<td>{}</td>", row.kind.title),
+    "namespace": lambda _, row: markup("<td>{}</td>", row.namespace),
+    "cluster": lambda _, row: markup('<td class="cluster">{}</td>', row.cluster),
+    "age": lambda context, row: markup("<td>{}</td>", ago(context, row.created_at)),
+    "message": lambda _, row: markup('<td class="text muted">{}</td>', cut_long(row.message)),
 }
 MESSAGE = Heading("message", "Message")
 
@@ -67,12 +66,11 @@ def table_rows(context: Context, rows: Sequence[Row], columns: Sequence[Heading]
     """A page has hundreds of cells, which a template would take too long over."""
     then = context.get("at") or context["now"]
 
-    def cell(row: Row, column: Heading) -> str:
+    def cell(row: Row, column: Heading) -> SafeString:
         if column.place is not None:
             style = column.type if column.is_numeric else "cell"
-            return (
-                f'<td class="{style}">{cell_html(column.type, row.cells[column.place], then)}</td>'
-            )
+            content = cell_html(column.type, row.cells[column.place], then)
+            return markup('<td class="{}">{}</td>', style, content)
         return _BUILT_IN[column.id](context, row)
 
     return _body((row, [cell(row, column) for column in columns]) for row in rows)
@@ -82,23 +80,20 @@ def search_rows(context: Context, hits: Sequence[Hit], matched: bool) -> SafeStr
     """Rows of any kind, which end in the field that `matched` or else in their message."""
     names = ("verdict", "name", "kind", "namespace", "cluster", *([] if matched else ["message"]))
 
-    def cells(hit: Hit) -> list[str]:
+    def cells(hit: Hit) -> list[SafeString]:
         found = [_BUILT_IN[name](context, hit.row) for name in names]
         if matched:
-            found.append(f'<td class="muted"><code>{cut_long(hit.path or "a column")}</code></td>')
-            found.append(f'<td class="text">{cut_long(hit.excerpt)}</td>')
+            pattern = '<td class="muted"><code>{}</code></td><td class="text">{}</td>'
+            found.append(markup(pattern, cut_long(hit.path or "a column"), cut_long(hit.excerpt)))
         return found
 
     return _body((hit.row, cells(hit)) for hit in hits)
 
 
-def _body(rows: Iterable[tuple[Row, list[str]]]) -> SafeString:
-    gone = ' class="gone"'
-    return SafeString(
-        "\n".join(
-            f'<tr id="row-{row.id}"{gone if row.deleted_at else ""}>{"".join(cells)}</tr>'
-            for row, cells in rows
-        )
+def _body(rows: Iterable[tuple[Row, list[SafeString]]]) -> SafeString:
+    live, gone = '<tr id="row-{}">{}</tr>\n', '<tr id="row-{}" class="gone">{}</tr>\n'
+    return joined(
+        markup(gone if row.deleted_at else live, row.id, joined(cells)) for row, cells in rows
     )
 
 

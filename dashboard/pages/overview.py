@@ -4,19 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from html import escape
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 from django.views.decorators.http import require_safe
 
 from dashboard.access.viewers import viewer_of
 from dashboard.pages.base import page
 from dashboard.pages.freshness import freshness
+from dashboard.pages.markup import joined, markup
 from dashboard.pages.plots import LAST_KNOWN, OVERDUE, Plot, bar, day_plot
-from dashboard.pages.tags import LABELS
+from dashboard.pages.tags import LABELS, number
 from dashboard.paths import with_parameters
 from dashboard.triage.lists import any_snooze, worst_problems
 from resources.models import State
@@ -144,38 +144,43 @@ def _grid(
         tiles = sorted(sorted(crds[group].items()), key=lambda pair: -pair[1].degraded)
         empty += [(name, tile.title) for name, tile in tiles if not tile.total and not tile.unread]
         if shown := [(name, tile) for name, tile in tiles if tile.total or tile.unread]:
-            html = "".join(
+            html = joined(
                 _cell(group, one.name, cells[group, one.name])
                 if (group, one.name) in cells
                 else _no_cell(scope, group, one)
                 for one in clusters
             )
-            rows.append(GroupRow(group, shown, mark_safe(html)))
+            rows.append(GroupRow(group, shown, html))
     return rows, sorted(empty)
 
 
-def _no_cell(scope: Scope, group: str, cluster: ClusterState) -> str:
+def _no_cell(scope: Scope, group: str, cluster: ClusterState) -> SafeString:
+    pattern = '<td class="muted" title="{}">{}</td>'
     if not cluster.trusted:
-        return '<td class="muted" title="Not known, since the cluster could not be read">?</td>'
+        return markup(pattern, "Not known, since the cluster could not be read", "?")
     if cluster.state is State.IMPORTED:
-        return '<td class="muted" title="Not in the dump">·</td>'
+        return markup(pattern, "Not in the dump", "·")
     visible = scope.covers_all_of(cluster.name, group)
-    return f'<td class="muted" title="Not installed{"" if visible else ", or not visible"}">·</td>'
+    return markup(pattern, "Not installed" if visible else "Not installed, or not visible", "·")
 
 
-def _cell(group: str, cluster: str, tile: Tile) -> str:
+def _cell(group: str, cluster: str, tile: Tile) -> SafeString:
     """A fleet has thousands of cells, which a template would take too long over."""
-    unread = f'<span class="state">{tile.unread}</span>' if tile.unread else ""
+    unread = markup('<span class="state">{}</span>', tile.unread) if tile.unread else ""
     if not tile.total:
-        return f'<td class="muted">{unread or "no objects"}</td>'
+        return markup('<td class="muted">{}</td>', unread or "no objects")
     words = LABELS | {LAST_KNOWN: "last known"}
-    told = ", ".join(f"{n:,} {words[key].lower()}" for key, n in tile.counts.items() if n)
-    text = f'<b class="bad">{tile.degraded:,} of</b> ' if tile.degraded else ""
-    overdue = f'<span class="flag">{tile.overdue:,} overdue</span>' if tile.overdue else ""
-    path = with_parameters("/search", cluster=cluster, group=group)
-    return (
-        f'<td><a href="{escape(path)}" title="{told}" aria-label="{told}">{bar(tile.colours)}'
-        f"<span>{text}{tile.total:,} {overdue} {unread}</span></a></td>"
+    return markup(
+        '<td><a href="{0}" title="{1}" aria-label="{1}">{2}<span>{3}{4} {5} {6}</span></a></td>',
+        with_parameters("/search", cluster=cluster, group=group),
+        ", ".join(f"{n:,} {words[key].lower()}" for key, n in tile.counts.items() if n),
+        bar(tile.colours),
+        markup('<b class="bad">{} of</b> ', number(tile.degraded)) if tile.degraded else "",
+        number(tile.total),
+        markup('<span class="flag">{} overdue</span>', number(tile.overdue))
+        if tile.overdue
+        else "",
+        unread,
     )
 
 

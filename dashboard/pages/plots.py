@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import groupby
 
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 
+from dashboard.pages.markup import joined, markup
 from resources.queries.coverage import Span
 from resources.queries.history import Spell
 from resources.reading.verdicts import Verdict
@@ -16,6 +17,7 @@ WIDTH = 1000
 HEIGHT = 100
 LAST_KNOWN = "last-known"
 OVERDUE = "overdue"
+_RECT = '<rect class="{}" x="{}%" width="{}%" height="100%"/>'
 _BAR_ORDER = (OVERDUE, *Verdict, LAST_KNOWN)
 
 
@@ -44,9 +46,9 @@ def bar(counts: Counter[str]) -> SafeString:
     x, rects = 0.0, []
     for key, share in shares.items():
         width = 100 * share / sum(shares.values())
-        rects.append(f'<rect class="{key}" x="{x:.1f}%" width="{width:.1f}%" height="100%"/>')
+        rects.append(markup(_RECT, key, round(x, 1), round(width, 1)))
         x += width
-    return mark_safe(f'<svg class="bar" aria-hidden="true">{"".join(rects)}</svg>')
+    return markup('<svg class="bar" aria-hidden="true">{}</svg>', joined(rects))
 
 
 def day_plot(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
-from html import escape
+from functools import cache
 from typing import Any
 
 from django import template
@@ -12,6 +12,7 @@ from django.utils.encoding import escape_uri_path
 from django.utils.safestring import SafeString
 
 from dashboard.link_templates import links_for
+from dashboard.pages.markup import joined, markup
 from dashboard.paths import iso, kind_path, object_path, with_parameters, with_query
 from resources.queries.paging import Position
 from resources.queries.rows import Row
@@ -35,8 +36,8 @@ MAX_SHOWN = 2000
 @register.filter
 def cut_long(text: str) -> SafeString:
     if len(text) <= LONG:
-        return SafeString(escape(text))
-    return SafeString(f'<span class="cut" tabindex="0">{escape(clip(text, MAX_SHOWN))}</span>')
+        return markup("{}", text)
+    return markup('<span class="cut" tabindex="0">{}</span>', clip(text, MAX_SHOWN))
 
 
 @register.filter
@@ -49,15 +50,14 @@ def clip(value: object, length: int) -> str:
 @register.simple_tag
 def options(values: Sequence[str], chosen: str) -> SafeString:
     """A cluster can have a thousand namespaces, which a template would take too long over."""
-    return SafeString(
-        "".join(f"<option{' selected' * (v == chosen)}>{escape(v)}</option>" for v in values)
-    )
+    return joined(markup("<option{}>{}</option>", " selected" * (v == chosen), v) for v in values)
 
 
 @register.filter
 def prose(text: str) -> SafeString:
     """A message that is also written for a terminal, with its `commands` as code."""
-    return SafeString(re.sub(r"`([^`]++)`", r"<code>\1</code>", escape(text)))
+    parts = re.split(r"`([^`]++)`", text)
+    return joined(markup("<code>{}</code>", p) if n % 2 else p for n, p in enumerate(parts))
 
 
 @register.filter
@@ -76,15 +76,16 @@ def exact(time: datetime) -> str:
 
 
 @register.simple_tag
+@cache
 def badge(verdict: Verdict, last_known: bool = False) -> SafeString:
     if last_known:
-        text = f"{LABELS[verdict]} <small>last known</small>"
-        return SafeString(f'<span class="verdict {verdict} last-known">{text}</span>')
-    return SafeString(f'<span class="verdict {verdict}">{LABELS[verdict]}</span>')
+        pattern = '<span class="verdict {} last-known">{} <small>last known</small></span>'
+        return markup(pattern, verdict, LABELS[verdict])
+    return markup('<span class="verdict {}">{}</span>', verdict, LABELS[verdict])
 
 
 def time_element(time: datetime, text: str) -> SafeString:
-    return SafeString(f'<time datetime="{iso(time)}" title="{exact(time)}">{escape(text)}</time>')
+    return markup('<time datetime="{}" title="{}">{}</time>', iso(time), exact(time), text)
 
 
 @register.simple_tag(takes_context=True)
@@ -101,15 +102,14 @@ def ago(context: Context, time: datetime | None, suffix: str = "") -> str:
 @register.simple_tag(takes_context=True)
 def lasted(context: Context, row: Row) -> str:
     """How long a row has had its verdict."""
-    return SafeString(("" if row.since_exact else "at least ") + ago(context, row.since))
+    return joined(["" if row.since_exact else "at least ", ago(context, row.since)])
 
 
 @register.simple_tag(takes_context=True)
 def object_link(context: Context, row: Row, text: str = "") -> SafeString:
     """A link to a row's page. An audit link sets `path_of`, which may give none."""
     path = (context.get("path_of") or object_path)(row, context.get("at"))
-    text = escape(text or row.name)
-    return SafeString(f'<a href="{escape(path)}">{text}</a>' if path else text)
+    return markup('<a href="{0}">{1}</a>' if path else "{1}", path, text or row.name)
 
 
 @register.simple_tag(takes_context=True)
@@ -131,21 +131,21 @@ def flags(context: Context, row: Row) -> SafeString:
         html = ' <span class="flag">keeps failing</span>'
     if row.assessment.is_overdue(now):
         html += ' <span class="flag">overdue</span>'
-    return SafeString(html)
+    return markup(html)
 
 
 @register.simple_tag(takes_context=True)
 def row_verdict(context: Context, row: Row, reason: bool = True) -> SafeString:
     """A row's verdict and, where it is not at rest, its reason. A deleted object has neither."""
     if row.deleted_at:
-        return SafeString(
-            f'<span class="verdict deleted">Deleted {ago(context, row.deleted_at, "ago")}</span>'
+        return markup(
+            '<span class="verdict deleted">Deleted {}</span>', ago(context, row.deleted_at, "ago")
         )
-    html: str = badge(row.verdict, row.last_known) + flags(context, row)
+    parts = [badge(row.verdict, row.last_known), flags(context, row)]
     if reason and row.verdict not in (Verdict.HEALTHY, Verdict.NONE):
-        hover = escape(row.message[:300])
-        html += f' <span class="reason" title="{hover}">{escape(row.reason)}</span>'
-    return SafeString(html)
+        pattern = ' <span class="reason" title="{}">{}</span>'
+        parts.append(markup(pattern, row.message[:300], row.reason))
+    return joined(parts)
 
 
 @register.filter

@@ -39,7 +39,7 @@ class HistoryEntry:
     origin: Origin
     resource_version: str
     verdict: Verdict
-    previous: Verdict | None  # set only if the verdict changed
+    previous_verdict: Verdict | None  # set only if the verdict changed
     reason: str
     message: str
     spec_changed: bool
@@ -146,7 +146,7 @@ def with_diffs(revisions: Sequence[Stored]) -> list[HistoryEntry]:
                 origin=Origin(revision.origin),
                 resource_version=revision.resource_version,
                 verdict=VERDICTS[revision.rank],
-                previous=None if previous is None else VERDICTS[previous],
+                previous_verdict=None if previous is None else VERDICTS[previous],
                 reason=revision.reason,
                 message=revision.message,
                 spec_changed=revision.spec_changed,

@@ -38,7 +38,7 @@ class Group:
     cause: str
     count: int
     kinds: tuple[KindState, ...]
-    began: datetime
+    began_at: datetime
     new: bool
     rows: Sequence[Row] = ()  # some of them
 
@@ -100,8 +100,8 @@ class ProblemCounts:
 class Recovery:
     row: Row
     reason: str
-    began: datetime
-    ended: datetime
+    began_at: datetime
+    ended_at: datetime
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ class Problems:
                 if kinds := tuple(self.kinds[pk] for pk in sorted(ids) if pk in self.kinds):
                     new = self.now - began < NEW and (overdue or not _was_found_there(seen, kinds))
                     groups.append(Group(cause, count, kinds, began, new))
-        return sorted(groups, key=lambda g: (not g.new, -g.count, self.now - g.began, g.cause))
+        return sorted(groups, key=lambda g: (not g.new, -g.count, self.now - g.began_at, g.cause))
 
     def with_rows(self, groups: Sequence[Group], most: int) -> list[Group]:
         """Each group with the members that have had its problem longest."""

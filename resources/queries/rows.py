@@ -55,6 +55,14 @@ class Row:
     cells: tuple[Cell, ...] = ()
 
     @property
+    def cluster(self) -> str:
+        return self.kind.cluster
+
+    @property
+    def crd(self) -> str:
+        return self.kind.name
+
+    @property
     def full_name(self) -> str:
         return f"{self.namespace}/{self.name}" if self.namespace else self.name
 

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from resources.reading.field_paths import path_of
 from resources.reading.manifest import Manifest, dig
 from resources.reading.profiles import Profile
 from resources.reading.verdicts.classify.polarity import classify_condition
 from resources.reading.verdicts.classify.words import Role, Signal
 from resources.reading.verdicts.evidence import Evidence
-from resources.reading.verdicts.extract import as_generation, extract, path_of
+from resources.reading.verdicts.extract import as_generation, extract
 
 
 class Tone(StrEnum):

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Any
 
 from resources.reading.changes import BOOKKEEPING, is_timestamp
-from resources.reading.field_paths import key_path
+from resources.reading.field_paths import step_path
 from resources.reading.list_keys import key_fields, key_of
 from resources.reading.managers import ListItem, Managers
 from resources.reading.manifest import Manifest, canonical_json
@@ -94,7 +94,7 @@ def _compare_maps(old: Manifest, new: Manifest, path: str, steps: Steps) -> Iter
     for key in new | old:
         before, after = old.get(key, _ABSENT), new.get(key, _ABSENT)
         if not (key in BOOKKEEPING and steps == ("metadata",)) and not _same(before, after):
-            yield from _compare(before, after, key_path(path, key), (*steps, key))
+            yield from _compare(before, after, step_path(path, key), (*steps, key))
 
 
 def _compare_lists(

@@ -1,31 +1,75 @@
-"""Writes and follows the paths of fields."""
+"""Prints the paths of fields, and follows dotted paths such as `status.phase`."""
 
 import re
+from collections.abc import Iterator
+from functools import cache, lru_cache, reduce
 from typing import Any
+
+from jsonpath_ng.jsonpath import Child, DatumInContext, Fields, Index, JSONPath, Slice
+
+# The keys and indexes that lead from the manifest to a value.
+Trail = tuple[str | int, ...]
 
 _PLAIN_KEY = re.compile(r"[\w-]+")
 
 
-def key_path(path: str, key: str) -> str:
-    """The path of a map's key, as kubectl's JSONPath takes it."""
-    if _PLAIN_KEY.fullmatch(key):
-        return f"{path}.{key}"
-    return path + "." + re.sub(r"([^\w/-])", r"\\\1", key)
+def step_path(path: str, step: str | int) -> str:
+    """The path of a map's key or a list's index, as kubectl's JSONPath takes it."""
+    if isinstance(step, int):
+        return f"{path}[{step}]"
+    if _PLAIN_KEY.fullmatch(step):
+        return f"{path}.{step}"
+    return path + "." + re.sub(r"([^\w/-])", r"\\\1", step)
 
 
+@lru_cache(maxsize=4096)
+def path_of(trail: Trail) -> str:
+    return reduce(step_path, trail, "")
+
+
+@cache
 def dotted_keys(dotted: str) -> list[str]:
     return dotted.removeprefix(".").split(".")
 
 
-def follow(value: Any, dotted: str) -> list[tuple[str, Any]]:
-    """The paths and values at a dotted path, which passes through lists."""
-    found = [("", value)]
+def values_at(value: Any, dotted: str) -> list[Any]:
+    """The values at a dotted path. It passes through lists, but a list at its end is one value."""
+    found = [value]
     for key in dotted_keys(dotted):
         parents, found = found, []
-        for path, parent in parents:
-            child = parent.get(key) if isinstance(parent, dict) else None
-            if isinstance(child, list):
-                found += [(f"{path}.{key}[{index}]", item) for index, item in enumerate(child)]
-            elif child is not None:
-                found.append((f"{path}.{key}", child))
+        for parent in parents:
+            for item in parent if isinstance(parent, list) else (parent,):
+                if isinstance(item, dict) and (child := item.get(key)) is not None:
+                    found.append(child)
     return found
+
+
+def items_at(value: Any, dotted: str) -> Iterator[Any]:
+    """As `values_at`, with the items of a list in place of the list."""
+    for found in values_at(value, dotted):
+        yield from found if isinstance(found, list) else (found,)
+
+
+def matches_at(value: Any, dotted: str) -> list[tuple[str, Any]]:
+    """As `items_at`, each with its path."""
+    return [(path_of(_trail(match)), match.value) for match in _expression(dotted).find(value)]
+
+
+class _EachItem(JSONPath):
+    """As `[*]`, which would give an index to a value that is no list."""
+
+    def find(self, datum: DatumInContext) -> list[DatumInContext]:
+        if isinstance(datum.value, list):
+            return list(Slice().find(datum))
+        return [] if datum.value is None else [datum]
+
+
+@cache
+def _expression(dotted: str) -> JSONPath:
+    return reduce(Child, [Child(Fields(key), _EachItem()) for key in dotted_keys(dotted)])
+
+
+def _trail(match: DatumInContext) -> Trail:
+    if isinstance(match.path, Index):
+        return (*_trail(match.context), *match.path.indices)
+    return (*_trail(match.context), *match.path.fields) if isinstance(match.path, Fields) else ()

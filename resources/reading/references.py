@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from resources.reading.definition import Definition
-from resources.reading.field_paths import follow, key_path
+from resources.reading.field_paths import Trail, matches_at, path_of
 from resources.reading.manifest import Manifest, as_list, as_map, as_text, dig
 from resources.reading.profiles import Profile
 from resources.reading.reference_hints import NO_HINT, REFERENCE_SUFFIXES, Hint, hints_of
@@ -16,8 +16,6 @@ _VERSION = re.compile(r"v\d++(?:(?:alpha|beta)\d++)?")
 _KIND = re.compile(r"[A-Za-z][A-Za-z0-9]*+")
 # Leaves out templates, wildcards and prose. Names in RBAC may hold colons.
 _NAME = re.compile(r"[\w.:@-]++")
-
-Trail = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ def find_references(
         path = f".metadata.ownerReferences[{index}]"
         found.add(as_map(owner), path, NO_HINT, namespace, owner=True)
     for rule in profile.references:
-        for path, value in follow(manifest, rule.path):
+        for path, value in matches_at(manifest, rule.path):
             fields = {"name": value} if isinstance(value, str) else as_map(value)
             found.add(fields, path, Hint(rule.kind, rule.group), namespace)
     hints = hints_of(definition)
@@ -72,7 +70,7 @@ class _Found:
             # An embedded manifest: its references are relative to its own namespace.
             namespace = as_text(dig(value, "metadata", "namespace")) or namespace
         elif "name" in value and (hint.kind or _is_typed(value, trail)):
-            self.add(value, _path(trail), hint, namespace)
+            self.add(value, path_of(trail), hint, namespace)
         for key, child in value.items():
             if (type(child) is dict or type(child) is list) and key != "metadata":
                 below = hint.children.get(key) or hint.any_child or NO_HINT
@@ -123,10 +121,3 @@ def _group(fields: Manifest) -> str | None:
             group = stated.partition("/")[0]
             return "" if group == "core" or _VERSION.fullmatch(group) else group
     return None
-
-
-def _path(trail: Trail) -> str:
-    path = ""
-    for step in trail:
-        path = f"{path}[{step}]" if isinstance(step, int) else key_path(path, step)
-    return path

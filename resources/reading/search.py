@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from resources.reading.changes import BOOKKEEPING
-from resources.reading.field_paths import key_path
+from resources.reading.field_paths import step_path
 from resources.reading.manifest import Manifest, as_map, without_nul
 from resources.reading.yaml_text import display
 
@@ -60,10 +60,10 @@ def _searched(manifest: Manifest) -> Manifest:
 def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict):
         for key, child in value.items():
-            yield from _leaves(child, key_path(path, key))
+            yield from _leaves(child, step_path(path, key))
     elif isinstance(value, list):
         for index, child in enumerate(value):
-            yield from _leaves(child, f"{path}[{index}]")
+            yield from _leaves(child, step_path(path, index))
     elif value is not None:
         yield path, value
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from django.core.management import call_command
 
+from tests.releases.interfaces import facts
 from tests.releases.record import FOR_EVER, contents
 
 
@@ -26,6 +27,12 @@ def test_what_a_release_stored_opens_whole(release, kindsight, tmp_path):
     assert hashlib.sha256(bundle).hexdigest() == expected["sha256"]
     visible = server.api("/objects", token=expected["token"])["items"]
     assert {row["namespace"] for row in visible} == {"payments"}
+
+
+@pytest.mark.parametrize("release", ["0.1.0"])
+def test_what_a_release_offered_to_programs_is_still_there(release):
+    offered = (Path(__file__).parent / f"interfaces-{release}.txt").read_text().splitlines()
+    assert sorted(set(offered) - facts()) == []
 
 
 def test_the_migrations_match_the_models(db):

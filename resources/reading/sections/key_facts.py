@@ -1,6 +1,6 @@
 """The few fields that a profile puts at the top of an object's page."""
 
-from resources.reading.field_paths import follow
+from resources.reading.field_paths import items_at
 from resources.reading.manifest import Manifest
 from resources.reading.profiles import Profile
 from resources.reading.yaml_text import display
@@ -12,5 +12,5 @@ def facts(manifest: Manifest, profile: Profile) -> list[tuple[str, str]]:
 
 
 def text_at(manifest: Manifest, dotted: str) -> str:
-    values = (value for _, value in follow(manifest, dotted))
+    values = items_at(manifest, dotted)
     return ", ".join(display(value) for value in values if value not in (None, "", {}, []))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from resources.reading.conditions import Tone
-from resources.reading.field_paths import follow
+from resources.reading.field_paths import items_at
 from resources.reading.manifest import Manifest, as_text, maps_in
 from resources.reading.profiles import Profile, load_profiles
 from resources.reading.profiles.schema import ProbeList
@@ -53,7 +53,7 @@ def inline_probes(manifest: Manifest, profile: Profile | None = None) -> list[Pr
     return [
         _inline(entry, fields)
         for fields in dict.fromkeys(one.probe_list for one in profiles if one.probe_list)
-        for _, entry in follow(manifest, fields.path)
+        for entry in items_at(manifest, fields.path)
         if isinstance(entry, dict)
     ]
 
@@ -71,4 +71,4 @@ def _inline(entry: Manifest, fields: ProbeList) -> Probe:
 
 
 def _count(manifest: Manifest, dotted: str) -> int | None:
-    return next((value for _, value in follow(manifest, dotted) if type(value) is int), None)
+    return next((value for value in items_at(manifest, dotted) if type(value) is int), None)

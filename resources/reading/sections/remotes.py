@@ -4,10 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from resources.reading.conditions import Condition, Tone, find_conditions
+from resources.reading.field_paths import path_of
 from resources.reading.manifest import Manifest, as_map, dig
 from resources.reading.profiles import Profile
 from resources.reading.sections.key_facts import text_at
-from resources.reading.verdicts.extract import as_generation, path_of
+from resources.reading.verdicts.extract import as_generation
 
 
 @dataclass(frozen=True)

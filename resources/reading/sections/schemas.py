@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass
 
-from resources.reading.field_paths import key_path
+from resources.reading.field_paths import step_path
 from resources.reading.manifest import Manifest, as_list, as_map, as_text, maps_in
 from resources.reading.yaml_text import display
 
@@ -64,7 +64,7 @@ def leaf_paths(schema: Manifest | None, limit: int = 300) -> list[str]:
         if isinstance(node.get("items"), dict):
             pending.append((f"{path}[*]", node["items"]))
         elif properties := as_map(node.get("properties")):
-            pending += [(key_path(path, key), as_map(child)) for key, child in properties.items()]
+            pending += [(step_path(path, key), as_map(child)) for key, child in properties.items()]
         elif node.get("type") != "object" and path not in ("", ".apiVersion", ".kind"):
             paths.append(path)
     return sorted(paths)
@@ -73,7 +73,7 @@ def leaf_paths(schema: Manifest | None, limit: int = 300) -> list[str]:
 def _children(schema: Manifest, path: str) -> list[SchemaField]:
     required = as_list(schema.get("required"))
     return [
-        _field(name, key_path(path, name), as_map(child), name in required)
+        _field(name, step_path(path, name), as_map(child), name in required)
         for name, child in as_map(schema.get("properties")).items()
     ]
 

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from resources.reading.definition import Definition
+from resources.reading.field_paths import Trail
 from resources.reading.manifest import Manifest, as_map
 from resources.reading.profiles import Profile
 from resources.reading.verdicts.checks import first_rule
@@ -12,7 +13,7 @@ from resources.reading.verdicts.classify.polarity import classify_condition
 from resources.reading.verdicts.classify.words import Role, Signal
 from resources.reading.verdicts.discounts import weigh
 from resources.reading.verdicts.evidence import Evidence, Reach
-from resources.reading.verdicts.extract import Trail, as_generation, extract
+from resources.reading.verdicts.extract import as_generation, extract
 
 
 class Case:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from resources.reading.field_paths import path_of
 from resources.reading.verdicts import explain
 from resources.reading.verdicts.case import Case
 from resources.reading.verdicts.evidence import Evidence
-from resources.reading.verdicts.extract import path_of
 from resources.reading.verdicts.judgement import Verdict
 
 

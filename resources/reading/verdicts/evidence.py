@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 
+from resources.reading.field_paths import Trail
 from resources.reading.manifest import Manifest
 from resources.reading.verdicts.classify.words import Role, Signal, split
-from resources.reading.verdicts.extract import StatusCondition, Trail, text_in
+from resources.reading.verdicts.extract import StatusCondition, text_in
 
 _NOT_NOW = frozenset(
     {"events", "history", "last", "prev", "previous", "recent"} | {"desired", "expected", "target"}

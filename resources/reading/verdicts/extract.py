@@ -5,10 +5,9 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
+from resources.reading.field_paths import Trail, path_of
 from resources.reading.manifest import MAX_DEPTH, Manifest, as_text, as_time
 
-# The keys and indexes that lead from the manifest to a value.
-Trail = tuple[str | int, ...]
 Maps = list[tuple[Trail, Manifest]]
 
 _STATUSES = {"true": "True", "false": "False", "unknown": "Unknown"}
@@ -78,13 +77,6 @@ def text_in(value: Any) -> str:
     if type(value) is not str or (len(value) < 6 and value.lower() in _NOTHING):
         return ""
     return value
-
-
-@lru_cache(maxsize=4096)
-def path_of(trail: Trail) -> str:
-    return "".join(
-        f"[{step}]" if type(step) is int else "." + str(step).replace(".", "\\.") for step in trail
-    )
 
 
 def as_generation(value: Any) -> int | None:

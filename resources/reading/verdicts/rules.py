@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from resources.reading.definition import Definition
+from resources.reading.field_paths import path_of
 from resources.reading.manifest import Manifest, as_list, as_map, as_text, as_time
 from resources.reading.profiles import Profile
 from resources.reading.profiles.paths import absolute, finder
@@ -22,7 +23,7 @@ from resources.reading.verdicts.classify.words import (
 from resources.reading.verdicts.decisions import Decision, cite
 from resources.reading.verdicts.discounts import denies_failure
 from resources.reading.verdicts.evidence import has_start, message_in
-from resources.reading.verdicts.extract import path_of, text_in
+from resources.reading.verdicts.extract import text_in
 from resources.reading.verdicts.judgement import Judgement, Verdict
 from resources.reading.verdicts.sentences import sentence_at
 

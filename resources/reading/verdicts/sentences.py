@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from resources.reading.field_paths import Trail
 from resources.reading.verdicts.classify import lexicon as known
 from resources.reading.verdicts.evidence import Evidence
-from resources.reading.verdicts.extract import Trail
 
 _STATES = ("status", "state", "phase", "health")
 _ADJECTIVES = known.GOOD | known.UNMET | {"unhealthy"}

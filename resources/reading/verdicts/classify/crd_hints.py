@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from resources.reading.definition import Definition
+from resources.reading.field_paths import Trail
 from resources.reading.manifest import MAX_DEPTH, Manifest, as_list, as_map, as_text, dig
 from resources.reading.verdicts.classify.fields import reader_of
 from resources.reading.verdicts.classify.words import Signal, sense
 from resources.reading.verdicts.evidence import is_past
-from resources.reading.verdicts.extract import Trail, holds_conditions
+from resources.reading.verdicts.extract import holds_conditions
 
 _OPEN = "x-kubernetes-preserve-unknown-fields"
 _OUTCOME_COLUMNS = frozenset({"health", "healthy", "phase", "ready", "state", "status"})

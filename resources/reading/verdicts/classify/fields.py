@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
+from resources.reading.field_paths import Trail
 from resources.reading.manifest import Manifest, as_map
 from resources.reading.profiles import Profile
 from resources.reading.verdicts.classify import counts
@@ -20,7 +21,7 @@ from resources.reading.verdicts.classify.words import (
 )
 from resources.reading.verdicts.evidence import Evidence, Reach, has_start, is_past, message_in
 from resources.reading.verdicts.explain import prose_in
-from resources.reading.verdicts.extract import Maps, Trail, text_in
+from resources.reading.verdicts.extract import Maps, text_in
 
 FieldReader = Callable[[Place, Any], Evidence | None]
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from resources.reading.field_paths import Trail
 from resources.reading.manifest import Manifest
 from resources.reading.profiles import Profile
 from resources.reading.verdicts.classify.words import FAULTS, Signal
 from resources.reading.verdicts.evidence import Evidence, Reach, is_past, message_in
-from resources.reading.verdicts.extract import Trail
 
 # `status.health.status` is as much the object's own as `status.health`.
 _WRAPPERS = frozenset({"status", "state", "phase", "health", "summary"})
