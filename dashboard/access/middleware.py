@@ -59,7 +59,7 @@ class SignInMiddleware:
             # A browser never adds this header by itself, so the request cannot be forged.
             request.csrf_processing_done = True  # type: ignore[attr-defined]
             return None
-        # Asked here, and not about the view, since django-ninja exempts all of its views.
+        # CSRF is checked without the view, since django-ninja exempts all of its views.
         return self.csrf.process_view(request, self.get_response, (), {})
 
 

@@ -17,7 +17,8 @@ from mozilla_django_oidc.views import OIDCAuthenticationRequestView  # type: ign
 from dashboard.access.models import Person
 from dashboard.access.oidc_people import person_from, would_lose_rights
 
-# Those with a public key. With HS256, whoever knows the client secret could sign an ID token.
+# Only algorithms with a public key are accepted. With HS256, whoever knows the client secret could
+# sign an ID token.
 ALGORITHMS = ("RS256", "RS384", "RS512", "ES256", "ES384", "ES512", "PS256", "EdDSA")
 CLOCK_DRIFT = timedelta(minutes=1)
 BASIC, POST = "client_secret_basic", "client_secret_post"
@@ -146,7 +147,7 @@ class Backend(OIDCAuthenticationBackend):  # type: ignore[misc]
         if more and more["sub"] != payload["sub"]:
             raise ValueError("the user info is about another subject than the ID token")
         if more.get("email") != payload.get("email"):
-            # A verdict on one address says nothing of another.
+            # `email_verified` counts only for the address that it came with.
             (more if "email" in payload else payload).pop("email_verified", None)
         person = person_from(more | payload)
         if person is None:
@@ -164,7 +165,8 @@ class Backend(OIDCAuthenticationBackend):  # type: ignore[misc]
             if not isinstance(found, dict) or "sub" not in found:
                 raise ValueError("the user info names no subject")
         except FAILURES as error:
-            # AD FS always refuses. An outage passes, and must not cost anyone their name or groups.
+            # AD FS always refuses userinfo, so a refusal is ignored. An outage fails the sign-in,
+            # or the person would lose their name and groups.
             answer = getattr(error, "response", None)
             refused = answer is not None and answer.status_code in _REFUSALS
             if not refused and would_lose_rights(payload):

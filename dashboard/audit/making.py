@@ -120,7 +120,8 @@ def _make(viewer: Viewer, path: str, terms: Terms, token: str) -> Link:
     with writing():
         link = Link.objects.create(
             maker=viewer.person,
-            # The token goes to the first copy that is whole, so that neither request has to wait.
+            # After a double click, the first copy to be complete gets the token, so neither request
+            # waits for the other.
             token_digest=secrets.token_hex(32),
             path=statement.path,
             title=statement.title,

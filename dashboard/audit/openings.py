@@ -9,7 +9,7 @@ from dashboard.audit.models import Asked, Link, Opening
 from dashboard.audit.rights import suspension_of
 from resources.models.writes import writing
 
-# Of a link's openings the first and the latest so many are kept, so a flood hides neither.
+# A link keeps this many of its first openings and of its latest, so a flood hides neither.
 KEPT = 1000
 
 

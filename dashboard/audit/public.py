@@ -111,7 +111,7 @@ def object_page(visit: Visit, number: int) -> HttpResponse:
 def table_csv(visit: Visit) -> StreamingHttpResponse:
     statement = visit.statement
     if not statement.count and (doubts := _doubts(statement)):
-        # A file tells of these in its rows, and this one would have none.
+        # A CSV file carries its warnings in its rows, so an empty one could not warn.
         raise BadQuery(" ".join(["No object matched, but an empty file would mislead.", *doubts]))
     rows = map(thawing.row, visit.copy.each(bundle.Row, "rows", range(statement.count)))
     chunks = csv_chunks(thawing.columns(statement.columns), rows, thawing.caveats(statement))

@@ -38,7 +38,7 @@ MAX_OBJECTS = 10_000
 MAX_PATH = 8_000
 EVENTS_WERE_UNREAD = "The cluster's Events could not be read, so some may be missing."
 
-# They choose a part or a form of the page, and a link holds all of it.
+# These parameters choose a part or a format of the page, and a link holds the whole view.
 _PAGING = {"limit", "cursor", "format"}
 
 

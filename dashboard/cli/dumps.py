@@ -66,7 +66,7 @@ def some_of(names: Sequence[str]) -> str:
 
 
 def _by_kind(counts: Counter[str], which: str) -> str:
-    # People look here to see that their Secrets stayed out.
+    # Skipped Secrets are named, so that people can see that none was stored.
     kinds = sorted(counts, key=lambda kind: (kind != "Secret", -counts[kind], kind))
     named = ", ".join(f"{counts[kind]:,} {kind}" for kind in kinds[:_NAMED_KINDS])
     rest = ", and others" if len(kinds) > _NAMED_KINDS else ""

@@ -147,11 +147,11 @@ def follow_sync(contexts: Sequence[str]) -> None:
         for tick in count():
             time.sleep(TICK_SECONDS)
             with_lines = tick % TICKS_PER_LINE == 1
-            # What is left to report then is a cluster that turns up late.
+            # After the first sync, only a cluster that connects late is left to report.
             if len(report.done) >= len(contexts) and not with_lines:
                 continue
             try:
                 report.update(with_lines=with_lines)
             except (InterfaceError, OperationalError):
-                # The sync logs a database's outage, and outlasts it. So must its report.
+                # The sync logs a database outage and goes on, so the progress report goes on too.
                 close_old_connections()

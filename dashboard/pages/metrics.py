@@ -64,7 +64,7 @@ class _Mirror(Collector):
             state.add_metric([*labels, kind.state], 1)
             if kind.confirmed_at:
                 age.add_metric(labels, max((self.now - kind.confirmed_at).total_seconds(), 0))
-            # A zero would claim to know, so a kind that cannot be read has none.
+            # A kind that cannot be read gets no series of 0, which would claim that all is well.
             for verdict in Verdict:
                 if (count := counts[kind.id].current[verdict]) or kind.trusted:
                     objects.add_metric([*labels, verdict], count)

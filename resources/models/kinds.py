@@ -51,7 +51,7 @@ class Kind(models.Model):
     definition_digest = models.TextField(default="")
     # The definition and rules under which the stored rows were derived.
     read_digest = models.TextField(default="")
-    # The CRD as the cluster served it, and the rules. While it is equal there is nothing to store.
+    # A digest of the served CRD and of the rules. The CRD is stored again only when it changes.
     source_digest = models.TextField(default="")
     # When the cluster lost this CRD. Its deleted objects stay readable.
     removed_at = models.DateTimeField(null=True)

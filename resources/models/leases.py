@@ -1,6 +1,6 @@
 from django.db import models
 
-# With a context's name after it, the lease of whoever reads that context.
+# A context's lease is named by this prefix and the context's name.
 CONTEXT_LEASE = "context "
 
 

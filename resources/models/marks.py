@@ -8,7 +8,7 @@ from resources.reading.profiles.schema import Normal
 class Mark(models.Model):
     """An administrator's word that a kind, verdict and reason are normal, in every cluster."""
 
-    # By name, so that it outlives a cluster that is forgotten and synced again.
+    # A mark names its CRD, so that it outlives a cluster that is forgotten and synced again.
     crd = models.TextField()
     title = models.TextField()  # such as DNSRecord
     verdict = models.TextField()  # or "overdue", which has no reason

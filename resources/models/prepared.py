@@ -16,7 +16,7 @@ from django.db.models import BigIntegerField, DateTimeField, Expression, QuerySe
 
 P = ParamSpec("P")
 
-# For each query. Its arguments are scopes, kinds and filters, of which few are in use at a time.
+# Each query keeps this many compiled forms. Few scopes, kinds and filters are in use at a time.
 _KEPT = 128
 _FIELDS = {datetime: DateTimeField, int: BigIntegerField, str: TextField}
 

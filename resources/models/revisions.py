@@ -35,7 +35,7 @@ class Revision(StoredRow):
     previous_rank = models.SmallIntegerField(null=True)  # set only if the verdict changed
     # Not a creation, a deletion, or a change of spec or verdict. Retention removes these sooner.
     minor = models.BooleanField()
-    # From this time on it stands in for minor revisions that retention has removed.
+    # Retention has removed the minor revisions from this time on, so `at=` shows this one instead.
     stands_in_from = models.DateTimeField(null=True)
 
     objects = Rows.as_manager()

@@ -113,7 +113,7 @@ def compare(
     by_key: defaultdict[tuple[str, str], dict[int, Stored]] = defaultdict(dict)
     for one in stored:
         by_key[one.namespace, one.name][one.kind_id] = one
-    # One manifest stands for all that have its spec.
+    # Objects with equal specs are compared through one of their manifests.
     variants = {one.spec_digest: one for key in keys for one in by_key[key].values()}
     manifests = manifests_of(list(variants.values()))
     specs = {digest: manifests.get(one.id, {}) for digest, one in variants.items()}

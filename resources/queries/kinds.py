@@ -13,7 +13,8 @@ from resources.models.leases import CONTEXT_LEASE
 from resources.models.prepared import prepared
 from resources.queries.scope import Scope
 
-# The sync confirms what it follows every few seconds. A dead one says nothing: silence is stale.
+# The sync confirms each kind every few seconds. A dead sync cannot report its own end, so a kind
+# counts as stale after this long without a confirmation.
 STALE_AFTER = timedelta(seconds=30)
 SILENT = "Nothing has confirmed it lately. Check that the sync is running."
 # A server's error can name other people's namespaces and objects.

@@ -44,7 +44,7 @@ def _postgresql() -> Iterator[None]:
 @contextmanager
 def _sqlite(over: Callable[[], bool]) -> Iterator[None]:
     connection.ensure_connection()
-    # Each call has to win the interpreter's lock, so they are far apart.
+    # SQLite checks the deadline only this rarely, since each check needs the interpreter's lock.
     connection.connection.set_progress_handler(over, 1_000_000)
     try:
         yield

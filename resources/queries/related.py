@@ -75,7 +75,8 @@ class Neighbours:
         only = only or Q()
         held: defaultdict[int, list[Pointer]] = defaultdict(list)
         for some in batches(targets):
-            # Nothing points at most objects, and this asks in a tenth of the time.
+            # Most objects have no references to them, and this query shows that in a tenth of the
+            # time.
             if Pointer.objects.filter(only, name__in={row.name for row in some}).exists():
                 held |= self._pointers_at(some, only)
         ids = list({pointer.resource_id for pointers in held.values() for pointer in pointers})

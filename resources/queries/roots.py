@@ -63,7 +63,7 @@ def _may_cause(other: Related, row: Row) -> bool:
         return other.presence is Presence.MISSING and other.relation is Relation.REFERENCE
     if other.row.verdict is Verdict.SUSPENDED:
         return row.verdict in WAITING and other.relation is not Relation.CHILD
-    # An owner usually fails because its child does, so a degraded child blames no owner.
+    # An owner usually fails because its child does, so it is never the root of a degraded child.
     if other.relation is Relation.OWNER:
         return row.verdict in WAITING and other.row.verdict is Verdict.DEGRADED
     return other.row.verdict in _TROUBLED

@@ -20,7 +20,7 @@ from resources.reading.verdicts import Verdict
 
 OVERDUE = "overdue-"
 
-# One that depends on the present is a function of it, so that its query can be kept.
+# Filters that compare with the clock take `now` as a parameter, so their SQL is compiled once.
 Condition = Q | Callable[[datetime], Q]
 
 

@@ -7,7 +7,8 @@ from resources.queries.filters import Filters
 from resources.queries.kinds import ClusterState, KindState
 from resources.queries.scope import Scope
 
-# What exists outside the grants gets the same words as what does not exist. Audit links quote them.
+# A name outside the grants gets the same warning as one that does not exist, so that neither a list
+# nor an audit link reveals it.
 UNKNOWN_CLUSTER = "A cluster in the filter is not mirrored, or no grant covers it."
 UNKNOWN_KIND = (
     "A kind or API group in the filter is not known there, or no grant covers it. "

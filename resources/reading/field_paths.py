@@ -70,6 +70,7 @@ def _expression(dotted: str) -> JSONPath:
 
 
 def _trail(match: DatumInContext) -> Trail:
+    before = _trail(match.context) if match.context else ()
     if isinstance(match.path, Index):
-        return (*_trail(match.context), *match.path.indices)
-    return (*_trail(match.context), *match.path.fields) if isinstance(match.path, Fields) else ()
+        return (*before, *match.path.indices)
+    return (*before, *match.path.fields) if isinstance(match.path, Fields) else before

@@ -46,7 +46,7 @@ def failure_of(error: Exception) -> Failure:
 
 
 def _database_failure(error: db.Error) -> str:
-    # The driver's message may quote a row or an address, so only its sense is passed on.
+    # The driver's message may quote a row or an address, so a fixed sentence takes its place.
     text = str(error).lower()
     if "disk is full" in text or "no space left" in text or "disk i/o" in text:
         return "The database cannot write to its disk; free some space there."

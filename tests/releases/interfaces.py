@@ -22,7 +22,7 @@ def facts():
                 found |= set(_python(f"{each.name}.{name}", getattr(package, name)))
     for model in (bundle.Statement, bundle.Row, bundle.Group, bundle.Object):
         schema = model.model_json_schema(mode="serialization")
-        found |= set(_json(f"bundle {model.__name__.lower()}", schema, schema["$defs"]))
+        found |= set(_json(f"bundle {model.__name__.lower()}", schema, schema.get("$defs")))
     document = api.get_openapi_schema()
     for path, methods in document["paths"].items():
         for method, route in methods.items():

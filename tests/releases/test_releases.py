@@ -32,6 +32,7 @@ def test_what_a_release_stored_opens_whole(release, kindsight, tmp_path):
 @pytest.mark.parametrize("release", ["0.1.0"])
 def test_what_a_release_offered_to_programs_is_still_there(release):
     offered = (Path(__file__).parent / f"interfaces-{release}.txt").read_text().splitlines()
+    assert len(offered) > 1000
     assert sorted(set(offered) - facts()) == []
 
 

@@ -176,7 +176,7 @@ class Catalog(DatabaseSink):
             gaps.close_gaps(removed, timezone.now())
         if not self.complete:
             self.complete = True
-            # Any sooner, the Events about kinds that were not yet known would be dropped.
+            # Events are read only now, since those about a kind that is not yet known are dropped.
             for collection in EVENTS.within(self.cluster.namespaces):
                 sink = EventSink(self.lease, self.rules, self.cluster, self._kind_titles)
                 self.event_sinks.append(sink)

@@ -62,7 +62,7 @@ def prepare(cluster: Cluster, lease: Held, identity: Identity) -> None:
         reason = gaps.REPLACED if certain else gaps.MOVED
         logger.warning("%s: %s Its objects are read anew.", cluster, reason)
         with lease.writing():
-            # The gap may have begun as an outage, and this is the reason to remember.
+            # If an outage has already opened the gap, this more telling reason replaces its own.
             gaps.open_gaps(kinds, reason)
             Gap.objects.filter(kind__in=kinds, end=None).update(reason=reason)
             Cursor.objects.filter(kind__in=kinds).delete()

@@ -81,7 +81,7 @@ class Follower:
             try:
                 return publisher.publish()
             except Stopped:
-                # Whether the lease is lost too shows when it is next renewed.
+                # The catalog may have stopped with the lease still held. The next renewal tells.
                 publisher.catalog.stop()
         return False
 
@@ -158,7 +158,8 @@ class Follower:
                     stopped.wait(min(error.retry_after, timings.LEASE))
                     if error.retry_after > timings.LEASE:
                         raise
-                # An outage costs a list of everything, and an idle connection may just have closed.
+                # Ask twice: an idle connection may just have closed, and after an outage every kind
+                # has to be listed again.
                 client.check_ready()
             if time.monotonic() > identified_at + timings.IDENTIFY:
                 identified_at = time.monotonic()

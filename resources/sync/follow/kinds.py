@@ -22,7 +22,7 @@ from resources.sync.upkeep.rereading import is_outdated, reread
 
 # Rereading holds a connection for long, and after an upgrade every kind needs it.
 _rereading = threading.Semaphore(2)
-# By kind, so that rereading under a new definition waits for that under the one before.
+# One lock for each kind, so that only one of its definitions rereads its objects at a time.
 _kind_locks: "WeakValueDictionary[int, threading.Lock]" = WeakValueDictionary()
 
 
@@ -75,7 +75,7 @@ class KindMirror:
             return SyncState(State.FAILED, self._unserved), None
         for sink in self.sinks:
             if failure := sink.failure:
-                # Until /readyz passes again, this may be the whole cluster's outage.
+                # The whole cluster may be down, so the kind is blamed only after /readyz passes.
                 if failure.state is State.STALE and sink.failed_at > ready_at:
                     return None, None
                 unlisted = failure.state is State.STALE and not self.kind.listed_at

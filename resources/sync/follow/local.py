@@ -30,7 +30,7 @@ class Running:
         self._followers.stop()
 
     def schedule(self) -> None:
-        # Whoever holds these is almost surely this command's last run, which was killed.
+        # A lease that is still held belongs to a run of this command that was killed.
         for target in self._targets:
             _spawn(partial(self._followers.follow, target, by_force=True))
         while not self._followers.stopping.wait(timings.TICK):

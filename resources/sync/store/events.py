@@ -37,7 +37,8 @@ def store_events(
         if (group, title) in kinds and not _crosses_namespaces(manifest):
             wanted.append((manifest, group, title))
     named = Kind.objects.filter(cluster=cluster, title__in={title for *_, title in wanted})
-    # An object that is stored meanwhile would not see these Events, nor they its secrets.
+    # The kind is locked, or an object that is stored meanwhile would miss these Events, and its
+    # secrets would not be masked in them.
     list(named.select_for_update(no_key=True).order_by("id").values_list("id"))
     places = [_places(manifest) for manifest, *_ in wanted]
     traces = traces_by_place(named, (place["about_name"] for place in places))

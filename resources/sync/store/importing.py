@@ -141,7 +141,7 @@ def _store_objects(
         uids |= {reading.uid for reading in readings}
         names |= {(reading.namespace, reading.name) for reading in readings}
         progress(len(batch))
-    # Absence from a dump proves nothing, but a name has only one holder at a time.
+    # Absence from a dump proves nothing, but an object whose name has a new uid was deleted.
     live = Resource.objects.filter(kind=kind, deleted_at=None)
     replaced = [
         uid

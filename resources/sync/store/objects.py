@@ -193,7 +193,8 @@ def _write(kind: Kind, writes: Sequence[Write], now: datetime) -> dict[str, int]
 
 
 def _write_revisions(writes: dict[int, Write]) -> None:
-    # A deadline that moves on in good time makes no revision, and the past must not look overdue.
+    # A deadline that is renewed in time makes no revision. The latest revision gets the new
+    # deadline, or a view of the past would show the object as overdue.
     moved = [
         {"deadline": write.row["deadline"], "resource_id": pk}
         for pk, write in writes.items()

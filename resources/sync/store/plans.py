@@ -129,7 +129,8 @@ def _origin(kind: Kind, old: Resource | None, new: Reading, reread: bool) -> Ori
     untouched = new.resource_version and old.resource_version == new.resource_version
     if untouched and old.definition_digest != kind.definition_digest:
         return Origin.SCHEMA
-    # Nobody wrote to it, so a new key or exemption has changed its masks. Dumps get edited by hand.
+    # If nobody wrote to the object, then a new key or exemption has changed its masks. That does
+    # not hold for dumps, which get edited by hand.
     if untouched and not kind.cluster.imported:
         return Origin.RULES
     return Origin.CLUSTER

@@ -36,7 +36,7 @@ def forget_cluster(cluster: Cluster, now: datetime, progress: Callable[[Kind], N
     """Returns how many objects it removed. If it is interrupted, a second call finishes."""
     kinds = Kind.objects.filter(cluster=cluster)
     with writing():
-        # Pages must not count what is half gone.
+        # The cluster is hidden first, so that pages do not count it while it is half deleted.
         kinds.update(removed_at=now)
         Tally.objects.filter(kind__cluster=cluster).delete()
     removed = 0

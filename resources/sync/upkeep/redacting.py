@@ -41,7 +41,7 @@ def _with_all_traces(
 def redact_kind(kind: Kind, now: datetime, rules: Rules) -> int:
     """Returns how many revisions and deleted objects changed."""
     reader = reader_of(kind, rules)
-    # The past comes first, since a live object keeps only its latest traces.
+    # Revisions are masked first, since a live object keeps only its latest traces.
     changed = redact_past(kind, reader)
     reread(kind, reader, now)
     _drop_masked_pointers(kind, reader)

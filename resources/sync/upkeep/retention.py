@@ -27,7 +27,7 @@ _KEEP_PLOT = timedelta(days=2)
 
 def maintain(now: datetime) -> None:
     prune(now)
-    # Kinds that nothing follows, as in a dump or a lost cluster, must get new rules too.
+    # New rules must also reach kinds with no reflector, as in a dump or a lost cluster.
     rules = current_rules()
     for kind in Kind.objects.exclude(confirmed_at__gt=now - _FOLLOWED, cluster__imported=False):
         if is_outdated(kind, rules):
