@@ -1,6 +1,7 @@
 """The paths of pages. Lists need hundreds, and `reverse` takes ten times as long."""
 
 from datetime import datetime
+from functools import lru_cache
 from urllib.parse import quote, urlencode
 
 from django.http import QueryDict
@@ -22,7 +23,13 @@ def object_path(row: Row, at: datetime | None = None, **query: str) -> str:
         query["at"] = iso(at)
     if row.deleted_at:
         query["uid"] = row.uid  # its name may belong to another object now
-    return with_parameters("/objects/" + "/".join(quote(part, safe=":") for part in parts), **query)
+    return with_parameters("/objects/" + "/".join(map(_segment, parts)), **query)
+
+
+@lru_cache(maxsize=1024)
+def _segment(text: str) -> str:
+    """The rows of a list repeat their cluster, kind and namespace."""
+    return quote(text, safe=":")
 
 
 def with_parameters(path: str, **query: str | list[str]) -> str:

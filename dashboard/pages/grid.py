@@ -41,6 +41,7 @@ _BUILT_IN: dict[str, Callable[[Context, Row], SafeString]] = {
     "age": lambda context, row: markup("<td>{}</td>", ago(context, row.created_at)),
     "message": lambda _, row: markup('<td class="text muted">{}</td>', cut_long(row.message)),
 }
+_CELLS = {"integer": '<td class="integer">{}</td>', "number": '<td class="number">{}</td>'}
 MESSAGE = Heading("message", "Message")
 
 
@@ -68,9 +69,8 @@ def table_rows(context: Context, rows: Sequence[Row], columns: Sequence[Heading]
 
     def cell(row: Row, column: Heading) -> SafeString:
         if column.place is not None:
-            style = column.type if column.is_numeric else "cell"
             content = cell_html(column.type, row.cells[column.place], then)
-            return markup('<td class="{}">{}</td>', style, content)
+            return markup(_CELLS.get(column.type, '<td class="cell">{}</td>'), content)
         return _BUILT_IN[column.id](context, row)
 
     return _body((row, [cell(row, column) for column in columns]) for row in rows)
@@ -106,7 +106,7 @@ def cell_text(type_: str, stored: Cell, now: datetime) -> str:
     return "" if value is None else str(value)
 
 
-def cell_html(type_: str, stored: Cell, now: datetime) -> SafeString:
+def cell_html(type_: str, stored: Cell, now: datetime) -> str:
     text = cell_text(type_, stored, now)
     if type_ == "date" and (time := as_time(stored)):
         # The server prints <invalid> for an expiry date, where a person wants "in 30d".

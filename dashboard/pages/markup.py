@@ -8,12 +8,12 @@ from django.utils.safestring import SafeString
 
 def markup(pattern: str, *values: object) -> SafeString:
     """As `format_html`, in a fraction of its time. The pattern must be a literal."""
-    return SafeString(pattern.format(*map(_escaped, values)))
+    return SafeString(pattern.format(*_escaped(values)))
 
 
 def joined(values: Iterable[object]) -> SafeString:
-    return SafeString("".join(map(_escaped, values)))
+    return SafeString("".join(_escaped(values)))
 
 
-def _escaped(value: object) -> str:
-    return value if isinstance(value, SafeString) else escape(str(value))
+def _escaped(values: Iterable[object]) -> list[str]:
+    return [value if type(value) is SafeString else escape(str(value)) for value in values]

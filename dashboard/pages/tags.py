@@ -34,9 +34,9 @@ MAX_SHOWN = 2000
 
 
 @register.filter
-def cut_long(text: str) -> SafeString:
+def cut_long(text: str) -> str:
     if len(text) <= LONG:
-        return markup("{}", text)
+        return text
     return markup('<span class="cut" tabindex="0">{}</span>', clip(text, MAX_SHOWN))
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from django.core.management import call_command
+from django.db import connection
 
 from tests.releases.interfaces import facts
 from tests.releases.record import FOR_EVER, contents
@@ -34,6 +35,14 @@ def test_what_a_release_offered_to_programs_is_still_there(release):
     offered = (Path(__file__).parent / f"interfaces-{release}.txt").read_text().splitlines()
     assert len(offered) > 1000
     assert sorted(set(offered) - facts()) == []
+
+
+def test_the_indexes_that_no_model_names_outlive_the_migrations(db):
+    with connection.cursor() as cursor:
+        tables = ("resources_resource", "resources_searchtext")
+        found = {n for t in tables for n in connection.introspection.get_constraints(cursor, t)}
+    on_sqlite = connection.vendor == "sqlite"
+    assert found >= ({"resource_labels"} if on_sqlite else {"search_trigrams", "label_trigrams"})
 
 
 def test_the_migrations_match_the_models(db):
