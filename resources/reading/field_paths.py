@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache, reduce
 from typing import Any
 
-from jsonpath_ng.jsonpath import Child, DatumInContext, Fields, Index, JSONPath, Slice
+from jsonpath_ng.jsonpath import Child, DatumInContext, Fields, Index, JSONPath, Wildcard
 
 # The keys and indexes that lead from the manifest to a value.
 Trail = tuple[str | int, ...]
@@ -60,7 +60,7 @@ class _EachItem(JSONPath):
 
     def find(self, datum: DatumInContext) -> list[DatumInContext]:
         if isinstance(datum.value, list):
-            return list(Slice().find(datum))
+            return list(Wildcard().find(datum))
         return [] if datum.value is None else [datum]
 
 

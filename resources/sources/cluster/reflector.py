@@ -71,7 +71,10 @@ class Sink(ABC):
 
     @abstractmethod
     def replace(self, chunks: Iterator[Chunk], exact: bool) -> str:
-        """Store a whole list. Returns its cursor, or "" if there is nothing to watch."""
+        """Store a whole list. Returns its cursor, or "" if there is nothing to watch.
+
+        An `exact` list was taken at the stored cursor, which therefore stays valid meanwhile.
+        """
 
     @abstractmethod
     def apply(self, events: list[WatchEvent]) -> None:
@@ -116,7 +119,7 @@ class Reflector:
         self._clock, self._relist_every = clock, relist_every
         self.step = self._last_step = Step.RESUME
         self._cursor = ""  # the resourceVersion up to which the sink is complete
-        self._list_due = 0.0
+        self._list_due = 0.0  # Once this time has passed, the next steps are REPLAY and VERIFY.
         self._missed: Missed | None = None  # a gap that the sink has not yet recorded
         self._failures, self._failing_since = 0, 0.0
         self._open_watch: Watch | None = None
@@ -184,6 +187,7 @@ class Reflector:
         try:
             self._replace(at=self._cursor)
         except ClusterError as error:
+            # The status is 0 if no answer came.
             if error.status in (0, HTTPStatus.FORBIDDEN, HTTPStatus.TOO_MANY_REQUESTS):
                 raise
             # 410: the version is compacted. 504: it lies in the future of a restored etcd.
@@ -236,7 +240,7 @@ class Reflector:
                     self._failures = 0
 
     def _take(self, events: list[WatchEvent]) -> None:
-        # A replay proves nothing until it has been verified.
+        # An empty batch says that all is stored. A replay proves nothing until it is verified.
         if self.step is Step.WATCH and events:
             self._sink.status = Status(true_at=events[0].received_at)
         elif self.step is Step.WATCH:

@@ -129,7 +129,7 @@ class Catalog(DatabaseSink):
         definition = at_version(definition, crd, version)
         digest = _digest([crd or definition, version, self.rules.digest])
         spec = _digest([dig(crd, "metadata", "uid"), dig(crd, "spec") or definition, version])
-        # A change of the CRD's status or labels is stored, and disturbs no watch.
+        # A new `digest` stores the kind again. Only a new `spec` restarts its watches.
         renewed = spec != self._specs.get(name)
         if renewed:
             self._stop_mirror(name)

@@ -123,7 +123,7 @@ class Follower:
                     clusters.step_aside(target, cluster)
             if cluster.context != target.context:
                 self._trouble.note(f"This is the cluster {cluster} again, so it is read only once.")
-                self._failures = 1
+                self._failures = 1  # so that the next attempt does not introduce it again
                 self._stopped.wait(timings.LEASE)
                 return
             cluster.namespaces = list(namespaces_to_read(client, target))

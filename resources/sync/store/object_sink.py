@@ -1,4 +1,4 @@
-"""Commits the lists and the changes of one kind, each together with its cursor."""
+"""Stores one kind. Changes commit with their cursor, and a list saves its cursor last."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -44,7 +44,7 @@ class ObjectSink(DatabaseSink):
         self._saved_at = time.monotonic()
 
     def stored_cursor(self) -> str:
-        self.reader()
+        self.reader()  # This rereads outdated rows before the watch resumes.
         with borrowed():
             return self._cursor_row().values_list("version", flat=True).first() or ""
 
@@ -106,6 +106,7 @@ class ObjectSink(DatabaseSink):
         reader = self.reader()
         with self.lease.writing():
             # If this list is cut short, the next run must not watch from the old cursor.
+            # If there is none to delete, the last list was cut short.
             if forget_cursor and not self._cursor_row().delete()[0]:
                 gaps.open_gaps(self._kind_row(), gaps.UNFINISHED)
             if store(self.kind, readings, timezone.now(), reader) and self.kind.listed_at:
