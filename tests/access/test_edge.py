@@ -15,7 +15,7 @@ PUBLIC = {"Host": "kindsight.example.com"}
 def behind_tls(settings, monkeypatch, tmp_path, db):
     monkeypatch.setattr(os, "environ", {"KINDSIGHT_DATA_DIR": str(tmp_path)})
     os.environ["KINDSIGHT_PUBLIC_URL"] = "https://kindsight.example.com"
-    found = runpy.run_path(str(settings.PACKAGE / "settings.py"))
+    found = runpy.run_path(str(settings.PACKAGE / "settings" / "values.py"))
     monkeypatch.undo()
     for name, value in found.items():
         if name.startswith(("SECURE_", "CSRF_", "SESSION_COOKIE_", "ALLOWED_HOSTS", "PUBLIC_URL")):
