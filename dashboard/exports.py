@@ -71,7 +71,7 @@ def _export(
     if format_ not in _TYPES:
         raise BadQuery(f"The format must be csv or yaml, not {format_!r}.")
     rows = source.all_rows(manifests=format_ == "yaml")
-    # The first chunk is made now: once the stream has begun, a refusal can no longer be sent.
+    # The first row is read now: once the stream has begun, a refusal can no longer be sent.
     first, caveats = list(islice(rows, 1)), source.caveats()
     if not first and not source.has_been_read:
         raise BadQuery("This has not been read, and an empty export would say otherwise.")

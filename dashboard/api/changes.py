@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
 
 from django.http import HttpRequest
 from django.utils import timezone
@@ -76,7 +75,7 @@ def changes(request: HttpRequest, given: Query[TimelineParameters]) -> Timeline:
     return Timeline(
         next=next_url(request, found.page),
         items=[
-            row_json(TimelineItem, row, **_only_of_changes(change_json(entry)))
+            row_json(TimelineItem, row, **dict(change_json(entry)))
             for row, entry in found.page.items
         ],
         gaps=[
@@ -111,10 +110,6 @@ def differences(request: HttpRequest, crd: str, given: Query[CompareParameters])
             request, given, given.filters(), [s.cluster for s in found.sides], [found.kind]
         ),
     )
-
-
-def _only_of_changes(change: ChangeJson) -> dict[str, Any]:
-    return {name: value for name, value in change if name not in RowJson.model_fields}
 
 
 def _difference(one: Difference) -> DifferenceJson:

@@ -98,7 +98,7 @@ def cells_json(columns: Sequence[TableColumn], row: Row, now: datetime) -> list[
 
 
 def row_json(model: type[R], row: Row, **more: Any) -> R:
-    """`more` has the fields that the model adds to a row's."""
+    """`more` has the fields that the model adds to a row's, or replaces."""
     excuse = row.assessment.excuse_at(timezone.now(), settings.STUCK_AFTER)
     return converted(model, row, namespace=row.namespace or None, excuse=excuse or None, **more)
 

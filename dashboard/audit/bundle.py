@@ -7,6 +7,8 @@ field may be added, with a default; none may be renamed, removed or given anothe
 from datetime import datetime
 from typing import Any
 
+from pydantic import ConfigDict
+
 from dashboard.triage.lists import ClaimSummary
 from dashboard.wire import Json, RowFields
 from resources.models import Change, Origin, State
@@ -23,6 +25,8 @@ Scalar = str | int | float | bool | None
 
 
 class Stored(Json):
+    model_config = ConfigDict(frozen=True)
+
     def to_bytes(self) -> bytes:
         return self.model_dump_json().encode()
 

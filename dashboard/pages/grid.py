@@ -41,7 +41,6 @@ _BUILT_IN: dict[str, Callable[[Context, Row], SafeString]] = {
     "age": lambda context, row: markup("<td>{}</td>", ago(context, row.created_at)),
     "message": lambda _, row: markup('<td class="text muted">{}</td>', cut_long(row.message)),
 }
-_CELLS = {"integer": '<td class="integer">{}</td>', "number": '<td class="number">{}</td>'}
 MESSAGE = Heading("message", "Message")
 
 
@@ -69,8 +68,9 @@ def table_rows(context: Context, rows: Sequence[Row], columns: Sequence[Heading]
 
     def cell(row: Row, column: Heading) -> SafeString:
         if column.place is not None:
+            style = column.type if column.is_numeric else "cell"
             content = cell_html(column.type, row.cells[column.place], then)
-            return markup(_CELLS.get(column.type, '<td class="cell">{}</td>'), content)
+            return markup('<td class="{}">{}</td>', style, content)
         return _BUILT_IN[column.id](context, row)
 
     return _body((row, [cell(row, column) for column in columns]) for row in rows)

@@ -77,6 +77,7 @@ SESSION_COOKIE_NAME = "kindsight-oidc"
 SESSION_COOKIE_PATH = "/sign-in/oidc"
 # A tab may wait at the provider for hours, and should still come back to its page.
 SESSION_COOKIE_AGE = 12 * 60 * 60
+# The library's default. dashboard.access.oidc also drops old attempts, by the cookie's size.
 OIDC_MAX_STATES = 50
 
 # Hosts, TLS and headers

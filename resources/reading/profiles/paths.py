@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
-from resources.reading.field_paths import values_at
+from resources.reading.field_paths import dotted_keys, values_at
 from resources.reading.jsonpath import compile_path
 from resources.reading.manifest import Manifest
 
@@ -22,7 +22,7 @@ def absolute(path: str) -> str:
 
 
 def steps(path: str) -> list[str]:
-    keys = path.removeprefix(".").split(".")
+    keys = dotted_keys(path)
     if not all(keys) or any(mark in path for mark in " []{}\\*$"):
         raise ValueError("write a dotted path, such as status.phase")
     return keys

@@ -60,7 +60,7 @@ class ObjectSink(DatabaseSink):
             for chunk, readings in read:
                 with turn_to_store(chunk):
                     readings = readings or [reader.read(item) for item in chunk.items()]
-                    self._store_chunk(chunk, readings, forget_cursor)
+                    self._store_chunk(chunk, readings, reader, forget_cursor)
                     missing -= {reading.uid for reading in readings}
                     readings.clear()  # A list that waits for its next chunk must not hold them.
                 forget_cursor = False
@@ -102,8 +102,9 @@ class ObjectSink(DatabaseSink):
         if isinstance(error, Unconvertible):
             self.on_unconvertible()
 
-    def _store_chunk(self, chunk: Chunk, readings: list[Reading], forget_cursor: bool) -> None:
-        reader = self.reader()
+    def _store_chunk(
+        self, chunk: Chunk, readings: list[Reading], reader: Reader, forget_cursor: bool
+    ) -> None:
         with self.lease.writing():
             # If this list is cut short, the next run must not watch from the old cursor.
             # If there is none to delete, the last list was cut short.
