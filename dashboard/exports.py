@@ -47,7 +47,7 @@ def csv_chunks(
     records = (
         [
             *(row.kind.cluster, row.kind.name, row.namespace, row.name),
-            f"{row.verdict} (last known)" if row.last_known else row.verdict,
+            f"{row.verdict} ({row.doubt})" if row.doubt else row.verdict,
             *(row.cells[place] for place in shown),
             *(row.reason, row.message),
             *(iso(time) if time else None for time in (row.created_at, row.deleted_at)),
@@ -56,8 +56,17 @@ def csv_chunks(
         ]
         for row in rows
     )
+    return _csv(chain([headings], records))
+
+
+def export_records(name: str, records: Iterator[Sequence[Cell]]) -> StreamingHttpResponse:
+    """The first record holds the headings."""
+    saved = {"Content-Disposition": content_disposition_header(True, f"{name}.csv") or ""}
+    return StreamingHttpResponse(_csv(records), content_type=_TYPES["csv"], headers=saved)
+
+
+def _csv(lines: Iterator[Sequence[Cell]]) -> Iterator[str]:
     yield "\ufeff"  # without it Excel reads the file in a legacy code page
-    lines: Iterator[Sequence[Cell]] = chain([headings], records)
     while batch := list(islice(lines, 200)):
         text = io.StringIO()
         # Quotes also keep a cell whole where Excel splits at semicolons.

@@ -43,6 +43,7 @@ class RowFields(Json):
     since_exact: bool
     deadline: datetime | None
     last_known: bool
+    unattended: bool = False
 
 
 def converted(to: type[T], source: object, **given: Any) -> T:

@@ -36,6 +36,17 @@ groups:
         annotations:
           summary: "{{ $labels.kind }} in {{ $labels.cluster }}: {{ $value }} overdue"
 
+      # The operator has already been down for longer than a restart takes.
+      - alert: KindsightObjectsUnattended
+        expr: |
+          max by (cluster, kind) (kindsight_objects_unattended) > 0
+          and on (cluster) kindsight_cluster_up
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "The operator of {{ $labels.kind }} in {{ $labels.cluster }} is down."
+
   # Without these, silence from the rules above could mean that nothing was read.
   - name: kindsight-coverage
     rules:

@@ -11,11 +11,12 @@ from dashboard.api.common import next_url, unchecked_json, warnings_of
 from dashboard.api.schemas import (
     ClusterJson,
     ColumnJson,
+    InstalledKindJson,
     KindJson,
     RowJson,
     cells_json,
     column_json,
-    kind_json,
+    installed_json,
     row_json,
 )
 from dashboard.exports import export_search, export_table
@@ -27,7 +28,7 @@ from dashboard.parameters import (
     warn_of,
 )
 from dashboard.wire import Json
-from resources.queries.counts import counts_by_kind
+from resources.queries.installed import installed_kinds
 from resources.queries.kinds import cluster_states
 from resources.queries.search import Search
 from resources.queries.tables import Table
@@ -44,7 +45,7 @@ class Clusters(Json):
 
 
 class Kinds(Json):
-    items: list[KindJson]
+    items: list[InstalledKindJson]
     warnings: list[str]
 
 
@@ -91,6 +92,7 @@ def clusters(request: HttpRequest) -> Clusters:
                 error=c.error or None,
                 confirmed_at=c.confirmed_at,
                 namespaces=list(c.namespaces) if c.partial else None,
+                workloads_note=c.workloads_note or None,
             )
             for c in found
         ],
@@ -103,9 +105,8 @@ def kinds(request: HttpRequest, given: Query[KindsParameters]) -> Kinds:
     """One item for each cluster and kind. `namespace` and `verdict` narrow the counts."""
     scope, filters = viewer_of(request).scope, given.filters()
     found = filters.survey(scope, timezone.now())
-    counts = counts_by_kind(scope, filters, found.kinds)
     return Kinds(
-        items=[kind_json(k, counts[k.id].total) for k in found.kinds.values() if not k.removed],
+        items=[installed_json(one) for one in installed_kinds(scope, filters, found)],
         warnings=warnings_of(request, given, filters, found.clusters, found.kinds.values()),
     )
 

@@ -11,11 +11,13 @@ from dashboard.api.common import next_url, request_warnings
 from dashboard.api.schemas import (
     ChangeJson,
     ColumnJson,
+    OperatorJson,
     RelatedJson,
     RowJson,
     cells_json,
     change_json,
     column_json,
+    operator_json,
     related_json,
     row_json,
 )
@@ -24,12 +26,24 @@ from dashboard.wire import Json
 from resources.queries.events import EVENTS_UNREAD, events
 from resources.queries.history import history
 from resources.queries.objects import find_object, profile_of, surroundings
+from resources.queries.workloads import cause_beneath
 from resources.reading.conditions import find_conditions
 from resources.reading.events import ObjectEvent
+from resources.reading.gitops import marked_manager
+from resources.reading.manifest import as_map
+from resources.reading.workloads.faults import Tie
+from resources.reading.workloads.trees import Branch
 
 router = Router(by_alias=True)
 
 _PATH = "/objects/{cluster}/{crd}/{namespace}/{name}"
+
+
+class WorkloadJson(Json):
+    relation: Tie
+    last_known: bool
+    cause: Branch | None
+    objects: tuple[Branch, ...]  # the workload, then all beneath it, each after its parent
 
 
 class Object(RowJson):
@@ -41,6 +55,10 @@ class Object(RowJson):
     root: RelatedJson | None
     namesakes: list[RowJson]
     events: list[ObjectEvent]
+    workloads: list[WorkloadJson]
+    cause: Branch | None  # the built-in object that explains its trouble
+    operator: OperatorJson
+    managed_by: str | None
     warnings: list[str]
 
 
@@ -64,6 +82,8 @@ def one_object(
     found = find_object(scope, given.address(cluster, crd, namespace, name), now)
     around = surroundings(scope, found, now)
     conditions = find_conditions(found.manifest, profile_of(found.definition))
+    cause, manager = cause_beneath(found.row, around.underpinning), around.manager
+    marked = marked_manager(as_map(found.manifest.get("metadata")))
     return row_json(
         Object,
         found.row,
@@ -85,6 +105,18 @@ def one_object(
         root=related_json(around.root[-1]) if around.root else None,
         namesakes=[row_json(RowJson, row) for row in around.namesakes],
         events=events(found.row, found.at),
+        workloads=[
+            WorkloadJson(
+                relation=one.tie,
+                last_known=one.last_known,
+                cause=one.tree.cause,
+                objects=one.tree.branches,
+            )
+            for one in around.underpinning.workloads
+        ],
+        cause=cause and cause.cause,
+        operator=operator_json(around.underpinning.operator),
+        managed_by=f"{manager.title} {manager.full_name}" if manager else marked or None,
         warnings=[
             *found.caveats,
             *([EVENTS_UNREAD] if found.events_unread else []),

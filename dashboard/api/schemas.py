@@ -12,11 +12,13 @@ from resources.models import State
 from resources.queries.columns import TableColumn
 from resources.queries.coverage import Span
 from resources.queries.history import HistoryEntry
+from resources.queries.installed import InstalledKind
 from resources.queries.kinds import KindState
 from resources.queries.related import Related
 from resources.queries.rows import Row
 from resources.reading.columns import printed
 from resources.reading.verdicts import Verdict
+from resources.reading.workloads.operators import Attendance, OperatorState
 
 R = TypeVar("R", bound="RowJson")
 
@@ -27,6 +29,16 @@ class ClusterJson(Json):
     error: str | None
     confirmed_at: datetime | None
     namespaces: list[str] | None  # the only ones that are mirrored; none for all
+    workloads_note: str | None  # what is not checked of its workloads and operators
+
+
+class OperatorJson(Json):
+    state: OperatorState
+    workloads: list[str]  # each as NAMESPACE/NAME
+    version: str | None
+    since: datetime | None
+    reason: str | None
+    message: str | None
 
 
 class KindJson(Json):
@@ -39,6 +51,14 @@ class KindJson(Json):
     error: str | None
     confirmed_at: datetime | None
     count: int | None
+
+
+class InstalledKindJson(KindJson):
+    operator: OperatorJson
+    served_versions: list[str]
+    stored_versions: list[str]
+    deprecated_versions: list[str]
+    upgrade_blocker: str | None
 
 
 class ColumnJson(Json):
@@ -85,6 +105,23 @@ class ChangeJson(Json):
 def kind_json(kind: KindState, count: int) -> KindJson:
     known = count if kind.listed else None
     return converted(KindJson, kind, kind=kind.title, error=kind.error or None, count=known)
+
+
+def operator_json(found: Attendance) -> OperatorJson:
+    texts = {key: getattr(found, key) or None for key in ("version", "reason", "message")}
+    return converted(OperatorJson, found, workloads=[p.full_name for p in found.workloads], **texts)
+
+
+def installed_json(one: InstalledKind) -> InstalledKindJson:
+    return converted(
+        InstalledKindJson,
+        kind_json(one.kind, one.counts.total),
+        operator=operator_json(one.operator),
+        served_versions=one.served,
+        stored_versions=one.stored,
+        deprecated_versions=one.deprecated,
+        upgrade_blocker=one.blocker or None,
+    )
 
 
 def column_json(column: TableColumn) -> ColumnJson:

@@ -14,6 +14,7 @@ from dashboard.wire import Json, RowFields
 from resources.models import Change, Origin, State
 from resources.queries.coverage import Span
 from resources.queries.related import Presence, Relation
+from resources.queries.workloads import Underpinning
 from resources.reading.conditions import Tone
 from resources.reading.diffs import FieldChange
 from resources.reading.events import ObjectEvent
@@ -65,6 +66,7 @@ class Cluster(Stored):
     confirmed_at: datetime | None
     partial: bool
     namespaces: tuple[str, ...]
+    workloads_note: str = ""
 
 
 class Kind(Stored):
@@ -191,3 +193,5 @@ class Object(Stored):
     events: list[ObjectEvent]
     history: list[Revision]
     gaps: list[Span]
+    underpinning: Underpinning = Underpinning()
+    manager: Related | None = None

@@ -12,6 +12,7 @@ from resources.queries.objects import Found, RemoteCluster, Surroundings
 from resources.queries.problems import Recovery
 from resources.queries.related import Related
 from resources.queries.rows import Row
+from resources.queries.workloads import Underpinning
 from resources.reading.conditions import Condition
 from resources.reading.problems import ALL_WELL
 from resources.reading.sections import Remote
@@ -69,8 +70,18 @@ class Freezer:
             remotes=[self._remote(one, around.remotes.get(one.key)) for one in findings.remotes],
             related=[self.related(one) for one in around.related],
             root=[self.related(one) for one in around.root],
+            underpinning=self._underpinning(found.row, around.underpinning),
+            manager=around.manager and self.related(around.manager),
             **past,
         )
+
+    def _underpinning(self, row: Row, found: Underpinning) -> Underpinning:
+        operators = (found.operator, *(one.operator for one in found.finalizers))
+        places = [(row.kind.group, place) for one in operators for place in one.workloads]
+        for one in found.workloads:
+            places += [(g, one.tree.top.place) for g in (row.kind.group, one.owner_group) if g]
+        self.needs |= {Need(row.cluster, group, place.namespace) for group, place in places}
+        return found
 
     def _remote(self, remote: Remote, there: RemoteCluster | None) -> bundle.Remote:
         if there:

@@ -15,6 +15,7 @@ from resources.models import Kind, Resource
 from resources.models.batches import batches
 from resources.queries.rows import visible_rows
 from resources.queries.scope import EVERYTHING
+from resources.queries.workloads import Underpinning
 from resources.reading.manifest import dig
 from resources.reading.pipeline import Rules
 from resources.reading.redaction import masks_in
@@ -53,6 +54,7 @@ def _would_change(link: Link, rules: Rules) -> bool:
         # Its cells, messages, facts and diffs all come from these manifests.
         manifests = [one.object, *(revision.object for revision in one.history)]
         said = [text for event in one.events for text in (event.reason, event.message)]
+        said += _said_beneath(one.underpinning)
         known = [*_traces_in_the_mirror(one), *masks_in(orjson.dumps([manifests, said]).decode())]
         traces = redactor.traces_in(manifests, one.crd, said, known)
         if any(redactor.redact(old, one.crd, traces).manifest != old for old in manifests):
@@ -66,6 +68,13 @@ def _would_change(link: Link, rules: Rules) -> bool:
     if any(redactor.text(text) != text for text in texts | quotes.warnings):
         return True
     return quotes.would_change(statement.at or statement.made_at, link, rules)
+
+
+def _said_beneath(found: Underpinning) -> list[str]:
+    operators = (found.operator, *(one.operator for one in found.finalizers))
+    branches = [branch for one in found.workloads for branch in one.tree.branches]
+    warnings = [warning for branch in branches for warning in branch.warnings]
+    return [one.message for some in (operators, branches, warnings) for one in some]
 
 
 def _traces_in_the_mirror(one: bundle.Object) -> list[str]:

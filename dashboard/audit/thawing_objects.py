@@ -42,6 +42,8 @@ def object_sections(
             if remote.cluster
         },
         namesakes=[],
+        underpinning=one.underpinning,
+        manager=related(one.manager) if one.manager else None,
     )
     findings = Findings(
         facts=one.facts,

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 FAILED, INCOMPLETE = 1, 2
 # A longer cell pushes its own row to the right, and not all the others.
 _WIDEST = 60
+_WORDS = {"none": "with no status to judge"}
 
 
 @other_options_ignored
@@ -48,8 +49,8 @@ _WIDEST = 60
 def check(paths: tuple[str, ...], output: str, at: str | None) -> None:
     """Print verdicts for dumps or, with no PATH, for clusters.
 
-    Exits with 1 if any object is a problem (degraded, stuck or overdue), else with 2 if something
-    could not be checked, else with 0. It needs no server or database.
+    Exits with 1 if any object is a problem (degraded, stuck, overdue or unattended), else with 2
+    if something could not be checked, else with 0. It needs no server or database.
     """
     from django.core.exceptions import ImproperlyConfigured
 
@@ -68,7 +69,10 @@ def check(paths: tuple[str, ...], output: str, at: str | None) -> None:
     now = datetime.now(UTC) if at is None else _time(at)
     try:
         config = load_config(environment.text("CONFIG"))
-        inspection = Inspection(rules_from(config), config.exclude, now)
+        workloads = not environment.flag("NO_WORKLOADS")
+        inspection = Inspection(
+            rules_from(config), config.exclude, now, config.operators, workloads
+        )
     except (ValueError, ImproperlyConfigured) as error:
         raise Failure(str(error), INCOMPLETE) from error
     results = list(inspection.of_files(paths) if paths else inspection.of_clusters())
@@ -113,7 +117,9 @@ def _print_table(findings: Sequence["Finding"]) -> None:
         failing = f.problem == "degraded" and f.verdict != "degraded"
         flags = (*["failing"] * failing, *["stuck"] * f.stuck, *["overdue"] * f.overdue)
         message = f"{f.message} No problem: {f.excuse}" if f.excuse else f.message
-        verdict = ",".join([f.verdict, *flags])
+        if f.cause and f.cause not in message:
+            message = f"{f.cause} {message}"
+        verdict = ",".join([f.verdict, *flags, *["unattended"] * f.unattended])
         cells = (f.cluster or "", f.kind, f.namespace, f.name, verdict, f.reason, message)
         rows.append([plain(cell) or "-" for cell in cells])
     widths = [min(max(map(len, column)), _WIDEST) for column in zip(*rows, strict=True)]
@@ -130,7 +136,7 @@ def _summary(findings: Sequence["Finding"]) -> str:
     if not findings:
         return "There are no custom resources."
     verdicts = Counter(
-        "with no status to judge" if f.verdict == "none" else f.verdict for f in findings
+        "unattended" if f.unattended else _WORDS.get(f.verdict, f.verdict) for f in findings
     )
     text = ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items())
     stuck, overdue = sum(f.stuck for f in findings), sum(f.overdue for f in findings)

@@ -28,6 +28,8 @@ def read(paths: Sequence[str], exclude: Sequence[str]) -> tuple[Dump, list[str]]
         notes.append(f"Skipped {counted(dump.skipped_files, 'file')} with no manifests.")
     if skipped := +Counter(dump.skipped_objects):
         notes.append(f"Skipped {_by_kind(skipped, 'of other kinds than custom resources')}.")
+    if dump.workloads:
+        notes.append(f"Of those, {len(dump.workloads):,} may tell of workloads and operators.")
     if excluded.total():
         notes.append(f"Skipped {_by_kind(+excluded, 'that --config excludes')}.")
     if dump.duplicates:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
 
+from dashboard.cli.evidence import Evidence
 from dashboard.settings import environment
 from dashboard.settings.config import Config
 from resources.reading.events import read_event
@@ -14,6 +15,8 @@ from resources.reading.pipeline import Reader, Reading, Rules
 from resources.reading.problems import Circumstances, Trouble, assess
 from resources.reading.redaction import Redactor
 from resources.reading.verdicts import Verdict
+from resources.reading.workloads.faults import Beneath, explaining
+from resources.reading.workloads.operators import Attendance, OperatorState
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +34,8 @@ class Finding:
     overdue: bool
     problem: Trouble | None
     excuse: str | None  # why it is no problem, despite its verdict
+    unattended: bool
+    cause: str | None  # the workload or the operator that explains it
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +47,8 @@ class Judged:
     reading: Reading
     around: Circumstances
     last_known: bool
+    workloads: Sequence[Beneath]
+    operator: Attendance
 
 
 @dataclass(frozen=True)
@@ -67,15 +74,21 @@ def judged(
     warnings: Sequence[Manifest],
     now: datetime,
     last_known: bool,
+    evidence: Evidence,
+    operator: Attendance,
 ) -> Judged:
     reading = reader.read(item)
     redact = partial(reader.rules.redactor.text, masks=set(reading.traces))
     events = [read_event(one, now, redact) for one in warnings]
     since = reading.held_since
     around = Circumstances(since=since, changed_at=reading.judgement.since and since, events=events)
+    beneath = evidence.beneath(
+        reader.definition.kind, reading, reader.profile.inventory_path, redact
+    )
+    around = replace(around, fault=evidence.fault(beneath, reader.rules.stuck_after))
     # All objects are kept until the end, and their texts would fill the memory.
     slim = replace(reading, text="", search="", references=[])
-    return Judged(cluster, reader, slim, around, last_known)
+    return Judged(cluster, reader, slim, around, last_known, beneath, operator)
 
 
 def findings_of(objects: Sequence[Judged], now: datetime) -> Iterator[Finding]:
@@ -109,6 +122,11 @@ def _finding(one: Judged, around: Circumstances, now: datetime, stuck_after: tim
     found = assess(judgement, one.reader.profile, reading.normal, around)
     problem = found.trouble(now, stuck_after)
     explanation = found.promise if problem is Trouble.OVERDUE else found.warning_message
+    cause = None
+    if problem and (tree := explaining(one.workloads, judgement.verdict, judgement.message)):
+        cause = (tree.cause or tree.top).statement
+    if unattended := one.operator.state is OperatorState.DOWN:
+        cause = cause or f"Its operator is down. {one.operator.message}"
     return Finding(
         cluster=one.cluster,
         kind=one.reader.definition.kind,
@@ -119,6 +137,8 @@ def _finding(one: Judged, around: Circumstances, now: datetime, stuck_after: tim
         message=(problem and explanation) or judgement.message,
         stuck=found.is_stuck(now, stuck_after),
         overdue=found.is_overdue(now),
-        problem=problem,
+        problem=problem or (Trouble.UNATTENDED if unattended else None),
         excuse=found.excuse_at(now, stuck_after) or None,
+        unattended=unattended,
+        cause=cause,
     )

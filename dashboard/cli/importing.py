@@ -57,7 +57,8 @@ def _import(paths: tuple[str, ...], name: str) -> None:
     for note in notes:
         say(note)
     _warn_of_unread(dump)
-    if not dump.kinds and not (dump.events and Cluster.objects.filter(slug=name).exists()):
+    has_evidence = dump.events or dump.workloads
+    if not dump.kinds and not (has_evidence and Cluster.objects.filter(slug=name).exists()):
         raise ImportRefused(
             f"There are no custom resources in {', '.join(paths)}; "
             "dump some with `kubectl get KIND --all-namespaces -o yaml`."

@@ -4,20 +4,25 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dashboard.cli import dumps
+from dashboard.cli.evidence import Evidence
 from dashboard.cli.failures import Failure
 from dashboard.cli.findings import Judged, Unchecked, judged
 from dashboard.cli.meter import meter
 from dashboard.cli.terminal import warn
-from resources.reading.definition import Definition, is_excluded
+from resources.reading.definition import is_excluded
 from resources.reading.manifest import Manifest, as_text, dig
 from resources.reading.pipeline import Reader, Rules
-from resources.sources.files import DumpError, read_dumps
+from resources.reading.workloads.index import WorkloadIndex
+from resources.reading.workloads.kinds import BUILT_IN
+from resources.reading.workloads.notes import unread_note
+from resources.reading.workloads.operators import OperatorRule, Sight
+from resources.sources.files import DumpedKind, DumpError, read_dumps
 
 if TYPE_CHECKING:
-    from resources.sources.cluster import Target
+    from resources.sources.cluster import KindSnapshot, Target
 
 Results = Iterator[Judged | Unchecked]
 Warnings = Mapping[str, Sequence[Manifest]]
@@ -28,6 +33,8 @@ class Inspection:
     rules: Rules
     exclude: Sequence[str]
     now: datetime
+    operators: Sequence[OperatorRule]
+    with_workloads: bool
 
     def of_files(self, paths: Sequence[str]) -> Results:
         try:
@@ -52,9 +59,12 @@ class Inspection:
                 "give files that `kubectl get KIND -o yaml` wrote.",
             )
         warnings = _warnings_by_uid(dump.events)
+        none = self._evidence("", WorkloadIndex(), whole=False)
+        own = self._evidence("", dump.workloads, whole=False) if self.with_workloads else none
         for kind in dump.kinds:
+            around = warnings, none if kind.cluster else own
             yield from self._of_kind(
-                kind.cluster or None, kind.definition, kind.objects, warnings, kind.last_known
+                kind.cluster or None, kind, kind.objects, around, kind.last_known
             )
 
     def of_clusters(self) -> Results:
@@ -83,42 +93,63 @@ class Inspection:
 
     def _of_targets(self, targets: Sequence["Target"]) -> Results:
         from resources.sources.cluster import ClusterError, snapshot
-        from resources.sources.cluster.snapshots import warning_events
 
         seen: set[str] = set()
         with meter() as tell:
             for target in targets:
                 try:
-                    warnings = None
+                    around = None
                     for kind in snapshot(target):
-                        if warnings is None:
-                            warnings = _warnings_by_uid(warning_events(target))
+                        around = around or self._around(target)
                         name = kind.definition.name
                         if is_excluded(name, self.exclude):
                             continue
                         tell(f"Checking {name} in {target.slug}")
                         objects = _noted(kind.objects, seen, skip_seen=target.repeats)
                         try:
-                            yield from self._of_kind(
-                                target.slug, kind.definition, objects, warnings
-                            )
+                            yield from self._of_kind(target.slug, kind, objects, around)
                         except ClusterError as error:
                             yield Unchecked(target.slug, name, self.rules.redactor.text(str(error)))
                 except ClusterError as error:
                     yield Unchecked(target.slug, None, self.rules.redactor.text(str(error)))
 
+    def _around(self, target: "Target") -> tuple[Warnings, Evidence]:
+        from resources.sources.cluster.snapshots import read_built_in, warning_events
+
+        index, events = WorkloadIndex(), list(warning_events(target))
+        unread = list(BUILT_IN)
+        if self.with_workloads:
+            errors = read_built_in(target, index)
+            unread = list(errors)
+            if note := unread_note(unread, all(e.status == 403 for e in errors.values())):
+                warn(f"{target.slug}: {note}")
+        for event in events:
+            index.note(event, self.now)
+        titles = [kind.title for kind in unread]
+        evidence = self._evidence(target.slug, index, unread=titles, namespaces=target.namespaces)
+        return _warnings_by_uid(events), evidence
+
+    def _evidence(self, cluster: str, index: WorkloadIndex, **known: Any) -> Evidence:
+        sight = Sight(index, self.now, self.rules.redactor.text, **known)
+        return Evidence(cluster, sight, self.operators)
+
     def _of_kind(
         self,
         cluster: str | None,
-        definition: Definition,
+        kind: "DumpedKind | KindSnapshot",
         objects: Iterable[Manifest],
-        warnings: Warnings,
+        around: tuple[Warnings, Evidence],
         last_known: Container[str] = (),
     ) -> Results:
-        reader = Reader(definition, {}, self.rules)
+        definition, (warnings, evidence) = kind.definition, around
+        reader, operator = (
+            Reader(definition, {}, self.rules),
+            evidence.operator(definition, kind.crd),
+        )
         for item in objects:
             uid = as_text(dig(item, "metadata", "uid"))
-            one = judged(cluster, reader, item, warnings.get(uid, ()), self.now, uid in last_known)
+            events, stale = warnings.get(uid, ()), uid in last_known
+            one = judged(cluster, reader, item, events, self.now, stale, evidence, operator)
             yield one
             found = one.reading.judgement
             path = f"{one.reading.namespace}/{one.reading.name}".lstrip("/")

@@ -25,7 +25,7 @@ _READ = ("get", "list", "watch")
 @cluster_options
 @config_option
 def rbac(only_groups: bool) -> None:
-    """Print the ClusterRole that reads a cluster's custom resources.
+    """Print the ClusterRole that reads a cluster's custom resources and workloads.
 
     RBAC has no rule for all custom resources, so run this again after installing an operator.
     """
@@ -75,6 +75,13 @@ def _sort_groups(plurals: Mapping[str, set[str]]) -> tuple[list[str], dict[str, 
 
 
 def _cluster_role(whole: list[str], shared: Mapping[str, list[str]]) -> dict[str, Any]:
+    from dashboard.settings import environment
+    from resources.reading.workloads.kinds import BUILT_IN
+
+    built_in = defaultdict(list)
+    for kind in () if environment.flag("NO_WORKLOADS") else BUILT_IN:
+        built_in[kind.group].append(kind.plural)
+
     def rule(groups: list[str], resources: list[str], verbs: Iterable[str] = _READ) -> Any:
         return {"apiGroups": groups, "resources": resources, "verbs": list(verbs)}
 
@@ -87,6 +94,7 @@ def _cluster_role(whole: list[str], shared: Mapping[str, list[str]]) -> dict[str
             rule([""], ["events"]),
             # Its uid tells one cluster from another.
             rule([""], ["namespaces"], ["get"]) | {"resourceNames": ["kube-system"]},
+            *(rule([group], plurals, ["list", "watch"]) for group, plurals in built_in.items()),
             *([rule(whole, ["*"])] if whole else []),
             *(rule([group], resources) for group, resources in shared.items()),
         ],

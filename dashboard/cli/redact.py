@@ -28,6 +28,7 @@ def redact() -> None:
         gather_traces,
         redact_events,
         redact_kind,
+        redact_workloads,
         scrub_sqlite,
     )
 
@@ -38,9 +39,10 @@ def redact() -> None:
         for kind in kinds:
             tell(f"Looking for the secrets of {kind}")
             gather_traces(kind, rules)
-        # Events come first, since an object's row may quote one.
+        # Events and workloads come first, since an object's row may quote one.
         tell("Redacting Events")
         events = redact_events(rules)
+        redact_workloads(rules)
         for number, kind in enumerate(kinds, 1):
             tell(f"Redacting {kind}, {number:,} of {counted(len(kinds), 'kind')}")
             versions += redact_kind(kind, timezone.now(), rules)

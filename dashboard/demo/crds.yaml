@@ -423,3 +423,40 @@ crds:
               properties:
                 spec: {type: object, properties: {dnsName: *string}}
                 status: {type: object, properties: {state: *string}}
+
+  - <<: *crd
+    metadata: {name: clusterissuers.cert-manager.io}
+    spec:
+      group: cert-manager.io
+      scope: Cluster
+      names: {kind: ClusterIssuer, plural: clusterissuers, singular: clusterissuer, categories: [cert-manager]}
+      versions:
+        - <<: *version
+          name: v1
+          schema:
+            openAPIV3Schema:
+              type: object
+              description: An authority that signs the certificates of any namespace.
+              x-kubernetes-preserve-unknown-fields: true
+
+  - <<: *crd
+    metadata:
+      name: clusters.postgresql.cnpg.io
+      annotations: {meta.helm.sh/release-name: cnpg, meta.helm.sh/release-namespace: cnpg-system}
+    spec:
+      group: postgresql.cnpg.io
+      scope: Namespaced
+      names: {kind: Cluster, plural: clusters, singular: cluster}
+      versions:
+        - <<: *version
+          name: v1
+          additionalPrinterColumns:
+            - {name: Instances, type: integer, jsonPath: .spec.instances}
+            - {name: Status, type: string, jsonPath: .status.phase}
+          schema:
+            openAPIV3Schema:
+              type: object
+              description: A PostgreSQL server with its replicas.
+              x-kubernetes-preserve-unknown-fields: true
+        - {name: v1alpha1, served: false, storage: false, deprecated: true}
+    status: {<<: *established, storedVersions: [v1alpha1, v1]}

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
+from dashboard.demo.beneath import tell_beneath
 from dashboard.demo.cloud import tell_cloud
 from dashboard.demo.dns import tell_dns
 from dashboard.demo.sites import FIRST_SYNC, SITES, Site
@@ -12,9 +13,14 @@ from dashboard.demo.workloads import tell_workloads
 from resources.models import Cluster, Gap, Kind, State
 from resources.models.writes import writing
 from resources.reading.definition import define
+from resources.reading.manifest import group_of
 from resources.reading.pipeline import Reader
+from resources.reading.workloads.index import WorkloadIndex
+from resources.reading.workloads.kinds import built_in
+from resources.reading.workloads.projections import project
 from resources.sources.cluster.errors import refusal
 from resources.sync.store.events import store_events
+from resources.sync.store.evidence import EvidenceStore
 from resources.sync.store.kinds import define_kind, reader_of
 from resources.sync.store.objects import mark_deleted, store
 from resources.sync.store.rules import current_rules
@@ -31,6 +37,7 @@ class Fleet:
         self._canary = tell_dns(story)
         tell_cloud(story)
         tell_workloads(story)
+        tell_beneath(story)
         self._rules = current_rules()
         self._kinds: dict[tuple[Site, str], tuple[Kind, Reader]] = {}
         with writing():
@@ -43,6 +50,7 @@ class Fleet:
             for site, cluster in clusters.items():
                 events = [step.manifest for step in story.events if step.site is site]
                 store_events(cluster, events, now, self._rules)
+                self._store_built_in(site, cluster)
                 self._record_outage(site, cluster)
             self.confirm(now)
 
@@ -50,7 +58,7 @@ class Fleet:
         """What a sync does when a cluster answers. Without it the fleet goes stale."""
         reachable = [site.name for site in SITES if not site.unreachable]
         with writing():
-            Cluster.objects.filter(slug__in=reachable).update(confirmed_at=now)
+            Cluster.objects.filter(slug__in=reachable).update(confirmed_at=now, workloads_at=now)
             kinds = Kind.objects.filter(cluster__slug__in=reachable)
             kinds.exclude(state__in=_NEVER_READ).update(state=State.CURRENT, confirmed_at=now)
 
@@ -102,6 +110,18 @@ class Fleet:
             readings = [reader.read(step.manifest) for step in last.values() if not step.deleted]
             store(kind, readings, now, reader)
             mark_deleted(kind, [uid for uid, step in last.items() if step.deleted], now)
+
+    def _store_built_in(self, site: Site, cluster: Cluster) -> None:
+        index, now = WorkloadIndex(), self._story.now
+        for manifest in self._story.built_in[site]:
+            if kind := built_in(group_of(manifest["apiVersion"]), manifest["kind"]):
+                index.put(project(kind, manifest))
+            else:
+                index.note(manifest, now)
+        evidence = EvidenceStore(cluster, index, self._rules)
+        evidence.read_custom_resources()
+        evidence.update(now)
+        evidence.confirm(now, (), "")
 
     def _record_outage(self, site: Site, cluster: Cluster) -> None:
         if not (outage := site.outage):

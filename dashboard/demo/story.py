@@ -1,5 +1,6 @@
 """Writes the lives of objects as the manifests that an API server would have served."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -36,6 +37,8 @@ class Story:
     now: datetime
     steps: list[Step] = field(default_factory=list)
     events: list[Step] = field(default_factory=list)
+    # As they are now, since they have no history.
+    built_in: defaultdict[Site, list[Manifest]] = field(default_factory=lambda: defaultdict(list))
 
     def time(self, ago: float) -> datetime:
         return self.now - timedelta(minutes=ago)

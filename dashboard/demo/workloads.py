@@ -1,4 +1,4 @@
-"""The fleet's bindings, certificates, address ranges and host aliases."""
+"""The fleet's bindings, certificates, issuers, address ranges and host aliases."""
 
 from typing import Any
 
@@ -19,6 +19,7 @@ def tell_workloads(story: Story) -> None:
         certificate(story, site, "payments/api", expires=-44 * DAY)
         # Nothing renewed this one, and so nothing has turned its Ready to False either.
         certificate(story, site, "platform/login", expires=3 * HOUR if site is US else -52 * DAY)
+        _issuers(story, site)
         _allocations(story, site, number)
         aliases = [{"ip": f"{site.network}.200", "hostnames": ["registry.corp.example.com"]}]
         Life(story, site, "ZCustomHost", "platform/registry", {"hostAlias": aliases})
@@ -82,6 +83,33 @@ def certificate(story: Story, site: Site, path: str, expires: float) -> None:
         notAfter=story.stamp(expires),
         renewalTime=story.stamp(expires + 30 * DAY),
     )
+
+
+def _issuers(story: Story, site: Site) -> None:
+    verified = condition("Ready", True, "KeyPairVerified", "Signing CA verified")
+    acme = Life(story, site, "ClusterIssuer", "acme", {"acme": {"email": "ops@example.com"}})
+    acme.report(acme.born - 1, condition("Ready", True, "ACMEAccountRegistered"))
+    issuer = Life(story, site, "ClusterIssuer", "corp-ca", {"ca": {"secretName": "corp-ca"}})
+    issuer.report(issuer.born - 1, verified)
+    if site is not EU:
+        return
+    # A rotation names the new key before anybody has made it.
+    issuer.edit(26, "terraform", ca={"secretName": "corp-ca-2"})
+    missing = 'Error getting keypair for CA issuer: secrets "corp-ca-2" not found'
+    issuer.report(26, condition("Ready", False, "ErrGetKeyPair", missing))
+    for ago, path in ((24, "payments/refunds"), (21, "storefront/search"), (20, "platform/vault")):
+        team, _, name = path.partition("/")
+        spec = {
+            "dnsNames": [f"{name}.corp.example.com"],
+            "secretName": f"{name}-tls",
+            "issuerRef": {"group": "cert-manager.io", "kind": "ClusterIssuer", "name": "corp-ca"},
+        }
+        issuing = "Issuing certificate as Secret does not exist"
+        Life(story, site, "Certificate", path, spec, born=ago, labels={"team": team}).report(
+            ago,
+            condition("Ready", False, "DoesNotExist", issuing, observedGeneration=1),
+            condition("Issuing", True, "DoesNotExist", issuing, observedGeneration=1),
+        )
 
 
 def _allocations(story: Story, site: Site, number: int) -> None:

@@ -10,19 +10,22 @@ from dashboard.pages.base import page
 from dashboard.pages.freshness import freshness
 from dashboard.pages.trees import flatten
 from resources.queries.definitions import find_definition
+from resources.queries.operators import operators_of
 from resources.reading.columns import printer_table
 from resources.reading.conditions import find_conditions
-from resources.reading.manifest import dig, maps_in, without_nul
+from resources.reading.manifest import dig, without_nul
 from resources.reading.profiles import Profile
 from resources.reading.sections import installed_by, schema_tree
+from resources.reading.versions import upgrade_blocker, versions_of
 
 
 @require_safe
 @page
 def definition(request: HttpRequest, crd: str) -> HttpResponse:
     now, cluster = timezone.now(), without_nul(request.GET.get("cluster", ""))
-    found = find_definition(viewer_of(request).scope, without_nul(crd), cluster, now)
-    schema = found.definition.schema
+    scope = viewer_of(request).scope
+    found = find_definition(scope, without_nul(crd), cluster, now)
+    schema, versions = found.definition.schema, versions_of(found.crd)
     context = {
         "now": now,
         "kind": found.kind,
@@ -31,7 +34,9 @@ def definition(request: HttpRequest, crd: str) -> HttpResponse:
         "definition": found.definition,
         "has_crd": found.crd is not None,
         "description": dig(schema, "description"),
-        "versions": maps_in(dig(found.crd, "spec", "versions")),
+        "versions": versions,
+        "blocker": upgrade_blocker(versions),
+        "operator": operators_of(scope, [found.kind])[found.kind.id],
         "conversion": dig(found.crd, "spec", "conversion", "strategy"),
         "installed_by": installed_by(found.crd) if found.crd else [],
         "conditions": find_conditions(found.crd, Profile()) if found.crd else [],

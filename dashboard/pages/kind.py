@@ -59,6 +59,7 @@ def kind(request: HttpRequest, crd: str) -> HttpResponseBase:
         "kind": table.everywhere[0],
         "table": table,
         "given": given,
+        "doubt": "unattended" if any(k.unattended for k in table.kinds.values()) else "last known",
         "fresh": freshness(table.kinds.values(), table.clusters()),
     }
     if not is_refresh(request):
@@ -139,5 +140,5 @@ def _verdict_counts(scope: Scope, table: Table) -> list[tuple[Verdict, int, int]
     last_known: Counter[Verdict] = Counter()
     for one in counts.values():
         current.update(one.current)
-        last_known.update(one.last_known)
+        last_known.update(one.last_known + one.unattended)
     return [(v, current[v], last_known[v]) for v in Verdict if current[v] or last_known[v]]

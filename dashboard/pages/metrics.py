@@ -20,6 +20,7 @@ from resources.queries.kinds import survey
 from resources.queries.problems import problems_by_kind
 from resources.queries.scope import Scope
 from resources.reading.verdicts import Verdict
+from resources.reading.workloads.operators import OperatorState
 
 
 @require_safe
@@ -44,9 +45,17 @@ class _Mirror(Collector):
         for cluster in surveyed.clusters:
             if cluster.state is not State.IMPORTED:
                 up.add_metric([cluster.name], cluster.trusted)
-        objects = _gauge("objects", "Objects, in kinds that can be read.", "kind", "verdict")
+        objects = _gauge(
+            "objects", "Objects that can be read, and are not unattended.", "kind", "verdict"
+        )
         last_known = _gauge(
             "objects_last_known", "Objects, in kinds that cannot be read now.", "kind", "verdict"
+        )
+        unattended = _gauge(
+            "objects_unattended", "Objects whose operator is down.", "kind", "verdict"
+        )
+        operator = _gauge(
+            "operator_up", "0 if the kind's operator is down; absent if unknown.", "kind"
         )
         degraded = _gauge(
             "objects_degraded", "Objects that are degraded and need a person.", "kind"
@@ -64,12 +73,16 @@ class _Mirror(Collector):
             state.add_metric([*labels, kind.state], 1)
             if kind.confirmed_at:
                 age.add_metric(labels, max((self.now - kind.confirmed_at).total_seconds(), 0))
+            if kind.operator is not OperatorState.UNKNOWN:
+                operator.add_metric(labels, not kind.unattended)
             # A kind that cannot be read gets no series of 0, which would claim that all is well.
             for verdict in Verdict:
                 if (count := counts[kind.id].current[verdict]) or kind.trusted:
                     objects.add_metric([*labels, verdict], count)
                 if count := counts[kind.id].last_known[verdict]:
                     last_known.add_metric([*labels, verdict], count)
+                if count := counts[kind.id].unattended[verdict]:
+                    unattended.add_metric([*labels, verdict], count)
             for gauge, count in (
                 (degraded, problems[kind.id].degraded),
                 (stuck, problems[kind.id].stuck),
@@ -78,3 +91,4 @@ class _Mirror(Collector):
                 if count or kind.trusted:
                     gauge.add_metric(labels, count)
         yield from (up, objects, last_known, degraded, stuck, overdue, state, age)
+        yield from (unattended, operator)

@@ -20,9 +20,11 @@ from dashboard.pages.trees import flatten
 from resources.queries.coverage import Span
 from resources.queries.history import HistoryEntry, Spell, is_flapping
 from resources.queries.objects import Found, Surroundings, profile_of
+from resources.queries.workloads import cause_beneath
 from resources.reading.ages import instant
 from resources.reading.conditions import Condition, find_conditions
 from resources.reading.events import ObjectEvent
+from resources.reading.gitops import marked_manager
 from resources.reading.manifest import NOT_SPEC, Manifest, as_list, as_map, dig, without_nul
 from resources.reading.pipeline import UNREADABLE
 from resources.reading.sections import (
@@ -77,6 +79,8 @@ def object_context(
     row, manifest, findings = found.row, found.manifest, findings or findings_of(found)
     metadata, then = as_map(manifest.get("metadata")), found.at or now
     remotes, probes = findings.remotes, findings.probes
+    workloads = around.underpinning.workloads
+    beneath = {(one.tree.top.kind, one.tree.top.place.full_name) for one in workloads}
     return {
         "now": now,
         "at": found.at,
@@ -93,7 +97,13 @@ def object_context(
         "probes": [*around.probes, *((probe, None) for probe in probes)][:MAX_ROWS],
         "remotes": [(remote, around.remotes.get(remote.key)) for remote in remotes[:MAX_ROWS]],
         "comparisons": findings.comparisons,
-        "related": around.related,
+        "related": [one for one in around.related if (one.title, one.full_name) not in beneath],
+        "underpinning": around.underpinning,
+        "workloads": workloads,
+        "cause": cause_beneath(row, around.underpinning),
+        "operator": around.underpinning.operator,
+        "manager": around.manager,
+        "marked_manager": marked_manager(metadata),
         "namesakes": around.namesakes,
         "trees": _trees(manifest, found.definition.schema, remotes),
         "has_spec": "spec" in manifest,

@@ -15,7 +15,7 @@ from dashboard.access.viewers import viewer_of
 from dashboard.pages.base import page
 from dashboard.pages.freshness import freshness
 from dashboard.pages.markup import joined, markup
-from dashboard.pages.plots import LAST_KNOWN, OVERDUE, Plot, bar, day_plot
+from dashboard.pages.plots import LAST_KNOWN, OVERDUE, UNATTENDED, Plot, bar, day_plot
 from dashboard.pages.tags import LABELS, number
 from dashboard.paths import with_parameters
 from dashboard.triage.lists import any_snooze, worst_problems
@@ -45,19 +45,19 @@ class Tile:
     degraded: int = 0
     stuck: int = 0
     overdue: int = 0
-    overdue_yet_healthy: int = 0
+    not_well: int = 0  # although their verdict is healthy
 
     def add(self, kind: KindState, counts: Counts, problems: ProblemCounts) -> None:
         for verdict, count in counts.current.items():
             self.counts[verdict] += count
         self.counts[LAST_KNOWN] += counts.last_known.total()
-        failing = sum(counts.current[verdict] for verdict in (Verdict.DEGRADED, *WAITING))
-        self.degraded += min(problems.degraded, failing)
+        self.counts[UNATTENDED] += counts.unattended.total()
+        fresh = counts.current + counts.unattended
+        failing = sum(fresh[verdict] for verdict in (Verdict.DEGRADED, *WAITING))
+        self.degraded += min(problems.degraded, failing + min(problems.at_rest, fresh.total()))
         self.stuck += min(problems.stuck, failing)
         self.overdue += problems.overdue
-        self.overdue_yet_healthy += min(
-            problems.overdue_yet_healthy, counts.current[Verdict.HEALTHY]
-        )
+        self.not_well += min(problems.yet_healthy, counts.current[Verdict.HEALTHY])
         if not kind.trusted:
             self.unread = kind.state
 
@@ -67,13 +67,13 @@ class Tile:
 
     @property
     def colours(self) -> Counter[str]:
-        """The counts for a bar, in which nothing that is overdue is green."""
-        late = self.overdue_yet_healthy
+        """The counts for a bar, in which no problem is green."""
+        late = self.not_well
         return self.counts + Counter({Verdict.HEALTHY: -late, OVERDUE: late})
 
     @property
-    def badness(self) -> tuple[int, int, bool, int]:
-        return (self.degraded, self.overdue, bool(self.unread), self.stuck)
+    def badness(self) -> tuple[int, int, int, bool, int]:
+        return (self.degraded, self.counts[UNATTENDED], self.overdue, bool(self.unread), self.stuck)
 
 
 @dataclass(frozen=True)
@@ -112,6 +112,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         or total.total > total.counts[LAST_KNOWN],
         "verdicts": [(verdict, total.counts[verdict]) for verdict in Verdict],
         "last_known": total.counts[LAST_KNOWN],
+        "unattended": total.counts[UNATTENDED],
         "groups": groups,
         "empty": empty,
         "kind_count": len(kinds),
@@ -167,15 +168,19 @@ def _no_cell(scope: Scope, group: str, cluster: ClusterState) -> SafeString:
 def _cell(group: str, cluster: str, tile: Tile) -> SafeString:
     """A fleet has thousands of cells, which a template would take too long over."""
     unread = markup('<span class="state">{}</span>', tile.unread) if tile.unread else ""
+    if tile.counts[UNATTENDED]:
+        unread = markup('<span class="flag">operator down</span> {}', unread)
     if not tile.total:
         return markup('<td class="muted">{}</td>', unread or "no objects")
-    words = LABELS | {LAST_KNOWN: "last known"}
+    words = LABELS | {LAST_KNOWN: "last known", UNATTENDED: "unattended"}
     return markup(
         '<td><a href="{0}" title="{1}" aria-label="{1}">{2}<span>{3}{4} {5} {6}</span></a></td>',
         with_parameters("/search", cluster=cluster, group=group),
         ", ".join(f"{n:,} {words[key].lower()}" for key, n in tile.counts.items() if n),
         bar(tile.colours),
-        markup('<b class="bad">{} of</b> ', number(tile.degraded)) if tile.degraded else "",
+        markup('<b class="bad">{} degraded</b> of ', number(tile.degraded))
+        if tile.degraded
+        else "",
         number(tile.total),
         markup('<span class="flag">{} overdue</span>', number(tile.overdue))
         if tile.overdue
@@ -191,7 +196,7 @@ def _plot(
     now: datetime,
 ) -> Plot:
     start = now - PLOTTED
-    degraded = sum((one.current + one.last_known)[Verdict.DEGRADED] for one in counts.values())
+    degraded = sum(one.degraded for one in counts.values())
     blind = [gap for _, gap in gaps_between(scope, kinds.values(), start, now)]
     begins = known_from(scope) or now
     blind.append(Span(start, begins, "before the first sync"))

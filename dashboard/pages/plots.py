@@ -17,8 +17,9 @@ WIDTH = 1000
 HEIGHT = 100
 LAST_KNOWN = "last-known"
 OVERDUE = "overdue"
+UNATTENDED = "unattended"
 _RECT = '<rect class="{}" x="{}%" width="{}%" height="100%"/>'
-_BAR_ORDER = (OVERDUE, *Verdict, LAST_KNOWN)
+_BAR_ORDER = (OVERDUE, *Verdict, UNATTENDED, LAST_KNOWN)
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Plot:
 
 
 def bar(counts: Counter[str]) -> SafeString:
-    """Counts by verdict, OVERDUE or LAST_KNOWN, side by side. One in a million still shows."""
+    """Counts by the keys of `_BAR_ORDER`, side by side. One in a million still shows."""
     total = counts.total()
     shares = {key: max(counts[key] / total, 0.08) for key in _BAR_ORDER if counts[key]}
     x, rects = 0.0, []

@@ -77,10 +77,10 @@ def exact(time: datetime) -> str:
 
 @register.simple_tag
 @cache
-def badge(verdict: Verdict, last_known: bool = False) -> SafeString:
-    if last_known:
-        pattern = '<span class="verdict {} last-known">{} <small>last known</small></span>'
-        return markup(pattern, verdict, LABELS[verdict])
+def badge(verdict: Verdict, doubt: str = "") -> SafeString:
+    if doubt:
+        pattern = '<span class="verdict {} last-known">{} <small>{}</small></span>'
+        return markup(pattern, verdict, LABELS[verdict], doubt)
     return markup('<span class="verdict {}">{}</span>', verdict, LABELS[verdict])
 
 
@@ -127,6 +127,8 @@ def flags(context: Context, row: Row) -> SafeString:
     trouble = row.assessment.trouble(now, settings.STUCK_AFTER)
     if trouble is Trouble.STUCK:
         html = ' <span class="state">stuck</span>'
+    elif row.assessment.failing_since:
+        html = ' <span class="flag">workload failing</span>'
     elif trouble is Trouble.DEGRADED and row.verdict is not Verdict.DEGRADED:
         html = ' <span class="flag">keeps failing</span>'
     if row.assessment.is_overdue(now):
@@ -141,7 +143,7 @@ def row_verdict(context: Context, row: Row, reason: bool = True) -> SafeString:
         return markup(
             '<span class="verdict deleted">Deleted {}</span>', ago(context, row.deleted_at, "ago")
         )
-    parts = [badge(row.verdict, row.last_known), flags(context, row)]
+    parts = [badge(row.verdict, row.doubt), flags(context, row)]
     if reason and row.verdict not in (Verdict.HEALTHY, Verdict.NONE):
         pattern = ' <span class="reason" title="{}">{}</span>'
         parts.append(markup(pattern, row.message[:300], row.reason))

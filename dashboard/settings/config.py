@@ -9,10 +9,12 @@ import yaml
 
 from dashboard.access.grants import GrantRule, parse_grants
 from dashboard.link_templates import LinkTemplate, parse_links
+from dashboard.settings.operators import parse_operators
 from resources.reading.profiles import Profiles, load_profiles
 from resources.reading.redaction import RedactionRules, parse_redaction
+from resources.reading.workloads.operators import OperatorRule
 
-KEYS = ("exclude", "grants", "links", "profiles", "redaction")
+KEYS = ("exclude", "grants", "links", "operators", "profiles", "redaction")
 MOST_BYTES = 2_000_000
 
 
@@ -23,6 +25,7 @@ class Config:
     exclude: tuple[str, ...]  # patterns of CRD names, such as *.cilium.io
     grants: tuple[GrantRule, ...]
     links: tuple[LinkTemplate, ...]
+    operators: tuple[OperatorRule, ...] = ()
 
 
 def load_config(path: str) -> Config:
@@ -37,6 +40,7 @@ def load_config(path: str) -> Config:
         exclude=tuple(exclude),
         grants=parse_grants(data.get("grants"), path),
         links=parse_links(data.get("links"), path),
+        operators=parse_operators(data.get("operators"), path),
     )
 
 

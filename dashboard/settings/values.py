@@ -27,6 +27,7 @@ REDACTION = CONFIG.redaction
 EXCLUDED_KINDS = CONFIG.exclude
 GRANTS = CONFIG.grants
 LINKS = CONFIG.links
+OPERATORS = CONFIG.operators
 REDACTION_KEY = env.text("REDACTION_KEY")
 STUCK_AFTER = env.duration("STUCK_MINUTES", env.DEFAULT_STUCK_MINUTES, zero=True)
 LINK_MAX_DAYS = env.count("LINK_MAX_DAYS", 90, least=1, most=36_500)
@@ -38,6 +39,7 @@ IN_CLUSTER = env.flag("IN_CLUSTER")
 CONTEXTS = env.items("CONTEXT")
 ALL_CONTEXTS = env.flag("ALL_CONTEXTS")
 NO_CLUSTER = env.flag("NO_CLUSTER")
+NO_WORKLOADS = env.flag("NO_WORKLOADS")
 NAMESPACES = env.items("NAMESPACE")
 BROKER_URL = env.text("BROKER_URL")
 RELIST_EVERY = env.duration("RELIST_MINUTES", 60)

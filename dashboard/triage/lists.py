@@ -79,7 +79,7 @@ def claims_on(scope: Scope, row: Row, now: datetime) -> list[ClaimSummary]:
 def describe(scope: Scope, problems: Problems, groups: Sequence[Group]) -> list[TriageGroup]:
     """`groups` must have their rows."""
     samples = [group.sample for group in groups]
-    neighbours = Neighbours(scope, {row.kind.cluster for row in samples}, problems.now)
+    neighbours = Neighbours(scope, problems.now)
     chains = trace_roots(neighbours, samples)
     claims = _claims(problems) if groups and _one_claim() else {}
     return [

@@ -4,22 +4,27 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import fields
 from datetime import datetime
+from typing import Any
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
-from resources.models import Event, Kind, Mark, Resource
+from resources.models import Event, Kind, Mark, Resource, Workload
+from resources.models.prepared import prepared
 from resources.models.rows import RANK
+from resources.models.workloads import FAULT
 from resources.reading.events import REPEATS, ObjectEvent
 from resources.reading.pipeline import Reading
 from resources.reading.problems import Circumstances, may_be_a_problem
 from resources.reading.verdicts import WAITING, Verdict
+from resources.reading.workloads.faults import Fault, worst_fault
 
 _EVENT_COLUMNS = [field.name for field in fields(ObjectEvent)]
 
 
 def circumstances_of(kind: Kind, readings: Sequence[Reading]) -> dict[str, Circumstances]:
     """By uid, for those that may be a problem. Their times are left for the store to fill in."""
-    doubtful = [one for one in readings if may_be_a_problem(one.judgement)]
+    faults = _faults(kind, [one.uid for one in readings])
+    doubtful = [one for one in readings if may_be_a_problem(one.judgement) or one.uid in faults]
     if not doubtful:
         return {}
     marks = [mark.as_normal() for mark in _marks(kind)]
@@ -32,6 +37,7 @@ def circumstances_of(kind: Kind, readings: Sequence[Reading]) -> dict[str, Circu
             siblings_report=siblings,
             succeeded_at=successes.get(one.series),
             marks=marks,
+            fault=worst_fault(faults.get(one.uid, ())),
         )
         for one in doubtful
     }
@@ -62,6 +68,21 @@ def _warnings(kind: Kind, uids: Sequence[str]) -> dict[str, list[ObjectEvent]]:
             if cluster == kind.cluster_id:
                 found[uid].append(ObjectEvent(*event))
     return found
+
+
+def _faults(kind: Kind, uids: Sequence[str]) -> dict[str, list[Fault]]:
+    found = defaultdict(list)
+    if uids and _one_fault():
+        faulty = Workload.objects.filter(owner_uid__in=uids, fault__isnull=False)
+        for cluster, uid, fault in faulty.values_list("cluster", "owner_uid", "fault"):
+            if cluster == kind.cluster_id:
+                found[uid].append(FAULT.validate_json(fault))
+    return found
+
+
+@prepared
+def _one_fault() -> QuerySet[Any]:
+    return Workload.objects.filter(fault__isnull=False).values_list("owner_uid")[:1]
 
 
 def _successes(kind: Kind, series: set[str]) -> dict[str, datetime]:

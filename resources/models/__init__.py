@@ -7,6 +7,7 @@ from resources.models.marks import Mark
 from resources.models.resources import Body, Pointer, Resource, SearchText
 from resources.models.revisions import Change, Origin, Revision, RevisionBody
 from resources.models.tallies import DegradedDelta, Tally
+from resources.models.workloads import Operator, Workload
 
 __all__ = [
     "Body",
@@ -22,6 +23,7 @@ __all__ = [
     "Kind",
     "Lease",
     "Mark",
+    "Operator",
     "Origin",
     "Pointer",
     "Resource",
@@ -30,4 +32,5 @@ __all__ = [
     "SearchText",
     "State",
     "Tally",
+    "Workload",
 ]

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 
 from resources.models.sql import BytewiseText
@@ -19,6 +21,13 @@ class Cluster(models.Model):
     events_error = models.TextField(default="")
     # When the cluster last proved to be ready, or when it was imported.
     confirmed_at = models.DateTimeField(null=True)
+    # When its stored workloads and operators last equalled the cluster's, apart from the titles of
+    # the built-in kinds that cannot be read, which are separated by spaces.
+    workloads_at = models.DateTimeField(null=True)
+    unread = models.TextField(db_default="")
+    workloads_note = models.TextField(db_default="")  # what is not checked, and why
+
+    kinds: "models.Manager[Any]"
 
     def __str__(self) -> str:
         return self.slug

@@ -7,6 +7,7 @@ from django.db import models
 from resources.models.clusters import Cluster
 from resources.models.prepared import prepared
 from resources.models.sql import BytewiseText
+from resources.models.workloads import Operator
 from resources.reading.definition import Definition, as_mirrored
 from resources.reading.manifest import Manifest
 
@@ -71,6 +72,10 @@ class Kind(models.Model):
     has_reported = models.BooleanField(db_default=False)
     # The marks and the siblings' evidence under which the stored problems were assessed.
     assessed_digest = models.TextField(db_default="")
+    versions = models.JSONField(null=True)  # the fields of each Version, if its CRD is known
+    operator = models.ForeignKey(Operator, models.SET_NULL, null=True, related_name="kinds")
+    operator_id: int | None
+    choice = models.TextField(null=True)  # why that is its operator
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["cluster", "crd"], name="kind_once")]

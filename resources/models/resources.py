@@ -40,6 +40,7 @@ class Resource(StoredRow):
     warning_reason = models.TextField(db_default="")
     warning_message = models.TextField(db_default="")
     excuse = models.TextField(db_default="")
+    failing_since = models.DateTimeField(null=True)
     # Equal for objects with one cause. Only one that may be degraded or stuck has one.
     cause = models.TextField(null=True)
     # Of a finished run that a later one may replace.
@@ -143,5 +144,7 @@ class Pointer(models.Model):
     uid = models.TextField()
 
     class Meta:
-        # What points at this object?
-        indexes = [models.Index(fields=["name"], name="pointer_by_target")]
+        indexes = [
+            models.Index(fields=["name"], name="pointer_by_target"),  # What points at this object?
+            models.Index(fields=["kind"], name="pointer_by_kind"),  # Which workloads are named?
+        ]

@@ -22,14 +22,19 @@ MAX_NAMESPACES = 1000
 
 @dataclass
 class Counts:
-    """Live objects by verdict: those that are known to have it, and those that last were."""
+    """Live objects by verdict: those that are known to have it, and those that may not."""
 
     current: Counter[Verdict] = field(default_factory=Counter)
     last_known: Counter[Verdict] = field(default_factory=Counter)
+    unattended: Counter[Verdict] = field(default_factory=Counter)
+
+    @property
+    def degraded(self) -> int:
+        return (self.current + self.last_known + self.unattended)[Verdict.DEGRADED]
 
     @property
     def total(self) -> int:
-        return self.current.total() + self.last_known.total()
+        return self.current.total() + self.last_known.total() + self.unattended.total()
 
 
 def counts_by_kind(
@@ -40,7 +45,8 @@ def counts_by_kind(
     counts: defaultdict[int, Counts] = defaultdict(Counts)
     for pk, rank, within, count in _tallies(scope, filters.tallied(kinds), partial):
         if kind := kinds.get(pk):
-            own = counts[pk].last_known if kind.is_last_known_in(within) else counts[pk].current
+            own = counts[pk].unattended if kind.unattended else counts[pk].current
+            own = counts[pk].last_known if kind.is_last_known_in(within) else own
             own[VERDICTS[rank]] += count
     return counts
 

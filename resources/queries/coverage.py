@@ -12,6 +12,7 @@ from resources.models import Gap, Kind, Revision, State
 from resources.models.prepared import prepared
 from resources.queries.kinds import ClusterState, KindState, Survey
 from resources.queries.scope import Scope
+from resources.reading.workloads.operators import OperatorState
 
 EVER = datetime.max.replace(tzinfo=UTC)
 
@@ -63,6 +64,7 @@ def as_of(scope: Scope, present: Survey, at: datetime | None) -> Survey:
 
 
 def _kind_as_of(kind: KindState, gap: Span | None, at: datetime) -> KindState:
+    kind = replace(kind, operator=OperatorState.UNKNOWN)  # Operators have no history.
     if kind.state is State.IMPORTED or kind.first_listed_at is None:
         return kind
     if at < kind.first_listed_at:

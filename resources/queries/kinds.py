@@ -12,6 +12,8 @@ from resources.models import Cluster, Kind, Lease, State
 from resources.models.leases import CONTEXT_LEASE
 from resources.models.prepared import prepared
 from resources.queries.scope import Scope
+from resources.reading.workloads.kinds import ALL_TITLES
+from resources.reading.workloads.operators import OperatorState
 
 # The sync confirms each kind every few seconds. A dead sync cannot report its own end, so a kind
 # counts as stale after this long without a confirmation.
@@ -29,6 +31,7 @@ class ClusterState:
     confirmed_at: datetime | None
     namespaces: tuple[str, ...]  # the only ones mirrored, of those visible; empty for all
     partial: bool
+    workloads_note: str = ""  # what is not checked of its workloads and operators
 
     @property
     def trusted(self) -> bool:
@@ -58,6 +61,14 @@ class KindState:
     aliases: str = ""
     first_listed_at: datetime | None = None
     in_gap: bool = False  # at the time that a view of the past shows
+    operator_id: int | None = None
+    operator: OperatorState = OperatorState.UNKNOWN
+    workloads_note: str = ""
+    unread: tuple[str, ...] = ()  # the built-in kinds of its cluster that are merely last known
+
+    @property
+    def unattended(self) -> bool:
+        return self.operator is OperatorState.DOWN
 
     @property
     def trusted(self) -> bool:
@@ -114,9 +125,14 @@ def unchecked(kinds: Iterable[KindState]) -> list[KindState]:
 @prepared
 def _stored_clusters() -> QuerySet[Any]:
     fields = ("id", "slug", "imported", "namespaces", "error", "confirmed_at", "attended")
+    workloads = ("workloads_at", "unread", "workloads_note")
     lease = Concat(Value(CONTEXT_LEASE), OuterRef("context"), output_field=TextField())
     attended = Exists(Lease.objects.filter(name=lease, expires_at__gt=Now()))
-    return Cluster.objects.annotate(attended=attended).order_by("slug").values_list(*fields)
+    return (
+        Cluster.objects.annotate(attended=attended)
+        .order_by("slug")
+        .values_list(*fields, *workloads)
+    )
 
 
 @prepared
@@ -125,6 +141,7 @@ def _stored_kinds(scope: Scope, *among: tuple[str, tuple[Any, ...]]) -> QuerySet
     return Kind.objects.filter(scope.kinds(), **lookups).values_list(
         *("id", "cluster", "crd", "crd__name", "crd__group", "title", "version", "namespaced"),
         *("aliases", "state", "error", "confirmed_at", "first_listed_at", "expected", "removed_at"),
+        *("operator", "operator__state"),
     )
 
 
@@ -149,7 +166,21 @@ def _cluster_state(scope: Scope, cluster: Any, now: datetime) -> ClusterState:
         name for name in cluster.namespaces if scope.covers_namespace(cluster.slug, name)
     )
     partial = bool(cluster.namespaces)
-    return ClusterState(cluster.slug, state, error, cluster.confirmed_at, namespaces, partial)
+    return ClusterState(
+        cluster.slug,
+        state,
+        error,
+        cluster.confirmed_at,
+        namespaces,
+        partial,
+        cluster.workloads_note,
+    )
+
+
+def _has_current_workloads(cluster: Any, now: datetime) -> bool:
+    if not cluster.workloads_at or cluster.error:
+        return False
+    return bool(cluster.imported or now - cluster.workloads_at <= STALE_AFTER)
 
 
 def _kind_state(
@@ -166,6 +197,7 @@ def _kind_state(
         kind.confirmed_at is None or now - kind.confirmed_at > STALE_AFTER
     ):
         state, error = State.STALE, error or SILENT
+    current = _has_current_workloads(stored, now)
     return KindState(
         id=kind.id,
         cluster=cluster.name,
@@ -184,4 +216,8 @@ def _kind_state(
         crd_id=kind.crd,
         aliases=kind.aliases,
         first_listed_at=kind.first_listed_at,
+        operator_id=kind.operator,
+        operator=OperatorState((current and kind.operator__state) or OperatorState.UNKNOWN),
+        workloads_note=cluster.workloads_note,
+        unread=tuple(stored.unread.split()) if current else ALL_TITLES,
     )

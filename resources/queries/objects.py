@@ -22,10 +22,11 @@ from resources.queries.related import Neighbours, Related, Relation
 from resources.queries.roots import trace_roots
 from resources.queries.rows import Row, Stored, narrow, to_row, to_rows, visible_rows
 from resources.queries.scope import Scope
+from resources.queries.workloads import Underpinning, underpinnings
 from resources.reading.definition import Definition
 from resources.reading.manifest import Manifest
 from resources.reading.profiles import Profile
-from resources.reading.references import find_references
+from resources.reading.references import find_references, is_in_inventory
 from resources.reading.sections import Probe, probe_of, remote_statuses
 
 MAX_NAMESAKES = 20
@@ -67,6 +68,8 @@ class Surroundings:
     probes: list[tuple[Probe, Row]]  # of the probe objects that it owns
     remotes: dict[str, RemoteCluster]  # by the key of a remote status
     namesakes: list[Row]  # other objects that have had its name, newest first
+    underpinning: Underpinning
+    manager: Related | None  # the GitOps object that applies it
 
 
 def profile_of(definition: Definition) -> Profile:
@@ -117,12 +120,12 @@ def surroundings(scope: Scope, found: Found, now: datetime) -> Surroundings:
 def surroundings_of(scope: Scope, batch: Sequence[Found], now: datetime) -> list[Surroundings]:
     """Of objects that all show one time, without their namesakes."""
     rows, at = [found.row for found in batch], batch[0].at
-    neighbours = Neighbours(scope, {row.kind.cluster for row in rows}, now, at)
-    held = [
-        (one.row, reference)
+    neighbours = Neighbours(scope, now, at)
+    references = {
+        one.row.id: find_references(one.manifest, one.definition, profile_of(one.definition))
         for one in batch
-        for reference in find_references(one.manifest, one.definition, profile_of(one.definition))
-    ]
+    }
+    held = [(row, reference) for row in rows for reference in references[row.id]]
     related: dict[int, list[Related]] = {row.id: [] for row in rows}
     for (holder, _), other in zip(held, neighbours.outgoing(held), strict=True):
         related[holder.id].append(other)
@@ -130,9 +133,41 @@ def surroundings_of(scope: Scope, batch: Sequence[Found], now: datetime) -> list
         related[pk] += others
     roots = trace_roots(neighbours, [row for row in rows if related[row.id]])
     probes, remotes = _probes(scope, related, at), _remotes(scope, batch, now)
+    present = [(one.row, one.manifest) for one in batch if not (at or one.row.deleted_at)]
+    beneath = underpinnings(scope, present, references, now)
     return [
-        Surroundings(related[row.id], roots.get(row.id, []), probes[row.id], there, namesakes=[])
+        Surroundings(
+            related=_each_once(related[row.id]),
+            root=roots.get(row.id, []),
+            probes=probes[row.id],
+            remotes=there,
+            namesakes=[],
+            underpinning=beneath.get(row.id, Underpinning()),
+            manager=next(filter(_manages, related[row.id]), None),
+        )
         for row, there in zip(rows, remotes, strict=True)
+    ]
+
+
+def _manages(other: Related) -> bool:
+    if other.relation is Relation.REFERRER and other.row:
+        profile = settings.PROFILES.of(other.row.kind.group, other.row.kind.title)
+        return is_in_inventory(other.path, profile.inventory_path)
+    return other.relation is Relation.MANAGER
+
+
+def _each_once(related: list[Related]) -> list[Related]:
+    """Flux tells of what it applies twice: in its inventory, and in the objects' labels."""
+    listed = {
+        (one.relation is Relation.REFERENCE, one.row.id)
+        for one in related
+        if one.row and one.relation in (Relation.REFERENCE, Relation.REFERRER)
+    }
+    return [
+        one
+        for one in related
+        if not (one.row and one.relation in (Relation.MANAGER, Relation.MANAGED))
+        or (one.relation is Relation.MANAGED, one.row.id) not in listed
     ]
 
 

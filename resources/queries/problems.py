@@ -93,7 +93,9 @@ class ProblemCounts:
     degraded: int = 0
     stuck: int = 0
     overdue: int = 0  # Some of these may be degraded or stuck too.
-    overdue_yet_healthy: int = 0  # by their verdict, which knows no clock
+    # Their verdict knows neither the clock nor their workloads.
+    yet_healthy: int = 0
+    at_rest: int = 0  # degraded by a workload alone
 
 
 @dataclass(frozen=True)
@@ -161,10 +163,11 @@ def find_problems(scope: Scope, filters: Filters, surveyed: Survey, now: datetim
 
 def problems_by_kind(scope: Scope, now: datetime) -> defaultdict[int, ProblemCounts]:
     found: defaultdict[int, ProblemCounts] = defaultdict(ProblemCounts)
-    for kind, total, degraded in troubled_counts(scope, **times(now)):
-        found[kind].degraded, found[kind].stuck = degraded, total - degraded
+    for kind, total, degraded, at_rest, healthy in troubled_counts(scope, **times(now)):
+        found[kind] = ProblemCounts(degraded, total - degraded, 0, healthy, at_rest)
     for kind, total, healthy in overdue_counts(scope, now=now):
-        found[kind].overdue, found[kind].overdue_yet_healthy = total, healthy
+        found[kind].overdue = total
+        found[kind].yet_healthy += healthy
     return found
 
 

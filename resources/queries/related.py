@@ -11,11 +11,13 @@ from django.db.models import F, OuterRef, Q, QuerySet
 
 from resources.models import Kind, Pointer, State
 from resources.models.batches import batches
+from resources.models.prepared import prepared
 from resources.queries.coverage import as_of
 from resources.queries.kinds import KindState, survey
 from resources.queries.rows import Row, narrow, to_rows, visible_rows
 from resources.queries.scope import Scope
-from resources.reading.references import Reference
+from resources.reading.references import MANAGER_PATH, Reference
+from resources.reading.targets import Target, Targets
 
 # Objects that point at one object. An Issuer can have thousands, so the worst come first.
 MAX_INCOMING = 200
@@ -26,6 +28,8 @@ class Relation(StrEnum):
     CHILD = "child"
     REFERENCE = "refers to"
     REFERRER = "referred to by"
+    MANAGER = "managed by"
+    MANAGED = "manages"
 
 
 class Presence(StrEnum):
@@ -46,25 +50,13 @@ class Related:
     row: Row | None = None
 
 
-@dataclass(frozen=True)
-class _Known:
-    """A mirrored kind, whether or not the viewer may see it."""
-
-    id: int
-    crd_id: int
-    group: str
-    title: str
-    namespaced: bool
-
-
 class Neighbours:
-    """Looks around objects of some clusters, as they are or as they were `at` a time."""
+    """Looks around objects, as they are or as they were `at` a time."""
 
-    def __init__(
-        self, scope: Scope, clusters: Iterable[str], now: datetime, at: datetime | None = None
-    ) -> None:
-        self._scope, self._now, self._at, self._clusters = scope, now, at, set(clusters)
+    def __init__(self, scope: Scope, now: datetime, at: datetime | None = None) -> None:
+        self._scope, self._now, self._at = scope, now, at
         self._kinds: dict[int, KindState] = {}
+        self._targets: dict[tuple[str, str], Targets] = {}
 
     def outgoing(self, held: Sequence[tuple[Row, Reference]]) -> list[Related]:
         """What each reference leads to, in the order given."""
@@ -88,7 +80,7 @@ class Neighbours:
             by_id |= {row.id: row for row in to_rows(stored, self._kinds)}
         return {
             target: [
-                _found(Relation.CHILD if p.owner else Relation.REFERRER, p.path, row)
+                _found(_relations(p)[1], p.path, row)
                 for p in pointers
                 if (row := by_id.get(p.resource_id))
             ]
@@ -96,8 +88,7 @@ class Neighbours:
         }
 
     def _outgoing(self, held: Sequence[tuple[Row, Reference]]) -> list[Related]:
-        known = self._known({reference.kind.lower() for _, reference in held})
-        targets = [self._target(known, row.kind.cluster, reference) for row, reference in held]
+        targets = [self._meant(row.cluster, to.group, to.kind, row.kind.group) for row, to in held]
         sought = [(kind, ref) for kind, (_, ref) in zip(targets, held, strict=True) if kind]
         self._load_kinds(kind.id for kind, _ in sought)
         stored = visible_rows(self._scope, self._at).filter(
@@ -124,7 +115,7 @@ class Neighbours:
                 only,
                 resource__in=holders.filter(pk=OuterRef("resource")).values("pk"),
             )
-            .annotate(cluster=F("resource__kind__cluster__slug"))
+            .annotate(cluster=F("resource__kind__cluster__slug"), holder=F("resource__crd__group"))
             .order_by("resource__rank", "id")
         )
         found: defaultdict[int, list[Pointer]] = defaultdict(list)
@@ -132,45 +123,38 @@ class Neighbours:
         for pointer in pointers[: MAX_INCOMING if len(targets) == 1 else None]:
             for namespace in {pointer.namespace, ""}:
                 for target in named.get((pointer.cluster, namespace, pointer.name), ()):
-                    at_it = _is_at(pointer, target) and pointer.resource_id != target.id
-                    if at_it and len(found[target.id]) < MAX_INCOMING:
+                    if self._is_at(pointer, target) and len(found[target.id]) < MAX_INCOMING:
                         found[target.id].append(pointer)
         return found
+
+    def _is_at(self, pointer: Any, target: Row) -> bool:
+        meant = self._meant(pointer.cluster, pointer.group, pointer.kind, pointer.holder)
+        return (
+            bool(meant and meant.id == target.kind.id)
+            and (not target.kind.namespaced or pointer.namespace == target.namespace)
+            and pointer.uid in ("", target.uid)
+            and pointer.resource_id != target.id
+        )
 
     def _load_kinds(self, ids: Iterable[int]) -> None:
         if missing := set(ids) - self._kinds.keys():
             found = survey(self._scope, self._now, id=tuple(sorted(missing)))
             self._kinds |= as_of(self._scope, found, self._at).kinds
 
-    def _known(self, names: set[str]) -> Mapping[tuple[str, str], list[_Known]]:
-        """Kinds by cluster and by their title or plural in lower case."""
-        called = Q(*(Q(aliases__holds=f" {name} ") for name in names), _connector=Q.OR)
-        kinds = Kind.objects.filter(called, cluster__slug__in=self._clusters).values_list(
-            "cluster__slug", "crd__name", "id", "crd", "crd__group", "title", "namespaced"
-        )
-        known = defaultdict(list)
-        for cluster, crd, *fields in kinds.order_by("id"):
-            kind = _Known(*fields)
-            for name in {kind.title.lower(), crd.partition(".")[0]}:
-                known[cluster, name].append(kind)
-        return known
-
-    def _target(
-        self, known: Mapping[tuple[str, str], list[_Known]], cluster: str, reference: Reference
-    ) -> _Known | None:
-        candidates = known.get((cluster, reference.kind.lower()), [])
-        if reference.group is None and reference.kind in _CORE_KINDS:
-            return None
-        return next((kind for kind in candidates if reference.group in (None, kind.group)), None)
+    def _meant(self, cluster: str, group: str | None, kind: str, holder: str) -> Target | None:
+        if (cluster, kind) not in self._targets:
+            named = _kinds_called(kind.lower(), cluster=cluster)
+            self._targets[cluster, kind] = Targets(Target(*fields) for fields in named)
+        return self._targets[cluster, kind].meant(group, kind, holder)
 
     def _resolve(
         self,
         cluster: str,
         reference: Reference,
-        kind: _Known | None,
+        kind: Target | None,
         rows: Mapping[tuple[int, str, str], Row],
     ) -> Related:
-        relation = Relation.OWNER if reference.owner else Relation.REFERENCE
+        relation = _relations(reference)[0]
         namespace = "" if kind and not kind.namespaced else reference.namespace
         row = rows.get((kind.id, namespace, reference.name)) if kind else None
         if row and reference.uid in ("", row.uid):
@@ -192,11 +176,20 @@ class Neighbours:
         return Related(relation, presence, reference.path, reference.kind, name)
 
 
-# A reference to one of these that states no group means the built-in kind, although some
-# operators have a custom kind of the same name.
-_CORE_KINDS = frozenset(
-    {"ConfigMap", "Namespace", "Node", "Pod", "Secret", "Service", "ServiceAccount"}
-)
+@prepared
+def _kinds_called(name: str, *, cluster: str) -> QuerySet[Any]:
+    """Whether or not the viewer may see them."""
+    kinds = Kind.objects.filter(aliases__holds=f" {name} ", cluster__slug=cluster).order_by("id")
+    return kinds.values_list("id", "crd", "crd__name", "title", "namespaced")
+
+
+def _relations(held: Reference | Pointer) -> tuple[Relation, Relation]:
+    """What the target is to the holder, and what the holder is to the target."""
+    if held.owner:
+        return Relation.OWNER, Relation.CHILD
+    if held.path == MANAGER_PATH:
+        return Relation.MANAGER, Relation.MANAGED
+    return Relation.REFERENCE, Relation.REFERRER
 
 
 def _found(relation: Relation, path: str, row: Row) -> Related:
@@ -210,17 +203,4 @@ def _points_at(kind: KindState, targets: Sequence[Row]) -> Q:
         Q(namespace__in={row.namespace for row in targets}) if kind.namespaced else Q(),
         name__in={row.name for row in targets},
         resource__kind__cluster__slug=kind.cluster,
-    )
-
-
-def _is_at(pointer: Pointer, target: Row) -> bool:
-    kind = target.kind
-    return (
-        pointer.kind.lower() in (kind.title.lower(), kind.name.partition(".")[0])
-        and (
-            pointer.group == kind.group
-            or (pointer.group is None and pointer.kind not in _CORE_KINDS)
-        )
-        and (not kind.namespaced or pointer.namespace == target.namespace)
-        and pointer.uid in ("", target.uid)
     )

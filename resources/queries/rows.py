@@ -53,6 +53,12 @@ class Row:
     last_known: bool  # the cluster may have moved on
     assessment: Assessment  # Of the past, it has only the deadline.
     cells: tuple[Cell, ...] = ()
+    unattended: bool = False  # Its operator is down, so its status may be out of date.
+
+    @property
+    def doubt(self) -> str:
+        """Why its verdict may no longer hold."""
+        return "last known" if self.last_known else "unattended" if self.unattended else ""
 
     @property
     def cluster(self) -> str:
@@ -106,6 +112,7 @@ def to_row(stored: Stored, kind: KindState, positions: Iterable[int] = ()) -> Ro
         last_known=unsure and not stored.deleted_at,
         assessment=_assessment(stored),
         cells=tuple(cells[position] if position < len(cells) else None for position in positions),
+        unattended=kind.unattended and not (unsure or past or stored.deleted_at),
     )
 
 

@@ -103,7 +103,11 @@ def longest_overdue(
 @prepared
 def troubled_counts(scope: Scope, *, now: datetime, lasted: datetime) -> QuerySet[Any]:
     troubled = _by_kind(scope, _troubled(now, lasted))
-    return troubled.annotate(degraded=Count("id", filter=_degraded(now)))
+    return troubled.annotate(
+        degraded=Count("id", filter=_degraded(now)),
+        at_rest=Count("id", filter=Q(rank__gte=RANK[Verdict.HEALTHY])),
+        healthy=Count("id", filter=Q(rank=RANK[Verdict.HEALTHY])),
+    )
 
 
 @prepared

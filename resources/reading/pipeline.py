@@ -26,7 +26,7 @@ from resources.reading.manifest import (
     too_deep,
     without_nul,
 )
-from resources.reading.problems import held_since, may_be_a_problem, normal_states
+from resources.reading.problems import held_since, normal_states
 from resources.reading.profiles import Profile, Profiles
 from resources.reading.profiles.schema import Normal
 from resources.reading.redaction import Redactor, kept_traces
@@ -160,7 +160,7 @@ class Reader:
             labels=label_text(_labels(metadata)),
             judgement=judgement,
             held_since=held_since(judgement, manifest, self.definition) if waits else None,
-            normal=normal_states(profile, manifest) if may_be_a_problem(judgement) else (),
+            normal=normal_states(profile, manifest),
             cells=cells,
             keys=keys,
             references=[_clean_reference(reference) for reference in references],

@@ -5,7 +5,7 @@ compared with the clock when someone asks, so that a sync that has died leaves n
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 
@@ -16,6 +16,7 @@ from resources.reading.profiles import Profile
 from resources.reading.profiles.schema import Normal
 from resources.reading.verdicts import WAITING, Judgement, Verdict
 from resources.reading.verdicts.checks import all_hold
+from resources.reading.workloads.faults import Fault
 
 FAILED_RUNS_COUNT_FOR = timedelta(days=1)
 
@@ -29,6 +30,7 @@ class Trouble(StrEnum):
     DEGRADED = "degraded"
     STUCK = "stuck"
     OVERDUE = "overdue"
+    UNATTENDED = "unattended"  # Its operator is down, which its kind records and not its row.
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +41,11 @@ class Assessment:
     waiting_since: datetime | None = None  # It is stuck once this is long enough ago.
     due_at: datetime | None = None
     promise: str = ""  # what to say once it is overdue
-    # A Warning that keeps coming explains a wait better than the status does.
+    # A failing workload, or a Warning that keeps coming, explains more than the status does.
     warning_reason: str = ""
     warning_message: str = ""
     excuse: str = ""  # why it is no problem, at a time when it is none
+    failing_since: datetime | None = None  # only if a workload is what makes it a problem
 
     def trouble(self, now: datetime, stuck_after: timedelta) -> Trouble | None:
         """queries/troubled.py makes the same comparisons in SQL."""
@@ -76,6 +79,7 @@ class Circumstances:
     siblings_report: bool = False
     succeeded_at: datetime | None = None  # when the latest successful run of its series finished
     marks: Sequence[Normal] = ()
+    fault: Fault | None = None  # of a workload that it owns
 
 
 def may_be_a_problem(judgement: Judgement) -> bool:
@@ -103,7 +107,7 @@ def assess(
         waiting_since = None if excuse else around.since
         degraded_until = warning.lapses_at if warning else None
     may_be_late = _why_normal(states, Trouble.OVERDUE, ()) if judgement.deadline else ""
-    return Assessment(
+    found = Assessment(
         degraded_until=degraded_until,
         waiting_since=waiting_since,
         due_at=None if may_be_late else judgement.deadline,
@@ -111,6 +115,17 @@ def assess(
         warning_reason=warning.reason if warning else "",
         warning_message=warning.message if warning else "",
         excuse=excuse or may_be_late,
+    )
+    if not (fault := around.fault) or not fault.troubles(verdict):
+        return found
+    if normal_anyway := _why_normal(states, verdict, (judgement.reason, fault.reason)):
+        return replace(found, excuse=normal_anyway)
+    return replace(
+        found,
+        degraded_until=FOREVER,
+        failing_since=fault.since,
+        warning_reason=fault.reason,
+        warning_message=fault.message,
     )
 
 

@@ -6,11 +6,16 @@ from typing import Any
 
 from resources.reading.definition import Definition
 from resources.reading.field_paths import Trail, matches_at, path_of
+from resources.reading.gitops import flux_manager
 from resources.reading.manifest import Manifest, as_list, as_map, as_text, dig
 from resources.reading.profiles import Profile
 from resources.reading.reference_hints import NO_HINT, REFERENCE_SUFFIXES, Hint, hints_of
+from resources.reading.verdicts.checks import all_hold
+from resources.reading.workloads.kinds import WORKLOAD_NAMES
 
 MAX_REFERENCES = 500
+# The path of the reference to the Flux object that an object's labels name.
+MANAGER_PATH = ".metadata.labels"
 
 _VERSION = re.compile(r"v\d++(?:(?:alpha|beta)\d++)?")
 _KIND = re.compile(r"[A-Za-z][A-Za-z0-9]*+")
@@ -28,6 +33,13 @@ class Reference:
     name: str
     uid: str
 
+    def is_in(self, inventory: str) -> bool:
+        return is_in_inventory(self.path, inventory)
+
+
+def is_in_inventory(path: str, inventory: str) -> bool:
+    return bool(inventory) and path.startswith(f".{inventory}[")
+
 
 def find_references(
     manifest: Manifest, definition: Definition, profile: Profile
@@ -38,14 +50,24 @@ def find_references(
     for index, owner in enumerate(as_list(metadata.get("ownerReferences"))):
         path = f".metadata.ownerReferences[{index}]"
         found.add(as_map(owner), path, NO_HINT, namespace, owner=True)
+    if manager := flux_manager(metadata):
+        found.add(manager._asdict(), MANAGER_PATH, NO_HINT, namespace)
     for rule in profile.references:
         for path, value in matches_at(manifest, rule.path):
             fields = {"name": value} if isinstance(value, str) else as_map(value)
             found.add(fields, path, Hint(rule.kind, rule.group), namespace)
-    hints = hints_of(definition)
+    hints, inventory = hints_of(definition), profile.inventory
+    # Beside its inventory, a GitOps object's status only repeats it, as in a sync's result.
+    skipped = ("metadata", "status") if inventory else ("metadata",)
     for key, value in manifest.items():
-        if key != "metadata" and type(value) in (dict, list):
+        if key not in skipped and type(value) in (dict, list):
             found.search(value, (key,), hints.children.get(key, NO_HINT), namespace)
+    if inventory and all_hold(inventory.when, manifest):
+        entries = [(path, _entry(value)) for path, value in matches_at(manifest, inventory.path)]
+        if len(entries) > MAX_REFERENCES - len(found.references):
+            entries.sort(key=lambda entry: not _may_have_a_verdict(entry[1]))
+        for path, fields in entries:
+            found.add(fields, path, NO_HINT, "")
     itself = (definition.kind, namespace, metadata.get("name"))
     return [
         reference
@@ -100,6 +122,20 @@ class _Found:
             (group, kind.lower(), namespace, name),
             Reference(owner, path, group, kind, namespace, name, as_text(fields.get("uid"))),
         )
+
+
+def _entry(value: Any) -> Manifest:
+    """An inventory's entry is a reference, or an id of the form NAMESPACE_NAME_GROUP_KIND."""
+    if len(parts := as_text(dig(value, "id")).split("_")) < 4:
+        return as_map(value)
+    name = "_".join(parts[1:-2]).replace("__", ":")
+    return {"namespace": parts[0], "name": name, "group": parts[-2], "kind": parts[-1]}
+
+
+def _may_have_a_verdict(entry: Manifest) -> bool:
+    group = as_text(entry.get("group"))
+    custom = "." in group and not group.startswith(("rbac.", "apiextensions.k8s."))
+    return custom or as_text(entry.get("kind")) in WORKLOAD_NAMES
 
 
 def _is_typed(fields: Manifest, trail: Trail) -> bool:

@@ -20,4 +20,8 @@ BOOKMARK = 300.0
 # Replayed changes bear the time of the replay, so an absence longer than this is a gap.
 AWAY = 60.0
 
+# How often changes to workloads are stored, and how long they wait for the kinds' first lists.
+EXAMINE = 1.0
+KINDS_FIRST = 120.0
+
 MAINTAIN = 600.0

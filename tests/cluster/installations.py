@@ -20,6 +20,9 @@ from resources.sources.cluster import reflector, watch
 from resources.sync import timings
 for module in (reflector, watch, timings):
     vars(module).update({HURRIED})
+from datetime import timedelta
+from resources.reading.workloads import leaders, operators
+operators.RESTART, leaders.SILENCE = timedelta(seconds=5), timedelta(seconds=3)
 if __name__ == "__main__":
     main()
 """

@@ -9,10 +9,12 @@ from resources.models import Cluster, Kind
 from resources.models.writes import writing
 from resources.reading.definition import define
 from resources.sync.store.events import store_events
+from resources.sync.store.evidence import EvidenceStore
 from resources.sync.store.kinds import define_kind, reader_of
 from resources.sync.store.objects import mark_deleted, store
 from resources.sync.store.rules import current_rules
 from resources.sync.upkeep.rereading import is_outdated, reread
+from tests.support.workloads import index_of
 
 
 def ago(**length):
@@ -66,6 +68,14 @@ class Mirror:
     def delete(self, kind, *manifests, at=None):
         with writing():
             mark_deleted(kind, [m["metadata"]["uid"] for m in manifests], at or timezone.now())
+
+    def built_in(self, *manifests, cluster="prod", unread=(), at=None):
+        """These are now all the cluster's built-in objects, as after a restart of the sync."""
+        now, stored = at or timezone.now(), Cluster.objects.get(slug=cluster)
+        evidence = EvidenceStore(stored, index_of(*manifests), self.rules)
+        evidence.read_custom_resources()
+        evidence.update(now, unread)
+        evidence.confirm(now, unread, "")
 
     def events(self, kind, *manifests):
         with writing():

@@ -29,6 +29,24 @@ rules:
     resources: [namespaces]
     resourceNames: [kube-system]
     verbs: [get]
+  {{- if .Values.rbac.workloads }}
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets, daemonsets]
+    verbs: [list, watch]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [pods, persistentvolumeclaims, namespaces]
+    verbs: [list, watch]
+  # Roles tell which workload is a kind's operator, and its Lease whether it hangs.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles, clusterrolebindings, roles, rolebindings]
+    verbs: [list, watch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list, watch]
+  {{- end }}
   {{- if .Values.apiGroups }}
   - apiGroups: {{ include "kindsight.groups" . }}
     resources: ["*"]

@@ -92,7 +92,9 @@ class Normal:
     """A state that raises no problem."""
 
     why: Name
-    verdict: Literal["", "degraded", "progressing", "terminating", "unknown", "overdue"] = ""
+    verdict: Literal[
+        "", "degraded", "progressing", "terminating", "unknown", "healthy", "none", "overdue"
+    ] = ""
     reason: str = ""
     when: Checks = field(default_factory=dict)
 
@@ -124,8 +126,17 @@ class RunFields:
 @dataclass(frozen=True)
 class ReferenceRule:
     path: Dotted
-    group: str
+    group: str | None  # none for the group that is nearest to the object's own
     kind: Name
+
+
+@_strict
+@dataclass(frozen=True)
+class Inventory:
+    """The list of the objects that a GitOps object applies."""
+
+    path: Dotted
+    when: Checks = field(default_factory=dict)  # that it applies them to its own cluster
 
 
 @_strict
@@ -177,6 +188,11 @@ class Profile:
     due: tuple[Promise, ...] = ()
     run: RunFields | None = None
     probe_list: ProbeList | None = None
+    inventory: Inventory | None = None
+
+    @property
+    def inventory_path(self) -> str:
+        return self.inventory.path if self.inventory else ""
 
 
 @_strict

@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from resources.reading.definition import Definition
 from resources.reading.manifest import Manifest, as_map, as_text, dig, maps_in
+from resources.reading.workloads.kinds import BUILT_IN, LEASE, BuiltIn
 from resources.sources.cluster.client import Client
 from resources.sources.cluster.decoding import decode
 from resources.sources.cluster.errors import ClusterError, Cut
@@ -23,6 +24,8 @@ CHUNK_BYTES = 4_000_000
 # A watch that outlasts its own timeout by this many seconds has hung.
 WATCH_SLACK = 10
 ATTEMPTS = 4
+
+_CORE = ("events", *(kind.plural for kind in BUILT_IN if not kind.group))
 
 
 @dataclass
@@ -53,10 +56,11 @@ class Collection:
     namespace: str = ""  # empty for all
     divisible: bool = False  # whether it spans namespaces that could be listed one by one
     fields: str = ""  # a field selector for its lists
+    chunk_bytes: int = CHUNK_BYTES
 
     def __post_init__(self) -> None:
         # Secrets are in the core group.
-        if not self.group and self.plural != "events":
+        if not self.group and self.plural not in _CORE:
             raise ClusterError(f"Kindsight does not read {self.plural}; name a custom resource.")
 
     @property
@@ -80,7 +84,7 @@ class Collection:
             if not token:
                 yield chunk
                 return
-            limit = max(1, min(MAX_CHUNK, CHUNK_BYTES * count // len(body)))
+            limit = max(1, min(MAX_CHUNK, self.chunk_bytes * count // len(body)))
             following = _in_background(self._fetch, client, {"limit": limit, "continue": token})
             yield chunk
             body = following.result()
@@ -152,6 +156,13 @@ EVENTS = Collection("", "v1", "events")
 def collections_of(definition: Definition, namespaces: Sequence[str]) -> list[Collection]:
     whole = Collection(definition.group, definition.version, definition.plural)
     return whole.within(namespaces) if definition.namespaced else [whole]
+
+
+def built_in_collections(kind: BuiltIn, namespaces: Sequence[str]) -> list[Collection]:
+    # Each node has a Lease. Little is kept of the rest, so the chunks are most of their memory.
+    fields = "metadata.namespace!=kube-node-lease" if kind is LEASE else ""
+    whole = Collection(kind.group, "v1", kind.plural, fields=fields, chunk_bytes=CHUNK_BYTES // 4)
+    return whole.within(namespaces) if kind.namespaced else [whole]
 
 
 def _parse_chunk(body: bytes, seen: int) -> tuple[Chunk, str]:

@@ -7,8 +7,11 @@ from http import HTTPStatus
 
 from resources.reading.definition import Definition
 from resources.reading.manifest import Manifest, dig
+from resources.reading.workloads.index import WorkloadIndex
+from resources.reading.workloads.kinds import BUILT_IN, BuiltIn
+from resources.reading.workloads.projections import project
 from resources.sources.cluster.client import Client
-from resources.sources.cluster.collection import EVENTS, collections_of
+from resources.sources.cluster.collection import EVENTS, built_in_collections, collections_of
 from resources.sources.cluster.discovery import at_version, definitions_and_crds
 from resources.sources.cluster.errors import ClusterError
 from resources.sources.cluster.fallbacks import readable_version
@@ -20,6 +23,7 @@ from resources.sources.cluster.targets import Target
 class KindSnapshot:
     definition: Definition
     objects: Iterator[Manifest]
+    crd: Manifest | None = None
 
 
 def snapshot(target: Target) -> Iterator[KindSnapshot]:
@@ -30,7 +34,7 @@ def snapshot(target: Target) -> Iterator[KindSnapshot]:
         if _may_have_webhook(definition, crd):
             version = readable_version(client, definition, target.namespaces)
             definition = at_version(definition, crd, version or definition.version)
-        yield KindSnapshot(definition, _objects(client, definition, target))
+        yield KindSnapshot(definition, _objects(client, definition, target), crd)
 
 
 def warning_events(target: Target) -> Iterator[Manifest]:
@@ -39,6 +43,19 @@ def warning_events(target: Target) -> Iterator[Manifest]:
     for collection in replace(EVENTS, fields="type=Warning").within(target.namespaces):
         with suppress(ClusterError):
             yield from collection.items(client)
+
+
+def read_built_in(target: Target, index: WorkloadIndex) -> dict[BuiltIn, ClusterError]:
+    """Returns the kinds that could not be read. They only add evidence too."""
+    client, unread = Client(Login(target)), {}
+    for kind in BUILT_IN:
+        try:
+            for collection in built_in_collections(kind, target.namespaces):
+                for item in collection.items(client):
+                    index.put(project(kind, item))
+        except ClusterError as error:
+            unread[kind] = error
+    return unread
 
 
 def unserved(definition: Definition) -> ClusterError:

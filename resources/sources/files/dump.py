@@ -8,6 +8,9 @@ from datetime import datetime
 
 from resources.reading.definition import Definition, define, version_priority
 from resources.reading.manifest import Manifest, as_map, as_text, dig, group_of
+from resources.reading.workloads.index import WorkloadIndex
+from resources.reading.workloads.kinds import built_in
+from resources.sources.files.built_in import BuiltInObjects
 from resources.sources.files.bundles import BUNDLE_FORMAT, Bundles, Unread
 from resources.sources.files.documents import documents
 from resources.sources.files.groups import guess_plural, is_custom
@@ -55,6 +58,8 @@ class Dump:
     renamed: tuple[str, ...]  # each as KIND NAMESPACE/NAME, by its new name
     namesakes: tuple[str, ...] = ()  # names that several uids have, in the same form
     unread: tuple[Unread, ...] = ()
+    # The evidence in the built-in objects, which count as skipped all the same.
+    workloads: WorkloadIndex = field(default_factory=WorkloadIndex, compare=False)
 
 
 def read_dumps(paths: Sequence[str], progress: Callable[[str, int], None] | None = None) -> Dump:
@@ -75,6 +80,7 @@ class _Reader:
         self.objects: defaultdict[tuple[str, str, str], Distinct] = defaultdict(Distinct)
         self.bundles = Bundles()
         self.events = Distinct()
+        self.built_in = BuiltInObjects()
         self.skipped: Counter[str] = Counter()
         self.skipped_files = self.duplicates = 0
         self.seen = self.parsed = 0  # The items of a List are parsed before any is seen.
@@ -129,6 +135,9 @@ class _Reader:
             event = plain_copy({**event, "apiVersion": "v1"})
             make_addressable(as_map(event.get("involvedObject")))
             self.events.add(event)
+        elif known := built_in(group, kind):
+            self.built_in.add(known, manifest)
+            self.skipped[kind] += 1
         elif "." in group:  # Whether it is custom may depend on a CRD that is still to come.
             self.objects[cluster, group, kind.lower()].add(plain_copy(manifest))
         else:
@@ -181,6 +190,7 @@ class _Reader:
             renamed=tuple(renamed),
             namesakes=tuple(namesakes),
             unread=tuple(dict.fromkeys(self.bundles.unread)),
+            workloads=self.built_in.index(all_events),
         )
 
     def as_stated(self, kind: DumpedKind) -> DumpedKind:

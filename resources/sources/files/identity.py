@@ -30,10 +30,10 @@ def make_addressable(holder: Manifest) -> bool:
 
 
 def is_older(one: Manifest, other: Manifest) -> bool:
-    return _newness(one) < _newness(other)
+    return newness(one) < newness(other)
 
 
-def _newness(manifest: Manifest) -> list[int]:
+def newness(manifest: Manifest) -> list[int]:
     # resourceVersion is opaque to a client, but in a dump nothing else orders two statuses.
     texts = (str(dig(manifest, "metadata", key)) for key in ("resourceVersion", "generation"))
     return [int(text) if text.isdecimal() and len(text) < 40 else -1 for text in texts]

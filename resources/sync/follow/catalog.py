@@ -25,6 +25,7 @@ from resources.sources.cluster.reflector import Clock, Reflector, Sink
 from resources.sources.cluster.watch import WatchEvent
 from resources.sync.connections import borrowed
 from resources.sync.follow.clusters import retire
+from resources.sync.follow.examiner import Examiner
 from resources.sync.follow.kinds import KindMirror
 from resources.sync.follow.versions import Versions
 from resources.sync.leases import Held
@@ -177,10 +178,19 @@ class Catalog(DatabaseSink):
         if not self.complete:
             self.complete = True
             # Events are read only now, since those about a kind that is not yet known are dropped.
+            examiner = Examiner(self.cluster, self.lease, self.rules)
+            reflect = partial(self._reflect, stopped=self.stopped)
             for collection in EVENTS.within(self.cluster.namespaces):
-                sink = EventSink(self.lease, self.rules, self.cluster, self._kind_titles)
+                sink = EventSink(
+                    self.lease, self.rules, self.cluster, self._kind_titles, examiner.note_events
+                )
                 self.event_sinks.append(sink)
-                self._reflect(collection, sink, self.stopped)
+                reflect(collection, sink)
+            arguments = (self.stopped, self._kinds_are_read, reflect)
+            threading.Thread(target=examiner.run, args=arguments, daemon=True).start()
+
+    def _kinds_are_read(self) -> bool:
+        return all(mirror.state(timezone.now())[0] for mirror in self.mirrors())
 
     def _kind_titles(self) -> set[str]:
         return {mirror.kind.title for mirror in self.mirrors()}

@@ -14,8 +14,10 @@ from resources.sources.cluster.client import Identity
 from resources.sync import timings
 from resources.sync.leases import Held, lease_of, void
 from resources.sync.store import gaps
+from resources.sync.store.evidence import drop_evidence
 from resources.sync.store.kinds import remove_kind
 from resources.sync.store.objects import live_uids, mark_deleted
+from resources.sync.store.rules import current_rules
 
 logger = logging.getLogger(__name__)
 
@@ -69,6 +71,8 @@ def prepare(cluster: Cluster, lease: Held, identity: Identity) -> None:
             kinds.update(state=State.STALE.value, error="")
             # Lists would delete the old objects too, but not those of a kind that is forbidden.
             replaced = list(kinds.select_related("crd")) if certain else []
+            if certain:
+                drop_evidence(cluster, current_rules(), timezone.now(), "")
         for kind in replaced:
             retire(lease, kind)
         cluster.identity = ""

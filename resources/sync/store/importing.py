@@ -6,17 +6,31 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 
-from resources.models import Cluster, Crd, Event, Kind, Resource, Revision, State
+from resources.models import (
+    Cluster,
+    Crd,
+    Event,
+    Kind,
+    Operator,
+    Resource,
+    Revision,
+    State,
+    Workload,
+)
 from resources.models.batches import batches
 from resources.models.writes import writing
 from resources.reading.definition import Definition, define
 from resources.reading.manifest import Manifest
 from resources.reading.pipeline import Rules
+from resources.reading.workloads.index import WorkloadIndex
+from resources.reading.workloads.notes import NOT_DUMPED, TURNED_OFF
 from resources.sources.cluster import Target
 from resources.sources.files import Dump, DumpedKind
 from resources.sync.store.events import store_events
+from resources.sync.store.evidence import EvidenceStore, drop_evidence
 from resources.sync.store.kinds import define_kind, reader_of
 from resources.sync.store.objects import mark_deleted, store
 from resources.sync.upkeep.rereading import is_outdated, reread
@@ -54,11 +68,12 @@ def by_cluster(name: str, dump: Dump) -> dict[str, Dump]:
         kinds[kind.cluster].append(kind)
     if len(kinds) < 2:
         return {name: dump}
-    # Events come from plain dumps alone, which name no cluster.
+    # Events and workloads come from plain dumps alone, which name no cluster.
     plain = replace(dump, kinds=tuple(kinds.pop("", ())))
     parts = {name: plain} if plain.kinds or plain.events else {}
     for cluster, own in kinds.items():
-        parts[Target(f"{name}-{cluster}").slug] = replace(dump, kinds=tuple(own), events=())
+        part = replace(dump, kinds=tuple(own), events=(), workloads=WorkloadIndex())
+        parts[Target(f"{name}-{cluster}").slug] = part
     return parts
 
 
@@ -78,6 +93,7 @@ def import_dump(
             stored, replaced = stored + news, replaced + gone
             changed |= redefined or bool(news or gone)
         events, changed_events = _store_events(cluster, dump.events, now, rules)
+        changed |= _store_evidence(cluster, dump, changed, now, rules)
         if changed := changed or changed_events:
             _confirm(cluster, dump, now)
     return Imported(stored, replaced, events, changed)
@@ -166,6 +182,28 @@ def _store_events(
         # An Event that states no time gets `now`, which would move with each import.
         transaction.set_rollback(not changed)
     return count, changed
+
+
+def _store_evidence(
+    cluster: Cluster, dump: Dump, objects_changed: bool, now: datetime, rules: Rules
+) -> bool:
+    """An earlier dump's workloads say nothing of newer objects. True if it changed any."""
+
+    def stored() -> list[Any]:
+        trees = Workload.objects.filter(cluster=cluster).values_list("tree", flat=True)
+        states = Operator.objects.filter(cluster=cluster).values_list("state", flat=True)
+        return sorted([*trees, *states])
+
+    before = stored()
+    if dump.workloads and not settings.NO_WORKLOADS:
+        drop_evidence(cluster, rules, now, "")
+        store = EvidenceStore(cluster, dump.workloads, rules)
+        store.read_custom_resources()
+        store.update(now)
+        store.confirm(now, (), "")
+    elif objects_changed:
+        drop_evidence(cluster, rules, now, TURNED_OFF if settings.NO_WORKLOADS else NOT_DUMPED)
+    return stored() != before
 
 
 def _confirm(cluster: Cluster, dump: Dump, now: datetime) -> None:

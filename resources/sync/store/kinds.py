@@ -13,6 +13,7 @@ from resources.reading.columns import Column, printer_table
 from resources.reading.definition import Definition
 from resources.reading.manifest import MAX_MESSAGE, Manifest, clean
 from resources.reading.pipeline import Reader, Rules
+from resources.reading.versions import versions_of
 from resources.sync.store.objects import live_uids, mark_deleted
 
 
@@ -37,6 +38,7 @@ def define_kind(
             "title": definition.kind,
             "version": definition.version,
             "served": definition.served,
+            "versions": [_without_nul(asdict(version)) for version in versions_of(crd)],
             "namespaced": definition.namespaced,
             "aliases": f" {' '.join(aliases).lower()} ",
             "columns": [

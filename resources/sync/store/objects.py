@@ -19,6 +19,7 @@ from resources.models import (
     RevisionBody,
     SearchText,
     Tally,
+    Workload,
 )
 from resources.models.batches import batches
 from resources.models.rows import RANK
@@ -53,6 +54,8 @@ def store_again(kind: Kind, ids: Sequence[int], now: datetime, reader: Reader) -
 def doubtful_ids(kind: Kind) -> list[int]:
     """The objects that may be a problem, given other circumstances."""
     doubtful = Q(rank__lte=RANK[Verdict.UNKNOWN]) | Q(deadline__isnull=False)
+    faulty = Workload.objects.filter(cluster=kind.cluster_id, fault__isnull=False)
+    doubtful |= Q(uid__in=faulty.values("owner_uid"))
     rows = Resource.objects.filter(doubtful, kind=kind, deleted_at=None)
     return list(rows.order_by("id").values_list("id", flat=True))
 

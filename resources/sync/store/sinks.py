@@ -1,6 +1,6 @@
 """What the sinks of a cluster's reflectors have in common, and the sink of its Events."""
 
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
 
 from django.utils import timezone
@@ -40,10 +40,15 @@ class EventSink(DatabaseSink):
     """It stores no cursor, since storing an Event again changes nothing."""
 
     def __init__(
-        self, lease: Held, rules: Rules, cluster: Cluster, kinds: Callable[[], Container[str]]
+        self,
+        lease: Held,
+        rules: Rules,
+        cluster: Cluster,
+        kinds: Callable[[], Container[str]],
+        note_others: Callable[[list[Manifest]], None],
     ) -> None:
         super().__init__(lease, rules)
-        self._cluster, self._kinds = cluster, kinds
+        self._cluster, self._kinds, self._note_others = cluster, kinds, note_others
 
     def replace(self, chunks: Iterator[Chunk], exact: bool) -> str:
         for chunk in chunks:
@@ -52,9 +57,10 @@ class EventSink(DatabaseSink):
         return chunk.cursor
 
     def apply(self, events: list[WatchEvent]) -> None:
-        self._store(event.manifest for event in events if event.manifest)
+        self._store([event.manifest for event in events if event.manifest])
 
-    def _store(self, events: Iterable[Manifest]) -> None:
+    def _store(self, events: list[Manifest]) -> None:
+        self._note_others(events)
         # Most Events are about Pods, and need no transaction.
         kinds = self._kinds()
         if wanted := [e for e in events if as_text(dig(e, "involvedObject", "kind")) in kinds]:

@@ -1,16 +1,29 @@
 """Applies today's redaction rules to what was stored under earlier ones."""
 
 from datetime import datetime
+from functools import partial
 
 import orjson
 from django.db import connection
 from django.db.models import Exists, OuterRef
 
-from resources.models import CrdBody, Event, Kind, Pointer, Resource, Revision, RevisionBody
+from resources.models import (
+    CrdBody,
+    Event,
+    Kind,
+    Operator,
+    Pointer,
+    Resource,
+    Revision,
+    RevisionBody,
+    Workload,
+)
 from resources.models.batches import batches
+from resources.models.workloads import TREE
 from resources.models.writes import update, writing
 from resources.reading.pipeline import Reader, Rules
 from resources.reading.redaction import masks_in
+from resources.reading.workloads.trees import Redact, redacted
 from resources.sync.store.event_masks import masked_event, traces_by_place
 from resources.sync.store.kinds import reader_of
 from resources.sync.store.objects import lock
@@ -67,6 +80,28 @@ def redact_events(rules: Rules) -> int:
             update(Event, rows)
         changed += len(rows)
     return changed
+
+
+def redact_workloads(rules: Rules) -> None:
+    """Those of a cluster that is synced are written anew anyway, but not those of a dump."""
+    for ids in batches(list(Workload.objects.values_list("id", flat=True))):
+        with writing():
+            for row in Workload.objects.select_for_update().filter(pk__in=ids):
+                owner = Resource.objects.filter(kind__cluster=row.cluster, uid=row.owner_uid)
+                traces = " ".join(owner.values_list("traces", flat=True)).split()
+                redact = partial(rules.redactor.text, masks=set(traces))
+                row.tree = TREE.dump_json(redacted(TREE.validate_json(row.tree), redact)).decode()
+                row.fault = row.fault and _with_masked_message(row.fault, redact)
+                row.save()
+    with writing():
+        for operator in Operator.objects.select_for_update():
+            operator.attendance = _with_masked_message(operator.attendance, rules.redactor.text)
+            operator.save()
+
+
+def _with_masked_message(text: str, redact: Redact) -> str:
+    fields = orjson.loads(text)
+    return orjson.dumps(fields | {"message": redact(fields["message"])}).decode()
 
 
 def scrub_sqlite() -> bool:

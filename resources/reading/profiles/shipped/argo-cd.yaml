@@ -45,6 +45,11 @@
     - {<<: *drift, when: {spec.syncPolicy.automated.selfHeal: false}}
     - {<<: *drift, when: {spec.syncPolicy.automated.enabled: false}}
   ignore: [status.resources, status.operationState, status.sync]
+  inventory:
+    path: status.resources
+    when:
+      spec.destination.server: {present: false, noneOf: ["https://kubernetes.default.svc", "https://kubernetes.default.svc:443"]}
+      spec.destination.name: {present: false, noneOf: in-cluster}
   counters: [status.reconciledAt]
   facts:
     Health: status.health.status

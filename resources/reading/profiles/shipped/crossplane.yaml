@@ -13,6 +13,9 @@
       message: It is synced, but the provider has not yet said whether it is ready.
   # The provider has already turned the cloud's own words into Ready.
   ignore: [status.atProvider]
+  references:
+    # Each provider has a ProviderConfig of its own, as aws.upbound.io for s3.aws.upbound.io.
+    - {path: spec.providerConfigRef, group: null, kind: ProviderConfig}
 
 - group: ["*.crossplane.io", "*.upbound.io"]
   kind:

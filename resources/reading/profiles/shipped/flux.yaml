@@ -37,6 +37,9 @@
     Attempted: status.lastAttemptedRevision
     Depends on: spec.dependsOn.name
     Interval: spec.interval
+  inventory: &inventory
+    path: status.inventory.entries
+    when: {spec.kubeConfig: {present: false}}
   references:
     - {path: spec.dependsOn, group: kustomize.toolkit.fluxcd.io, kind: Kustomization}
 
@@ -66,5 +69,6 @@
     Last action: status.lastAttemptedReleaseAction
     Failures: status.failures
     Depends on: spec.dependsOn.name
+  inventory: *inventory
   references:
     - {path: spec.dependsOn, group: helm.toolkit.fluxcd.io, kind: HelmRelease}

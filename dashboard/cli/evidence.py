@@ -1,0 +1,70 @@
+"""What the built-in objects of one cluster or dump tell `kindsight check`."""
+
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+
+from resources.reading.definition import Definition
+from resources.reading.manifest import Manifest
+from resources.reading.pipeline import Reading
+from resources.reading.workloads.faults import (
+    Beneath,
+    Fault,
+    Tie,
+    failing_since,
+    fault_of,
+    ties_of,
+    worst_fault,
+)
+from resources.reading.workloads.kinds import WORKLOADS
+from resources.reading.workloads.leaders import Leaders
+from resources.reading.workloads.operators import (
+    NOT_FOUND,
+    Attendance,
+    OperatorRule,
+    Sight,
+    attendance,
+    choose,
+    named_by,
+    rule_for,
+)
+from resources.reading.workloads.projections import Place, Workload
+from resources.reading.workloads.ranking import Ranking, custom_kind
+from resources.reading.workloads.trees import Redact, tree_of
+
+
+class Evidence:
+    def __init__(self, cluster: str, sight: Sight, rules: Sequence[OperatorRule]) -> None:
+        self._cluster, self._sight, self._rules = cluster, sight, rules
+        self._ranking = Ranking(sight.index)
+        self._managed: dict[Place, list[Workload]] = {}
+        for workload in sight.index.workloads(*(kind.title for kind in WORKLOADS)):
+            if workload.manager:
+                self._managed.setdefault(workload.manager, []).append(workload)
+
+    def operator(self, definition: Definition, crd: Manifest | None) -> Attendance:
+        index, choice = self._sight.index, None
+        if rule := rule_for(self._rules, self._cluster, definition.name):
+            choice = named_by(rule, index, None)
+        elif self._sight.can_rank:
+            kind = custom_kind(definition.name, definition.kind, crd)
+            choice = choose(kind, self._ranking, index, None)
+        if not choice:
+            return NOT_FOUND
+        return attendance(choice.places, self._sight.with_leaders(Leaders(), choice.places), None)
+
+    def beneath(self, title: str, one: Reading, inventory: str, redact: Redact) -> list[Beneath]:
+        if not self._sight.has_workloads:
+            return []
+        index, place = self._sight.index, Place(title, one.namespace, one.name)
+        tied = [
+            *((index.workload(at), tie) for at, tie in ties_of(one.references, inventory)),
+            *((each, Tie.MANAGES) for each in self._managed.get(place, ()) if inventory),
+            *((each, Tie.OWNS) for each in index.owned_by(one.uid)),
+        ]
+        ties = {workload: tie for workload, tie in tied if workload}
+        return [Beneath(tie, tree_of(index, workload, redact)) for workload, tie in ties.items()]
+
+    def fault(self, workloads: Iterable[Beneath], stuck_after: timedelta) -> Fault | None:
+        now, trees = self._sight.now, (one.tree for one in workloads if one.tie is Tie.OWNS)
+        faults = (fault_of(t, failing_since(t, None, now), now, stuck_after) for t in trees)
+        return worst_fault(filter(None, faults))

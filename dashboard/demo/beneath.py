@@ -1,0 +1,113 @@
+"""The fleet's operators and databases, with the built-in objects that they consist of."""
+
+from typing import Any
+
+from dashboard.demo.sites import DAY, EU, HOUR, SITES, US, Site, made_up_id
+from dashboard.demo.story import Life, Story, condition
+from resources.reading.manifest import Manifest
+from resources.reading.workloads.kinds import RBAC
+
+_OPERATORS = {
+    "cert-manager/cert-manager": (
+        "cert-manager-controller:v1.18.2",
+        *("certificates.cert-manager.io", "clusterissuers.cert-manager.io"),
+        "challenges.acme.cert-manager.io",
+    ),
+    "cnpg-system/cnpg-controller-manager": ("cloudnative-pg:1.27.0", "clusters.postgresql.cnpg.io"),
+    "kuadrant-system/dns-operator": (
+        "dns-operator:v0.15.0",
+        *("dnsrecords.kuadrant.io", "dnshealthcheckprobes.kuadrant.io"),
+    ),
+}
+_OUT_OF_MEMORY = {
+    "name": "controller",
+    "restartCount": 412,
+    "state": {"waiting": {"reason": "CrashLoopBackOff"}},
+    "lastState": {"terminated": {"reason": "OOMKilled", "exitCode": 137}},
+}
+_UNBOUND = "0/12 nodes are available: pod has unbound immediate PersistentVolumeClaims."
+
+
+def tell_beneath(story: Story) -> None:
+    for site in SITES:
+        for path, (image, *kinds) in _OPERATORS.items():
+            crashes = site is US and path.startswith("cert-manager/")
+            _operator(story, site, path, image, kinds, crashes)
+        _database(story, site, "storefront/orders", "standard")
+    _database(story, EU, "payments/refunds", "fast-ssd", born=47)
+
+
+def _add(story: Story, site: Site, kind: str, path: str, owner: Manifest, **parts: Any) -> Manifest:
+    """`kind` is APIVERSION KIND, and `owner` is empty for none."""
+    (api_version, kind), (namespace, _, name) = kind.split(), path.rpartition("/")
+    metadata = {"name": name, "namespace": namespace, "uid": made_up_id(site.name, kind, path)}
+    owners = [{**owner, **owner["metadata"]}] if owner else []
+    manifest = {"apiVersion": api_version, "kind": kind, **parts}
+    manifest["metadata"] = metadata | {"ownerReferences": owners}
+    story.built_in[site].append(manifest)
+    return manifest
+
+
+def _operator(
+    story: Story, site: Site, path: str, image: str, kinds: list[str], crashes: bool
+) -> None:
+    namespace, _, name = path.partition("/")
+    rules = [
+        {"apiGroups": [group], "resources": [f"{plural}/status"], "verbs": ["update"]}
+        for plural, _, group in (kind.partition(".") for kind in kinds)
+    ]
+    _add(story, site, f"{RBAC}/v1 ClusterRole", name, {}, rules=rules)
+    binding = {
+        "roleRef": {"kind": "ClusterRole", "name": name},
+        "subjects": [{"kind": "ServiceAccount", "namespace": namespace, "name": name}],
+    }
+    _add(story, site, f"{RBAC}/v1 ClusterRoleBinding", name, {}, **binding)
+    pod = {"serviceAccountName": name, "containers": [{"image": f"registry.example.com/{image}"}]}
+    counts: Manifest = {"spec": {"template": {"spec": pod}}, "status": {"replicas": 1}}
+    counts["status"]["readyReplicas"] = int(not crashes)
+    deployment = _add(story, site, "apps/v1 Deployment", path, {}, **counts)
+    replicas = _add(story, site, "apps/v1 ReplicaSet", f"{path}-7d9c", deployment, **counts)
+    status = {
+        "phase": "Running",
+        "conditions": [condition("Ready", not crashes, lastTransitionTime=story.stamp(31 * DAY))],
+        "containerStatuses": [_OUT_OF_MEMORY] * crashes,
+    }
+    _add(story, site, "v1 Pod", f"{path}-7d9c-x2k4f", replicas, spec=pod, status=status)
+
+
+def _database(story: Story, site: Site, path: str, storage_class: str, born: float = 0) -> None:
+    """One that is `born` lately names a storage class that its cluster lacks."""
+    spec = {"instances": 1, "storage": {"size": "50Gi", "storageClass": storage_class}}
+    life = Life(story, site, "Cluster", path, spec, born=born, controller="cloudnative-pg")
+    since, owner = story.stamp(life.born - 1), life.manifest
+    claim = _add(
+        *(story, site, "v1 PersistentVolumeClaim", f"{path}-1", owner),
+        spec={"storageClassName": storage_class},
+        status={"phase": "Pending" if born else "Bound"},
+    )
+    claim["metadata"]["creationTimestamp"] = since
+    pod: Manifest = {
+        "containers": [{"image": "registry.example.com/postgresql:17.5"}],
+        "volumes": [{"persistentVolumeClaim": {"claimName": claim["metadata"]["name"]}}],
+    }
+    if not born:
+        running = {"phase": "Running", "conditions": [condition("Ready", True)]}
+        _add(story, site, "v1 Pod", f"{path}-1", owner, spec=pod, status=running)
+        ready = condition("Ready", True, "ClusterIsReady", "Cluster is Ready")
+        life.report(life.born - HOUR, ready, phase="Cluster in healthy state")
+        return
+    job = _add(story, site, "batch/v1 Job", f"{path}-1-initdb", owner, status={"active": 1})
+    unscheduled = condition("PodScheduled", False, "Unschedulable", _UNBOUND)
+    pending = {"phase": "Pending", "conditions": [unscheduled | {"lastTransitionTime": since}]}
+    pod["restartPolicy"] = "Never"
+    _add(story, site, "v1 Pod", f"{path}-1-initdb-q8w2n", job, spec=pod, status=pending)
+    _add(
+        *(story, site, "v1 Event", f"{path}-1.1", {}),
+        involvedObject={"kind": claim["kind"], **claim["metadata"]},
+        type="Warning",
+        reason="ProvisioningFailed",
+        message=f'storageclass.storage.k8s.io "{storage_class}" not found',
+        lastTimestamp=story.stamp(1),
+    )
+    not_ready = condition("Ready", False, "ClusterIsNotReady", "Cluster Is Not Ready")
+    life.report(born - 1, not_ready, phase="Setting up primary")

@@ -1,0 +1,26 @@
+"""The `operators` of --config, which name or disown the operator of some kinds."""
+
+import re
+
+from dashboard.settings.config_entries import entries
+from resources.reading.workloads.operators import OperatorRule
+
+_WORKLOAD = re.compile(r"([a-z0-9-]+)/([a-z0-9.-]+)")
+
+
+def parse_operators(data: object, path: str) -> tuple[OperatorRule, ...]:
+    rules = []
+    for entry in entries(data, f"{path}: operators", ("kinds", "workloads", "clusters")):
+        if not (kinds := entry.names("kinds")):
+            entry.refuse("kinds", "must be given, as in ['*.cert-manager.io']")
+        if any(kind != kind.lower() or not {".", "*"} & set(kind) for kind in kinds):
+            entry.refuse("kinds", "must hold names of CRDs, such as certificates.cert-manager.io")
+        if "workloads" not in entry.data:
+            entry.refuse("workloads", "must be given: [NAMESPACE/NAME], or [] for no operator")
+        workloads = []
+        for name in () if entry.data["workloads"] == [] else entry.names("workloads") or ():
+            if not (found := _WORKLOAD.fullmatch(name)):
+                entry.refuse("workloads", f"has {name!r}; write each as NAMESPACE/NAME")
+            workloads.append((found[1], found[2]))
+        rules.append(OperatorRule(kinds, tuple(workloads), entry.names("clusters")))
+    return tuple(rules)

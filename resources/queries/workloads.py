@@ -1,0 +1,116 @@
+"""What lies beneath objects and who looks after them, within the viewer's scope."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from django.conf import settings
+
+from resources.models import Workload
+from resources.models.beneath import Holder, workloads_beneath
+from resources.models.workloads import TREE
+from resources.queries.kinds import survey
+from resources.queries.operators import operators_of
+from resources.queries.rows import Row
+from resources.queries.scope import Scope
+from resources.reading.manifest import Manifest, as_list, as_text, dig
+from resources.reading.references import Reference
+from resources.reading.verdicts import Verdict
+from resources.reading.workloads.faults import Beneath, explaining
+from resources.reading.workloads.kinds import NAMESPACE, WORKLOADS
+from resources.reading.workloads.operators import (
+    NOT_FOUND,
+    Attendance,
+    OperatorState,
+    groups_behind,
+)
+from resources.reading.workloads.projections import Place
+from resources.reading.workloads.trees import Tree
+
+
+@dataclass(frozen=True)
+class Finalizer:
+    name: str
+    operator: Attendance
+
+
+@dataclass(frozen=True)
+class Underpinning:
+    """Of one object. Audit links hold it, so a new field needs a default."""
+
+    workloads: tuple[Beneath, ...] = ()
+    operator: Attendance = NOT_FOUND
+    note: str = ""  # what is not checked
+    # Only of an object that is being deleted.
+    namespace_deleted_at: datetime | None = None
+    finalizers: tuple[Finalizer, ...] = ()  # those whose operator is known
+
+
+def underpinnings(
+    scope: Scope,
+    objects: Sequence[tuple[Row, Manifest]],
+    references: Mapping[int, Sequence[Reference]],
+    now: datetime,
+) -> dict[int, Underpinning]:
+    """By the rows' ids. They must show the present, since workloads have no history."""
+    rows = [row for row, _ in objects]
+    operators = operators_of(scope, {row.kind.id: row.kind for row in rows}.values())
+    beneath = workloads_beneath([_holder(row, references[row.id]) for row in rows])
+    found = {}
+    for row, manifest in objects:
+        visible = [one for one in beneath.get(row.id, ()) if _is_visible(scope, row, one)]
+        unsure = any(kind.title in row.kind.unread for kind in WORKLOADS)
+        found[row.id] = Underpinning(
+            tuple(replace(one, last_known=unsure) for one in sorted(visible, key=_worst_first)),
+            operators[row.kind.id],
+            row.kind.workloads_note,
+        )
+        if row.verdict is Verdict.TERMINATING:
+            found[row.id] = replace(
+                found[row.id],
+                namespace_deleted_at=_namespace_deleted_at(row),
+                finalizers=_finalizers(scope, row, manifest, now),
+            )
+    return found
+
+
+def cause_beneath(row: Row, found: Underpinning) -> Tree | None:
+    """The workload that explains why an object is not well, if one does."""
+    at_rest = row.verdict in (Verdict.HEALTHY, Verdict.NONE) and not row.assessment.failing_since
+    return None if at_rest else explaining(found.workloads, row.verdict, row.message)
+
+
+def _holder(row: Row, references: Sequence[Reference]) -> Holder:
+    inventory = settings.PROFILES.of(row.kind.group, row.kind.title).inventory_path
+    place = Place(row.kind.title, row.namespace, row.name)
+    return Holder(row.id, row.cluster, row.uid, place, references, inventory)
+
+
+def _is_visible(scope: Scope, row: Row, one: Beneath) -> bool:
+    groups = {row.kind.group, one.owner_group or row.kind.group}
+    return all(scope.covers(row.cluster, group, one.tree.top.namespace) for group in groups)
+
+
+def _worst_first(one: Beneath) -> tuple[bool, bool, Place]:
+    return (not one.tree.cause, one.tree.finished, one.tree.top.place)
+
+
+def _namespace_deleted_at(row: Row) -> datetime | None:
+    if NAMESPACE.title in row.kind.unread:
+        return None
+    place = Place(NAMESPACE.title, "", row.namespace)
+    stored = Workload.objects.filter(cluster__slug=row.cluster, **place._asdict())
+    texts = stored.values_list("tree", flat=True)
+    return next((TREE.validate_json(text).top.since for text in texts), None)
+
+
+def _finalizers(scope: Scope, row: Row, manifest: Manifest, now: datetime) -> tuple[Finalizer, ...]:
+    kinds = [k for k in survey(scope, now, (row.cluster,)).kinds.values() if not k.removed]
+    groups, found = {kind.group for kind in kinds}, []
+    for name in map(as_text, as_list(dig(manifest, "metadata", "finalizers"))):
+        behind = groups_behind(name, row.kind.group, groups)
+        own = [row.kind] if behind == {row.kind.group} else [k for k in kinds if k.group in behind]
+        known = [kind for kind in own if kind.operator is not OperatorState.UNKNOWN]
+        if len({kind.operator for kind in known}) == 1:
+            found.append(Finalizer(name, operators_of(scope, known[:1])[known[0].id]))
+    return tuple(found)

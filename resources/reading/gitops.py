@@ -1,0 +1,45 @@
+"""Who manages an object, by the marks that Flux, Argo CD and Helm leave in its metadata."""
+
+from typing import NamedTuple
+
+from resources.reading.manifest import Manifest, as_list, as_map, as_text
+
+# A HelmRelease comes first, since what it installs can carry a Kustomization's labels too.
+_FLUX = {"helm.toolkit.fluxcd.io": "HelmRelease", "kustomize.toolkit.fluxcd.io": "Kustomization"}
+
+
+class Manager(NamedTuple):
+    group: str
+    kind: str
+    namespace: str
+    name: str
+
+
+def flux_manager(metadata: Manifest) -> Manager | None:
+    # Controllers copy their objects' labels to the children, which Flux has never seen.
+    if as_list(metadata.get("ownerReferences")):
+        return None
+    labels = as_map(metadata.get("labels"))
+    for group, kind in _FLUX.items():
+        if name := as_text(labels.get(f"{group}/name")):
+            return Manager(group, kind, as_text(labels.get(f"{group}/namespace")), name)
+    return None
+
+
+def helm_release(metadata: Manifest) -> str:
+    annotations = as_map(metadata.get("annotations"))
+    keys = ("meta.helm.sh/release-namespace", "meta.helm.sh/release-name")
+    namespace, name = (as_text(annotations.get(key)) for key in keys)
+    return name and "Helm release " + f"{namespace}/{name}".lstrip("/")
+
+
+def marked_manager(metadata: Manifest) -> str:
+    """The manager in words, for where it is not an object of the same cluster."""
+    if as_list(metadata.get("ownerReferences")):
+        return ""
+    tracking = as_text(as_map(metadata.get("annotations")).get("argocd.argoproj.io/tracking-id"))
+    instance = as_text(as_map(metadata.get("labels")).get("argocd.argoproj.io/instance"))
+    if application := tracking.partition(":")[0] or instance:
+        # An Application outside Argo CD's own namespace is written as NAMESPACE_NAME.
+        return f"Argo CD Application {application.replace('_', '/')}"
+    return helm_release(metadata)

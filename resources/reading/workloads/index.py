@@ -1,0 +1,157 @@
+"""One cluster's built-in objects in memory, which may arrive in any order."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import TypeVar
+
+from resources.reading.events import ObjectEvent, read_event
+from resources.reading.manifest import Manifest, as_map, as_text, group_of
+from resources.reading.workloads.kinds import CLAIM, OPERATORS, WORKLOADS, built_in
+from resources.reading.workloads.projections import Binding, Place, Projection, Role, Workload
+
+K = TypeVar("K")
+
+_TITLES = frozenset(kind.title for kind in WORKLOADS)
+# A Deployment has ReplicaSets, those have Pods, and those have claims. Deeper is a cycle.
+MAX_DEPTH = 5
+
+
+class WorkloadIndex:
+    """It is not safe for threads."""
+
+    def __init__(self) -> None:
+        self._kinds: defaultdict[str, dict[Place, Projection]] = defaultdict(dict)
+        self._by_uid: dict[str, Workload] = {}
+        # The uids of an owner's children by its uid, and of the Pods that mount a claim.
+        self._children: dict[str, set[str]] = {}
+        self._mounters: dict[Place, set[str]] = {}
+        # The latest Warning of each reason, by the uid that it is about. They are not redacted.
+        self._warnings: dict[str, dict[str, ObjectEvent]] = {}
+        self._changed: set[Place] = set()
+        # It grows with each change that could give a kind another operator.
+        self.rights_version = 0
+
+    def __len__(self) -> int:
+        return sum(map(len, self._kinds.values()))
+
+    def put(self, new: Projection) -> None:
+        old = self.get(new.place)
+        if old == new:
+            return
+        self._unlink(old)
+        self._kinds[new.place.kind][new.place] = new
+        if isinstance(new, Workload):
+            self._by_uid[new.uid] = new
+            if new.owner:
+                self._children.setdefault(new.owner.uid, set()).add(new.uid)
+            for claim in claims_of(new):
+                self._mounters.setdefault(claim, set()).add(new.uid)
+            self._touch(new)
+        self.rights_version += _rights_of(old) != _rights_of(new)
+
+    def remove(self, place: Place) -> None:
+        old = self._kinds[place.kind].pop(place, None)
+        self._unlink(old)
+        self.rights_version += _rights_of(old) is not None
+        if isinstance(old, Workload):
+            self._warnings.pop(old.uid, None)
+
+    def note(self, event: Manifest, now: datetime) -> None:
+        """Keep an Event if it is a Warning about a workload."""
+        if not (uid := workload_warned_of(event)):
+            return
+        told = read_event(event, now, str)
+        known = self._warnings.setdefault(uid, {})
+        if told.reason not in known or told.last_at >= known[told.reason].last_at:
+            known[told.reason] = told
+            if workload := self._by_uid.get(uid):
+                self._touch(workload)
+
+    def forget_strays(self, before: datetime) -> None:
+        """Events outlive their objects. Drop old ones whose object has never arrived."""
+        for uid in self._warnings.keys() - self._by_uid.keys():
+            if all(one.last_at < before for one in self._warnings[uid].values()):
+                del self._warnings[uid]
+
+    def take_changed(self) -> set[Place]:
+        """The workloads at or beneath which something has changed since the last call."""
+        changed, self._changed = self._changed, set()
+        return changed
+
+    def get(self, place: Place) -> Projection | None:
+        return self._kinds[place.kind].get(place)
+
+    def workload(self, place: Place) -> Workload | None:
+        found = self.get(place)
+        return found if isinstance(found, Workload) else None
+
+    def all_of(self, *titles: str) -> Iterator[Projection]:
+        return (one for title in titles for one in self._kinds[title].values())
+
+    def workloads(self, *titles: str) -> Iterator[Workload]:
+        return (one for one in self.all_of(*titles) if isinstance(one, Workload))
+
+    def owned_by(self, uid: str) -> list[Workload]:
+        return [self._by_uid[child] for child in self._children.get(uid, ())]
+
+    def owner_of(self, workload: Workload) -> Workload | None:
+        return self._by_uid.get(workload.owner.uid) if workload.owner else None
+
+    def top_of(self, workload: Workload) -> Workload:
+        for _ in range(MAX_DEPTH):
+            workload = self.owner_of(workload) or workload
+        return workload
+
+    def warnings(self, workload: Workload) -> list[ObjectEvent]:
+        """The latest first."""
+        known = self._warnings.get(workload.uid, {}).values()
+        return sorted(known, key=lambda one: (one.last_at, one.reason), reverse=True)
+
+    def _unlink(self, old: Projection | None) -> None:
+        if not isinstance(old, Workload):
+            return
+        self._touch(old)
+        self._by_uid.pop(old.uid, None)
+        if old.owner:
+            _discard(self._children, [old.owner.uid], old.uid)
+        _discard(self._mounters, claims_of(old), old.uid)
+
+    def _touch(self, workload: Workload | None, depth: int = MAX_DEPTH) -> None:
+        if workload and depth:
+            self._changed.add(workload.place)
+            self._touch(self.owner_of(workload), depth - 1)
+            for uid in self._mounters.get(workload.place, ()):
+                self._touch(self._by_uid.get(uid), depth - 1)
+
+
+def workload_warned_of(event: Manifest) -> str:
+    """The uid of the workload that a Warning is about, or nothing for any other Event."""
+    about = as_map(event.get("involvedObject"))
+    title = as_text(about.get("kind"))
+    if event.get("type") != "Warning" or title not in _TITLES:
+        return ""
+    # The server lets an Event name an object in another namespace, where its author has no say.
+    elsewhere = as_map(event.get("metadata")).get("namespace") not in (None, about.get("namespace"))
+    stated = about.get("apiVersion")
+    if elsewhere or (stated and not built_in(group_of(stated), title)):
+        return ""
+    return as_text(about.get("uid"))
+
+
+def claims_of(pod: Workload) -> list[Place]:
+    return [Place(CLAIM.title, pod.place.namespace, name) for name in pod.claims]
+
+
+def _discard(links: dict[K, set[str]], keys: Iterable[K], uid: str) -> None:
+    for key in keys:
+        if (uids := links.get(key)) is not None:
+            uids.discard(uid)
+            if not uids:
+                del links[key]
+
+
+def _rights_of(one: Projection | None) -> object:
+    if isinstance(one, Workload) and one.place.kind in OPERATORS:
+        return (one.uid, one.account, one.labels, one.images, one.owner)
+    return one if isinstance(one, Role | Binding) else None

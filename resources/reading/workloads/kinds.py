@@ -1,0 +1,51 @@
+"""The built-in kinds that are read. Nothing else of Kubernetes' own is, apart from Events."""
+
+from typing import NamedTuple
+
+RBAC = "rbac.authorization.k8s.io"
+
+
+class BuiltIn(NamedTuple):
+    title: str
+    group: str
+    plural: str
+    namespaced: bool = True
+
+
+DEPLOYMENT = BuiltIn("Deployment", "apps", "deployments")
+REPLICA_SET = BuiltIn("ReplicaSet", "apps", "replicasets")
+STATEFUL_SET = BuiltIn("StatefulSet", "apps", "statefulsets")
+DAEMON_SET = BuiltIn("DaemonSet", "apps", "daemonsets")
+JOB = BuiltIn("Job", "batch", "jobs")
+POD = BuiltIn("Pod", "", "pods")
+CLAIM = BuiltIn("PersistentVolumeClaim", "", "persistentvolumeclaims")
+NAMESPACE = BuiltIn("Namespace", "", "namespaces", namespaced=False)
+LEASE = BuiltIn("Lease", "coordination.k8s.io", "leases")
+
+WORKLOADS = (DEPLOYMENT, REPLICA_SET, STATEFUL_SET, DAEMON_SET, JOB, POD, CLAIM)
+ROLES = (
+    BuiltIn("ClusterRole", RBAC, "clusterroles", namespaced=False),
+    BuiltIn("ClusterRoleBinding", RBAC, "clusterrolebindings", namespaced=False),
+    BuiltIn("Role", RBAC, "roles"),
+    BuiltIn("RoleBinding", RBAC, "rolebindings"),
+)
+BUILT_IN = (*WORKLOADS, NAMESPACE, *ROLES, LEASE)
+ALL_TITLES = tuple(kind.title for kind in BUILT_IN)
+# The kinds that an operator can be.
+OPERATORS = (DEPLOYMENT.title, STATEFUL_SET.title, DAEMON_SET.title)
+
+# A reference names a kind by its title or its plural.
+WORKLOAD_NAMES = {
+    name: kind for kind in WORKLOADS for name in (kind.title, kind.title.lower(), kind.plural)
+}
+_BY_TITLE = {(kind.group, kind.title): kind for kind in BUILT_IN}
+
+
+def built_in(group: str, title: str) -> BuiltIn | None:
+    return _BY_TITLE.get((group, title))
+
+
+def workload_named(group: str | None, name: str) -> BuiltIn | None:
+    """The kind of workload that a reference means. Its group is None if it states none."""
+    kind = WORKLOAD_NAMES.get(name)
+    return kind if kind and group in (None, kind.group) else None

@@ -1,0 +1,23 @@
+"""The one note on what is not checked beneath custom resources."""
+
+from collections.abc import Sequence
+
+from resources.reading.workloads.kinds import BUILT_IN, OPERATORS, ROLES, WORKLOADS, BuiltIn
+
+TURNED_OFF = "Workloads and operators are not checked, since KINDSIGHT_NO_WORKLOADS is set."
+NOT_DUMPED = "Workloads and operators are not checked, since the dump has none."
+
+
+def unread_note(unread: Sequence[BuiltIn], forbidden: bool) -> str:
+    if not unread:
+        return ""
+    if all(kind in unread for kind in WORKLOADS):
+        what = "Workloads and operators are not checked"
+    elif any(kind in ROLES or kind.title in OPERATORS for kind in unread):
+        what = "Not all workloads and operators are checked"
+    else:
+        what = "Some evidence is not checked"
+    names = "them" if len(unread) == len(BUILT_IN) else ", ".join(k.plural for k in unread)
+    if forbidden:
+        return f"{what}, since this account may not list {names}. `kindsight rbac` prints the role."
+    return f"{what}, since Kindsight cannot read {names} now."

@@ -1,0 +1,191 @@
+"""The little that is kept of a built-in object: never variables, arguments or annotations."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from sys import intern
+from typing import Any, NamedTuple
+
+from resources.reading.gitops import flux_manager
+from resources.reading.manifest import (
+    MAX_NAME,
+    Manifest,
+    as_list,
+    as_map,
+    as_text,
+    as_time,
+    clean,
+    dig,
+    group_of,
+    maps_in,
+)
+from resources.reading.workloads.judges import Health, judge
+from resources.reading.workloads.kinds import LEASE, OPERATORS, POD, ROLES, BuiltIn
+
+# Labels that tell which product, release or part of it an object belongs to.
+_IDENTIFYING = (
+    *(f"app.kubernetes.io/{name}" for name in ("name", "instance", "part-of", "component")),
+    *("app", "k8s-app", "component", "release", "cluster.x-k8s.io/provider"),
+)
+_OLM_PACKAGE = "operators.coreos.com/"
+
+Labels = tuple[tuple[str, str], ...]
+
+
+class Place(NamedTuple):
+    kind: str
+    namespace: str
+    name: str
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.namespace}/{self.name}" if self.namespace else self.name
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.full_name}"
+
+
+class Owner(NamedTuple):
+    group: str
+    kind: str
+    uid: str
+
+
+@dataclass(frozen=True, slots=True)
+class Workload:
+    place: Place
+    uid: str
+    created_at: datetime | None
+    owner: Owner | None
+    manager: Place | None  # the Flux object that its labels name
+    health: Health
+    images: tuple[str, ...]
+    claims: tuple[str, ...]
+    # Only of those that can be an operator.
+    account: str = ""
+    labels: Labels = ()
+
+
+class PolicyRule(NamedTuple):
+    groups: frozenset[str]
+    resources: frozenset[str]
+    verbs: frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Role:
+    place: Place
+    rules: tuple[PolicyRule, ...]
+    labels: Manifest
+    selectors: tuple[Manifest, ...]  # of the ClusterRoles that it aggregates
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    place: Place
+    role: Place
+    accounts: tuple[tuple[str, str], ...]  # by namespace and name
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    place: Place
+    holder: str  # empty unless it is a leader's, which is renewed again and again
+    seconds: int
+    renewed_at: datetime | None
+
+
+Projection = Workload | Role | Binding | Lease
+
+
+def project(kind: BuiltIn, manifest: Manifest) -> Projection:
+    place = place_of(kind, manifest)
+    if kind is LEASE:
+        return _lease(place, as_map(manifest.get("spec")))
+    if kind not in ROLES:
+        return _workload(place, manifest)
+    return _binding(place, manifest) if kind.title.endswith("Binding") else _role(place, manifest)
+
+
+def place_of(kind: BuiltIn, manifest: Manifest) -> Place:
+    namespace = _shared(dig(manifest, "metadata", "namespace")) if kind.namespaced else ""
+    return Place(kind.title, namespace, clean(as_text(dig(manifest, "metadata", "name")), MAX_NAME))
+
+
+def identifying_labels(metadata: Manifest) -> Labels:
+    return tuple(
+        (key, as_text(value))
+        for key, value in as_map(metadata.get("labels")).items()
+        if key in _IDENTIFYING or key.startswith(_OLM_PACKAGE)
+    )
+
+
+def _workload(place: Place, manifest: Manifest) -> Workload:
+    metadata, spec = as_map(manifest.get("metadata")), as_map(manifest.get("spec"))
+    pod = spec if place.kind == POD.title else as_map(dig(spec, "template", "spec"))
+    owners = maps_in(metadata.get("ownerReferences"))
+    owner = next((one for one in owners if one.get("controller")), owners[0] if owners else None)
+    claims = (
+        dig(one, "persistentVolumeClaim", "claimName") for one in maps_in(spec.get("volumes"))
+    )
+    flux, may_operate = flux_manager(metadata), place.kind in OPERATORS
+    account = pod.get("serviceAccountName") or pod.get("serviceAccount") or "default"
+    return Workload(
+        place=place,
+        uid=clean(as_text(metadata.get("uid")), MAX_NAME) or str(place),
+        created_at=as_time(metadata.get("creationTimestamp")),
+        owner=_owner(owner) if owner else None,
+        manager=flux and Place(*map(_shared, (flux.kind, flux.namespace, flux.name))),
+        health=judge(place.kind, manifest),
+        images=tuple(_shared(one.get("image")) for one in maps_in(pod.get("containers"))),
+        claims=tuple(_shared(name) for name in claims if name),
+        account=_shared(account) if may_operate else "",
+        labels=identifying_labels(metadata) if may_operate else (),
+    )
+
+
+def _owner(reference: Manifest) -> Owner:
+    group = group_of(reference.get("apiVersion"))
+    return Owner(*map(_shared, (group, reference.get("kind"), reference.get("uid"))))
+
+
+def _role(place: Place, manifest: Manifest) -> Role:
+    rules = tuple(
+        PolicyRule(*(_texts(rule.get(key)) for key in ("apiGroups", "resources", "verbs")))
+        for rule in maps_in(manifest.get("rules"))
+        # An operator reconciles all objects of its kind, and a custom kind's group has a dot.
+        if not rule.get("resourceNames")
+        and any(group == "*" or "." in group for group in _texts(rule.get("apiGroups")))
+    )
+    selectors = maps_in(dig(manifest, "aggregationRule", "clusterRoleSelectors"))
+    return Role(place, rules, as_map(dig(manifest, "metadata", "labels")), tuple(selectors))
+
+
+def _binding(place: Place, manifest: Manifest) -> Binding:
+    kind, name = (as_text(dig(manifest, "roleRef", key)) for key in ("kind", "name"))
+    accounts = []
+    for subject in maps_in(manifest.get("subjects")):
+        called = as_text(subject.get("name"))
+        if subject.get("kind") == "ServiceAccount":
+            accounts.append((as_text(subject.get("namespace")) or place.namespace, called))
+        elif called.startswith("system:serviceaccount:") and called.count(":") == 3:
+            namespace, account = called.split(":")[2:]
+            accounts.append((namespace, account))
+    role = Place(kind, place.namespace if kind == "Role" else "", name)
+    return Binding(place, role, tuple(accounts))
+
+
+def _lease(place: Place, spec: Manifest) -> Lease:
+    renewed_at, seconds = as_time(spec.get("renewTime")), spec.get("leaseDurationSeconds")
+    # A Lease that was taken once and never renewed may be a lock, which says nothing of life.
+    if type(seconds) is not int or renewed_at in (None, as_time(spec.get("acquireTime"))):
+        return Lease(place, "", 0, None)
+    return Lease(place, as_text(spec.get("holderIdentity")), min(seconds, 2**31), renewed_at)
+
+
+def _texts(value: Any) -> frozenset[str]:
+    return frozenset(map(_shared, as_list(value)))
+
+
+def _shared(value: Any) -> str:
+    """Thousands of Pods have one namespace, image and owner."""
+    return intern(clean(as_text(value), MAX_NAME))

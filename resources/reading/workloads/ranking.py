@@ -1,0 +1,177 @@
+"""Finds the workloads that reconcile a kind, by what their service accounts may do."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+from resources.reading.manifest import Manifest, as_list, as_map, as_text, dig, maps_in
+from resources.reading.workloads.index import WorkloadIndex
+from resources.reading.workloads.kinds import OPERATORS, ROLES
+from resources.reading.workloads.projections import (
+    Binding,
+    Labels,
+    PolicyRule,
+    Role,
+    Workload,
+    identifying_labels,
+)
+
+# Operators add their kinds to these roles, which are meant for people and pipelines.
+_FOR_PEOPLE = ("admin", "edit", "view")
+_WRITING, _WATCHING = frozenset({"*", "update", "patch"}), frozenset({"*", "watch"})
+# Words that are in the groups, names and labels of unrelated products.
+_COMMON = frozenset(
+    {"all", "api", "app", "apps", "cloud", "cluster", "com", "config", "controller", "core", "crd"}
+    | {"controller-manager", "crds", "default", "dev", "docker", "github", "internal", "k8s"}
+    | {"kube", "kubernetes", "managed", "manager", "net", "operator", "operators", "org"}
+    | {"provider", "server", "sigs", "system"}
+)
+# Such parts of a product often share its account, and reconcile nothing.
+_ASSISTANTS = frozenset({"console", "dashboard", "exporter", "ui", "webhook", "webhooks"})
+
+Score = tuple[int, ...]
+
+
+class Evidence(IntEnum):
+    """The weakest first."""
+
+    ADMINISTERS_THE_CLUSTER = 1
+    WATCHES = 2
+    WRITES_THE_GROUP = 3
+    WRITES_THE_STATUS = 4
+
+
+@dataclass(frozen=True)
+class CustomKind:
+    """What tells a kind's product."""
+
+    group: str
+    plural: str
+    title: str
+    words: frozenset[str]  # of its group and categories
+    labels: Labels
+    label_keys: frozenset[str]
+
+    @property
+    def name(self) -> str:
+        return f"{self.plural}.{self.group}"
+
+
+def custom_kind(name: str, title: str, crd: Manifest | None) -> CustomKind:
+    plural, _, group = name.partition(".")
+    metadata = as_map(dig(crd, "metadata"))
+    categories = map(as_text, as_list(dig(crd, "spec", "names", "categories")))
+    words = frozenset(_words(" ".join([group.rpartition(".")[0], *categories])) - _COMMON)
+    keys = frozenset(as_map(metadata.get("labels")))
+    return CustomKind(group, plural, title, words, identifying_labels(metadata), keys)
+
+
+class Ranking:
+    """It holds for as long as the index's `rights_version` does."""
+
+    def __init__(self, index: WorkloadIndex) -> None:
+        accounts = defaultdict(list)
+        for workload in index.workloads(*OPERATORS):
+            accounts[workload.place.namespace, workload.account].append(workload)
+        # By API group, with "*" for all.
+        self._rules: defaultdict[str, defaultdict[Workload, list[PolicyRule]]]
+        self._rules = defaultdict(lambda: defaultdict(list))
+        for binding in index.all_of(*(kind.title for kind in ROLES)):
+            if isinstance(binding, Binding):
+                holders = [one for account in binding.accounts for one in accounts.get(account, ())]
+                for rule in _granted(index, binding) if holders else ():
+                    for group in rule.groups:
+                        for workload in holders:
+                            self._rules[group][workload].append(rule)
+
+    def best(self, kind: CustomKind) -> tuple[Score, list[Workload]]:
+        """The workloads with the highest score, which ties leave as candidates."""
+        scores = {
+            one: score
+            for one in {*self._rules[kind.group], *self._rules["*"]}
+            # What an object of the kind owns is run by the operator, and is not the operator.
+            if not (one.owner and one.owner[:2] == (kind.group, kind.title))
+            and (score := self._score(kind, one))
+        }
+        top = max(scores.values(), default=())
+        return top, sorted((one for one in scores if scores[one] == top), key=lambda w: w.place)
+
+    def _score(self, kind: CustomKind, workload: Workload) -> Score:
+        shared = [k for k, v in kind.labels if (k, v) in workload.labels and v not in _COMMON]
+        related = bool(shared) or _shares_a_word(kind, workload)
+        if not (evidence := self._evidence(kind, workload, related)):
+            return ()
+        words = _words(workload.place.name)
+        return (
+            evidence,
+            related,
+            # A short label such as `app` names the product, and its agents often lack it.
+            sum("/" in key for key in shared),
+            workload.place.name in kind.label_keys,
+            _ASSISTANTS.isdisjoint(words),
+            kind.title.lower() in words or kind.plural in words,
+        )
+
+    def _evidence(self, kind: CustomKind, workload: Workload, related: bool) -> Evidence | None:
+        rules = self._rules[kind.group].get(workload, [])
+        written = {name for rule in rules if rule.verbs & _WRITING for name in rule.resources}
+        watched = {name for rule in rules if rule.verbs & _WATCHING for name in rule.resources}
+        if f"{kind.plural}/status" in written:
+            return Evidence.WRITES_THE_STATUS
+        if written & {"*", "*/status"}:
+            return Evidence.WRITES_THE_GROUP
+        writes_a_sibling = any(name.endswith("/status") for name in written)
+        if watched & {"*", kind.plural} and (related or writes_a_sibling):
+            return Evidence.WATCHES
+        # Rights in all groups prove nothing by themselves: backup and GitOps tools have them.
+        everywhere = self._rules["*"].get(workload, [])
+        if related and any("*" in rule.resources and rule.verbs & _WRITING for rule in everywhere):
+            return Evidence.ADMINISTERS_THE_CLUSTER
+        return None
+
+
+def _granted(index: WorkloadIndex, binding: Binding) -> Iterator[PolicyRule]:
+    if binding.role.kind == "ClusterRole" and binding.role.name in _FOR_PEOPLE:
+        return
+    role = index.get(binding.role)
+    # The cluster fills in an aggregated role's rules, but a manifest in a dump may lack them.
+    pending, seen = [role] if isinstance(role, Role) else [], set()
+    while pending:
+        role = pending.pop()
+        if role.place not in seen:
+            seen.add(role.place)
+            yield from role.rules
+            pending += [
+                other
+                for selector in role.selectors
+                for other in index.all_of("ClusterRole")
+                if isinstance(other, Role) and _selects(selector, other.labels)
+            ]
+
+
+def _selects(selector: Manifest, labels: Manifest) -> bool:
+    def meets(term: Manifest) -> bool:
+        value, operator = labels.get(as_text(term.get("key"))), term.get("operator")
+        found = value in as_list(term.get("values")) if "In" in str(operator) else value is not None
+        return found == (operator in ("In", "Exists"))
+
+    wanted = as_map(selector.get("matchLabels")).items()
+    terms = maps_in(selector.get("matchExpressions"))
+    return all(labels.get(key) == value for key, value in wanted) and all(map(meets, terms))
+
+
+def _shares_a_word(kind: CustomKind, workload: Workload) -> bool:
+    """As calico-node does with crd.projectcalico.org."""
+    repositories = (re.split("[:@][^/]*$", image)[0] for image in workload.images)
+    own = _words(" ".join([workload.place.namespace, workload.place.name, *repositories]))
+    return any(
+        word == other or (min(len(word), len(other)) > 4 and (word in other or other in word))
+        for word in kind.words
+        for other in own - _COMMON
+    )
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall("[a-z0-9]{2,}", text.lower()))

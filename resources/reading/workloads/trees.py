@@ -1,0 +1,204 @@
+"""A workload with all that lies beneath it, and the cause of its trouble."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from resources.reading.events import ObjectEvent
+from resources.reading.manifest import FOREVER, MAX_MESSAGE, MAX_NAME, clean
+from resources.reading.verdicts import Verdict
+from resources.reading.workloads.index import MAX_DEPTH, WorkloadIndex, claims_of
+from resources.reading.workloads.judges import Health
+from resources.reading.workloads.kinds import CLAIM, JOB, POD, REPLICA_SET
+from resources.reading.workloads.projections import Place, Workload
+
+# A DaemonSet can have thousands of Pods, of which the worst are kept.
+MAX_CHILDREN = 12
+MAX_WARNINGS = 3
+# A Pod that has crashed this often is not merely restarting, although it is ready now and then.
+_CRASHES = 3
+
+Redact = Callable[[str], str]
+
+_WORST_FIRST = {verdict: place for place, verdict in enumerate(Verdict)}
+
+
+@dataclass(frozen=True)
+class Branch:
+    """One object of a tree. Stored as JSON and in audit links, so a new field needs a default."""
+
+    depth: int
+    kind: str
+    namespace: str
+    name: str
+    verdict: Verdict
+    reason: str
+    message: str
+    since: datetime | None
+    ready: int | None = None
+    wanted: int | None = None
+    images: tuple[str, ...] = ()
+    restarts: int = 0
+    warnings: tuple[ObjectEvent, ...] = ()
+    more: int = 0  # children that are left out
+
+    @property
+    def place(self) -> Place:
+        return Place(self.kind, self.namespace, self.name)
+
+    @property
+    def statement(self) -> str:
+        return f"{self.place}: {self.message or self.reason}"
+
+
+@dataclass(frozen=True)
+class Tree:
+    branches: tuple[Branch, ...]  # each after its parent
+    # The branch that explains why the first is not well. It may be the first itself.
+    cause: Branch | None
+    down: bool
+    finished: bool
+    created_at: datetime | None
+
+    @property
+    def top(self) -> Branch:
+        return self.branches[0]
+
+    @property
+    def is_blocked(self) -> bool:
+        """Whether something is missing, refused or failing, as opposed to slow."""
+        return bool(self.cause and self.cause.verdict is Verdict.DEGRADED)
+
+    @property
+    def keeps_crashing(self) -> bool:
+        return bool(self.cause and self.cause.restarts >= _CRASHES)
+
+
+@dataclass(frozen=True)
+class _Node:
+    workload: Workload
+    health: Health
+    warnings: list[ObjectEvent]
+    children: list["_Node"]
+
+
+def tree_of(index: WorkloadIndex, workload: Workload, redact: Redact) -> Tree:
+    top = _grow(index, workload, MAX_DEPTH)
+    cause = _cause(top) or (top if top.health.down else None)
+    return Tree(
+        branches=tuple(_flattened(top, 0, redact)),
+        cause=replace(_branch(cause, 0, redact), warnings=()) if cause else None,
+        down=top.health.down,
+        finished=top.health.finished,
+        created_at=workload.created_at,
+    )
+
+
+def unready_since(tree: Tree) -> datetime | None:
+    """The latest time at which the first branch, or one of its Pods, stopped being ready."""
+    own = (one for one in tree.branches if one is tree.top or one.kind == POD.title)
+    return max((one.since for one in own if one.since), default=None)
+
+
+def _grow(index: WorkloadIndex, workload: Workload, depth: int) -> _Node:
+    health, warnings = workload.health, index.warnings(workload)
+    if health.verdict is Verdict.HEALTHY:
+        warnings = []
+    elif not health.since and workload.place.kind in (POD.title, CLAIM.title, JOB.title):
+        health = replace(health, since=workload.created_at)
+    for warning in warnings:
+        # An earlier Warning is about a state that has passed.
+        current = not health.since or warning.last_at >= health.since
+        if current and warning.reason in health.explained_by:
+            message = f"{health.message} {warning.message}".strip()
+            health = replace(
+                health, verdict=Verdict.DEGRADED, reason=warning.reason, message=message
+            )
+            break
+    claims = filter(None, map(index.workload, claims_of(workload)))
+    # A Pod may own its claim as well as mount it, and a Deployment keeps its old ReplicaSets.
+    below = {
+        one.uid: one
+        for one in (*index.owned_by(workload.uid), *claims)
+        if depth and (one.place.kind != REPLICA_SET.title or one.health.wanted != 0)
+    }
+    children = [_grow(index, one, depth - 1) for one in below.values()]
+    return _Node(workload, health, warnings, sorted(children, key=_order))
+
+
+def _order(node: _Node) -> tuple[bool, int, bool, Place]:
+    # A Pod that was evicted long ago is degraded, and says less than one that is starting.
+    health = node.health
+    return (health.finished, _WORST_FIRST[health.verdict], not _cause(node), node.workload.place)
+
+
+def _cause(node: _Node) -> _Node | None:
+    health, kind = node.health, node.workload.place.kind
+    if health.verdict not in (Verdict.DEGRADED, Verdict.PROGRESSING):
+        return None
+    if health.finished:
+        return _with_last_exit(node) if kind == JOB.title else node
+    for child in node.children:
+        if kind == POD.title and _waits_for(node, child):
+            return replace(child, health=replace(child.health, verdict=Verdict.DEGRADED))
+        # A Pod that has finished has been replaced, or will be.
+        if kind != POD.title and not child.health.finished and (found := _cause(child)):
+            return found
+    return node if health.verdict is Verdict.DEGRADED else None
+
+
+def _waits_for(pod: _Node, claim: _Node) -> bool:
+    """A claim may be unbound merely because its class waits for the Pod to be scheduled."""
+    named = "unbound immediate PersistentVolumeClaims" in pod.health.message
+    verdict = claim.health.verdict
+    return verdict is Verdict.DEGRADED or (named and verdict is Verdict.PROGRESSING)
+
+
+def _with_last_exit(job: _Node) -> _Node:
+    failed = [pod for pod in job.children if pod.health.verdict is Verdict.DEGRADED]
+    if not failed:
+        return job
+    last = max(failed, key=lambda pod: pod.workload.created_at or FOREVER)
+    message = f"{job.health.message} {last.health.message}"
+    return replace(job, health=replace(job.health, message=message))
+
+
+def _flattened(node: _Node, depth: int, redact: Redact) -> Iterator[Branch]:
+    yield _branch(node, depth, redact)
+    for child in node.children[:MAX_CHILDREN]:
+        yield from _flattened(child, depth + 1, redact)
+
+
+def _branch(node: _Node, depth: int, redact: Redact) -> Branch:
+    def text(said: str, limit: int = MAX_MESSAGE) -> str:
+        return said and clean(redact(said), limit)
+
+    health = node.health
+    return Branch(
+        depth,
+        *node.workload.place,
+        verdict=health.verdict,
+        reason=clean(health.reason, MAX_NAME),
+        message=text(health.message),
+        since=health.since,
+        ready=health.ready,
+        wanted=health.wanted,
+        images=() if depth else tuple(text(image, MAX_NAME) for image in node.workload.images),
+        restarts=health.restarts,
+        warnings=tuple(
+            replace(one, message=text(one.message)) for one in node.warnings[:MAX_WARNINGS]
+        ),
+        more=max(len(node.children) - MAX_CHILDREN, 0),
+    )
+
+
+def redacted(tree: Tree, redact: Redact) -> Tree:
+    """A stored tree under newer rules."""
+
+    def masked(one: Branch) -> Branch:
+        warnings = tuple(replace(each, message=redact(each.message)) for each in one.warnings)
+        images = tuple(map(redact, one.images))
+        return replace(one, message=redact(one.message), images=images, warnings=warnings)
+
+    branches = tuple(map(masked, tree.branches))
+    return replace(tree, branches=branches, cause=tree.cause and masked(tree.cause))

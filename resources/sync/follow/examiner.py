@@ -1,0 +1,153 @@
+"""Follows a cluster's built-in objects in memory, and stores those that are evidence."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from resources.models import Cluster, State
+from resources.reading.manifest import Manifest
+from resources.reading.pipeline import Rules
+from resources.reading.workloads.index import WorkloadIndex, workload_warned_of
+from resources.reading.workloads.kinds import BUILT_IN, LEASE, BuiltIn
+from resources.reading.workloads.notes import TURNED_OFF, unread_note
+from resources.reading.workloads.projections import Place, place_of, project
+from resources.sources.cluster.collection import Chunk, Collection, built_in_collections
+from resources.sources.cluster.reflector import Sink, Stopped
+from resources.sources.cluster.watch import WatchEvent
+from resources.sync import timings
+from resources.sync.connections import borrowed
+from resources.sync.failures import Complaint, failure_of
+from resources.sync.leases import Held
+from resources.sync.store.chunks import turn_to_store
+from resources.sync.store.evidence import EvidenceStore, drop_evidence
+from resources.sync.store.sinks import DatabaseSink
+
+logger = logging.getLogger(__name__)
+
+# The API server drops an Event after an hour.
+_EVENTS_LAST = timedelta(hours=1)
+
+
+class Examiner:
+    """Lasts as long as its catalog. It stores no cursor, so a new one lists everything again."""
+
+    def __init__(self, cluster: Cluster, lease: Held, rules: Rules) -> None:
+        self._cluster, self._lease, self._rules = cluster, lease, rules
+        self.index, self.lock = WorkloadIndex(), threading.Lock()
+        self._sinks: list[_BuiltInSink] = []
+        self._trouble = Complaint(logger, f"{cluster}: workloads")
+        self._note = ""
+
+    def note_events(self, events: list[Manifest]) -> None:
+        if not settings.NO_WORKLOADS and (own := list(filter(workload_warned_of, events))):
+            with self.lock:
+                for event in own:
+                    self.index.note(event, timezone.now())
+
+    def run(
+        self,
+        stopped: threading.Event,
+        kinds_are_read: Callable[[], bool],
+        reflect: Callable[[Collection, Sink], None],
+    ) -> None:
+        # Custom resources come first, unless one of their lists never ends.
+        patience = time.monotonic() + timings.KINDS_FIRST
+        while not (kinds_are_read() or time.monotonic() > patience or stopped.is_set()):
+            stopped.wait(timings.PUBLISH)
+        for kind in () if settings.NO_WORKLOADS else BUILT_IN:
+            for collection in built_in_collections(kind, self._cluster.namespaces):
+                sink = _BuiltInSink(self._lease, self._rules, self, kind, collection.namespace)
+                self._sinks.append(sink)
+                reflect(collection, sink)
+        while not stopped.is_set():
+            try:
+                return self._drop() if settings.NO_WORKLOADS else self._examine(stopped)
+            except Stopped:
+                return None
+            except Exception as error:
+                self._trouble.note(failure_of(error).message)
+                stopped.wait(timings.RECONNECT[1])
+        return None
+
+    def _drop(self) -> None:
+        with self._lease.writing():
+            drop_evidence(self._cluster, self._rules, timezone.now(), TURNED_OFF)
+
+    def _examine(self, stopped: threading.Event) -> None:
+        store = EvidenceStore(self._cluster, self.index, self._rules, borrowed, self._lease.writing)
+        confirm_due, confirmed = 0.0, None
+        while not stopped.wait(timings.EXAMINE if confirmed else timings.PUBLISH):
+            # Until its list is complete, a workload that has not arrived is not deleted.
+            if not all(sink.listed or sink.failure for sink in self._sinks):
+                continue
+            now, due = timezone.now(), time.monotonic() >= confirm_due
+            unread = {sink.kind.title: sink for sink in self._sinks if not sink.is_current(now)}
+            if due:
+                store.read_custom_resources()
+            with self.lock:
+                store.update(now, unread)
+                if due:
+                    self.index.forget_strays(now - _EVENTS_LAST)
+            if due or (list(unread),) != confirmed:
+                store.confirm(now, unread, self._noted(list(unread.values())))
+                confirm_due, confirmed = time.monotonic() + timings.CONFIRM, (list(unread),)
+            self._trouble.note("")
+
+    def _noted(self, unread: list["_BuiltInSink"]) -> str:
+        forbidden = all(one.failure and one.failure.state is State.FORBIDDEN for one in unread)
+        note = unread_note([sink.kind for sink in unread], forbidden)
+        if note and note != self._note:
+            logger.info("%s: %s", self._cluster, note)
+        self._note = note
+        return note
+
+
+class _BuiltInSink(DatabaseSink):
+    def __init__(
+        self, lease: Held, rules: Rules, examiner: Examiner, kind: BuiltIn, namespace: str
+    ) -> None:
+        super().__init__(lease, rules)
+        self.kind, self._namespace = kind, namespace
+        self._index, self._lock = examiner.index, examiner.lock
+        self.listed = False
+        self._current_at = timezone.now()
+
+    def is_current(self, now: datetime) -> bool:
+        """A watch that is behind for a moment, or is being listed again, still counts."""
+        status = self.status
+        self._current_at = max(self._current_at, status.true_at or self._current_at)
+        if status.caught_up:
+            self._current_at = now
+        behind = (now - self._current_at).total_seconds() > timings.AWAY
+        return self.listed and not (self.failure or behind)
+
+    def replace(self, chunks: Iterator[Chunk], exact: bool) -> str:
+        listed: set[Place] = set()
+        for chunk in chunks:
+            with turn_to_store(chunk):
+                found = [project(self.kind, item) for item in chunk.items()]
+            with self._lock:
+                for one in found:
+                    self._index.put(one)
+            listed.update(one.place for one in found)
+        with self._lock:
+            places = [one.place for one in self._index.all_of(self.kind.title)]
+            for place in places:
+                if place not in listed and self._namespace in ("", place.namespace):
+                    self._index.remove(place)
+        self.listed, self._current_at = True, timezone.now()
+        # Leases change every two seconds, so a list now and then is less work than a watch.
+        return "" if self.kind is LEASE else chunk.cursor
+
+    def apply(self, events: list[WatchEvent]) -> None:
+        with self._lock:
+            for event in events:
+                if event.manifest and event.deleted:
+                    self._index.remove(place_of(self.kind, event.manifest))
+                elif event.manifest:
+                    self._index.put(project(self.kind, event.manifest))

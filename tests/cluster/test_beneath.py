@@ -1,0 +1,109 @@
+"""Real controllers, a real scheduler and a small real operator."""
+
+import json
+import time
+
+import pytest
+import yaml
+from playwright.sync_api import expect
+
+from tests.cluster.installations import OneProcess
+from tests.support import ADMIN_TOKEN
+from tests.support.controllers import OPERATOR, WorkingCluster
+from tests.support.db_operator import DATABASES
+from tests.support.manifests import custom
+from tests.support.waiting import eventually
+
+OBJECTS = "/objects/test/databases.db.acme.test/shop"
+
+
+def role_for(plane, kindsight, **env):
+    """A kubeconfig with just the rights that `kindsight rbac` prints."""
+    printed = kindsight("rbac", "--kubeconfig", plane.kubeconfig(), env=env)
+    assert printed.wait() == 0
+    plane.grant(user := plane.new_user(), yaml.safe_load(printed.output)["rules"])
+    return plane.kubeconfig(user)
+
+
+@pytest.fixture
+def cluster():
+    with WorkingCluster() as plane:
+        yield plane
+
+
+def test_a_missing_storage_class_and_a_dead_operator(cluster, kindsight, tmp_path, page):
+    operator = cluster.install_operator()
+    cluster.create(custom(DATABASES, "orders", "shop", spec={"storageClass": "fast-ssd"}))
+    cluster.create(custom(DATABASES, "cache", "shop", spec={}))
+    kubeconfig = role_for(cluster, kindsight)
+    with OneProcess(kubeconfig, hurry=tmp_path) as installation:
+        installation.start()
+        server = installation.server
+
+        def operator_is():
+            return server.api("/kinds")["items"][0]["operator"]
+
+        page.goto(f"{server.url}/sign-in")
+        page.get_by_label("Token").fill(ADMIN_TOKEN)
+        page.get_by_label("Token").press("Enter")
+        eventually(lambda: server.api(f"{OBJECTS}/orders")["cause"], 60)
+        page.goto(f"{server.url}{OBJECTS}/orders")
+        lead = page.locator("#verdict .cause").first
+        expect(lead).to_contain_text("PersistentVolumeClaim shop/data-orders-0", timeout=60_000)
+        expect(lead).to_contain_text('"fast-ssd" not found', timeout=60_000)
+        assert operator_is()["workloads"] == ["ops/db-operator"]
+        assert (operator_is()["state"], operator_is()["version"]) == ("running", "2.4.1")
+
+        page.goto(f"{server.url}{OBJECTS}/cache")
+        expect(page.locator("#verdict.healthy")).to_be_visible()
+        operator.kill()
+        expect(page.locator("#object.last-known #unattended")).to_be_visible(timeout=60_000)
+        expect(page.locator("#unattended")).to_contain_text("no longer renews its Lease")
+        assert server.api(f"{OBJECTS}/cache")["unattended"]
+
+        # A rolling restart ends the outage, and a second one is none.
+        for number in range(2):
+            marked = {"template": {"metadata": {"annotations": {"restart": str(number)}}}}
+            cluster.patch(OPERATOR, {"spec": marked})
+            eventually(lambda: operator_is()["state"] == "running", 30)
+        for _ in range(35):
+            assert operator_is()["state"] == "running"
+            time.sleep(0.2)
+        expect(page.locator("#verdict.healthy")).to_be_visible()
+
+        cluster.patch(OPERATOR, {"spec": {"replicas": 0}})
+        eventually(lambda: operator_is()["state"] == "down", 30)
+        assert operator_is()["reason"] == "ScaledToZero"
+        check = kindsight("check", "--kubeconfig", kubeconfig, "-o", "json")
+        assert check.wait() == 1
+        cache, orders = sorted(json.loads(check.output)["items"], key=lambda item: item["name"])
+        assert (cache["problem"], cache["verdict"]) == ("unattended", "healthy")
+        assert '"fast-ssd" not found' in orders["cause"]
+
+        cluster.delete(OPERATOR)
+        eventually(lambda: operator_is()["reason"] == "Deleted", 30)
+        server.stop()
+        server.start()
+        eventually(lambda: operator_is()["reason"] == "Deleted", 30)
+
+
+def test_without_the_rights_only_a_note_changes(cluster, kindsight, tmp_path):
+    cluster.install_operator()
+    cluster.create(custom(DATABASES, "cache", "shop", spec={}))
+    eventually(lambda: cluster.items(DATABASES)[0].get("status"), 30)
+    cluster.patch(OPERATOR, {"spec": {"replicas": 0}})
+    kubeconfig = role_for(cluster, kindsight, KINDSIGHT_NO_WORKLOADS="true")
+    check = kindsight("check", "--kubeconfig", kubeconfig)
+    assert check.wait() == 0
+    assert check.output.count("Workloads and operators are not checked") == 1
+    with OneProcess(kubeconfig, hurry=tmp_path) as installation:
+        installation.start()
+        server = installation.server
+        eventually(lambda: server.api("/clusters")["items"][0]["workloadsNote"], 30)
+        listed = server.api("/kinds")
+        assert [(k["state"], k["operator"]["state"]) for k in listed["items"]] == [
+            ("current", "unknown")
+        ]
+        assert not listed["warnings"] and not server.api("/triage")["unchecked"]
+        assert server.get("/").data.decode().count("are not checked") == 1
+        assert "WARNING" not in server.output

@@ -1,0 +1,134 @@
+"""Builders of built-in objects that suit both a real API server and the database alone."""
+
+from datetime import UTC, datetime, timedelta
+
+from tests.support.manifests import _metadata
+
+RBAC = "rbac.authorization.k8s.io"
+
+
+def minutes_ago(minutes):
+    return f"{datetime.now(UTC) - timedelta(minutes=minutes):%FT%TZ}"
+
+
+def built(api_version, kind, path, owner=None, labels=None, **parts):
+    """`path` is NAMESPACE/NAME, or NAME."""
+    namespace, _, name = path.rpartition("/")
+    metadata = _metadata(name) | ({"namespace": namespace} if namespace else {})
+    if owner:
+        named = {key: owner["metadata"][key] for key in ("name", "uid")}
+        typed = {key: owner[key] for key in ("apiVersion", "kind")}
+        metadata["ownerReferences"] = [named | typed | {"controller": True}]
+    if labels:
+        metadata["labels"] = labels
+    return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **parts}
+
+
+def state(type, holds, since=60, reason="", message=""):
+    changed = {"lastTransitionTime": minutes_ago(since), "reason": reason, "message": message}
+    return {"type": type, "status": str(holds), **changed}
+
+
+def template(name, image="registry.test/app:1.0", **spec):
+    pod = {"serviceAccountName": name, "containers": [{"name": "app", "image": image}], **spec}
+    labels = {"app": name}
+    return {
+        "selector": {"matchLabels": labels},
+        "template": {"metadata": {"labels": labels}, "spec": pod},
+    }
+
+
+def replicated(path, kind="Deployment", ready=1, wanted=1, since=60, **more):
+    """With `ready=None` it has no status. `since` is when it became unavailable."""
+    name, image = path.rpartition("/")[2], more.pop("image", "registry.test/app:1.0")
+    spec = {"replicas": wanted, **template(more.pop("account", name), image)}
+    made = built("apps/v1", kind, path, spec=spec, **more)
+    if ready is not None:
+        made["status"] = {"observedGeneration": 1, "replicas": wanted, "readyReplicas": ready}
+    if ready is not None and kind == "Deployment":
+        made["status"]["conditions"] = [state("Available", ready >= wanted, since)]
+    return made
+
+
+def pod(path, owner=None, container=None, since=60, claims=(), status=None, **spec):
+    """It is ready, unless it has the status of a `container`, or a whole `status`."""
+    volumes = [{"name": name, "persistentVolumeClaim": {"claimName": name}} for name in claims]
+    app = {"name": "app", "image": "registry.test/app:1.0"}
+    status = status or {
+        "phase": "Running",
+        "conditions": [state("Ready", not container, since)],
+        "containerStatuses": [app | {"ready": not container, "imageID": "", **(container or {})}],
+    }
+    spec = {"containers": [app], "volumes": volumes, **spec}
+    return built("v1", "Pod", path, owner, spec=spec, status=status)
+
+
+def waiting(reason, message="", **more):
+    return {"state": {"waiting": {"reason": reason, "message": message}}, **more}
+
+
+def crashing(reason="Error", code=1, restarts=5):
+    last = {"terminated": {"reason": reason, "exitCode": code, "message": "the end of its log"}}
+    return waiting("CrashLoopBackOff", lastState=last, restartCount=restarts)
+
+
+def unschedulable(message, since=60):
+    scheduled = state("PodScheduled", False, since, "Unschedulable", message)
+    return {"phase": "Pending", "conditions": [scheduled]}
+
+
+def claim(path, phase="Pending", owner=None):
+    spec = {"storageClassName": "fast"}
+    return built("v1", "PersistentVolumeClaim", path, owner, spec=spec, status={"phase": phase})
+
+
+def deployed(path, container=None, since=60, **more):
+    """A Deployment, its ReplicaSet and its Pod."""
+    ready = int(not container)
+    deployment = replicated(path, ready=ready, since=since, **more)
+    replicas = replicated(f"{path}-5d", "ReplicaSet", ready, owner=deployment)
+    return [deployment, replicas, pod(f"{path}-5d-x1", replicas, container, since)]
+
+
+def warned(about, reason, message, since=1):
+    involved = {"apiVersion": about["apiVersion"], "kind": about["kind"], **about["metadata"]}
+    path = f"{involved['namespace']}/{involved['name']}.{reason}"
+    told = {"type": "Warning", "reason": reason, "message": message}
+    return built("v1", "Event", path, involvedObject=involved, **told) | {
+        "lastTimestamp": minutes_ago(since)
+    }
+
+
+def rule(group, *resources, verbs=("update", "watch")):
+    return {"apiGroups": [group], "resources": list(resources), "verbs": list(verbs)}
+
+
+def rights(account, *rules, role=""):
+    """A ClusterRole, and its binding to the service account NAMESPACE/NAME."""
+    namespace, _, name = account.partition("/")
+    binding = built(
+        *(f"{RBAC}/v1", "ClusterRoleBinding", f"{namespace}-{name}"),
+        roleRef={"apiGroup": RBAC, "kind": "ClusterRole", "name": role or name},
+        subjects=[{"kind": "ServiceAccount", "namespace": namespace, "name": name}],
+    )
+    return [built(f"{RBAC}/v1", "ClusterRole", role or name, rules=list(rules)), binding]
+
+
+def status_writer(account, crd):
+    spec = crd["spec"]
+    return rights(account, rule(spec["group"], f"{spec['names']['plural']}/status"))
+
+
+def index_of(*manifests, index=None):
+    from resources.reading.manifest import group_of
+    from resources.reading.workloads.index import WorkloadIndex
+    from resources.reading.workloads.kinds import built_in
+    from resources.reading.workloads.projections import project
+
+    index = WorkloadIndex() if index is None else index
+    for one in manifests:
+        if kind := built_in(group_of(one["apiVersion"]), one["kind"]):
+            index.put(project(kind, one))
+        else:
+            index.note(one, datetime.now(UTC))
+    return index
