@@ -31,7 +31,9 @@ def listed(cases: list[Case], folder: Path, profiles: bool = True) -> list[tuple
     """Import each cluster, and return the cases that triage lists, each with its reason."""
     from dataclasses import replace
 
+    from resources.incidents.sweep import sweep
     from resources.queries.filters import Filters
+    from resources.queries.groups import groups_of, with_rows
     from resources.queries.problems import find_problems
     from resources.queries.scope import EVERYTHING
     from resources.reading.profiles import Profiles
@@ -49,11 +51,12 @@ def listed(cases: list[Case], folder: Path, profiles: bool = True) -> list[tuple
         dump = folder / f"{number}.json"
         dump.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
         import_dump(f"cluster-{number}", read_dumps([str(dump)]), TAKEN_AT, rules, lambda _: None)
+    sweep(JUDGED_AT)
     surveyed = Filters().survey(EVERYTHING, JUDGED_AT)
     problems = find_problems(EVERYTHING, Filters(), surveyed, JUDGED_AT)
     return [
         (cases[int(row.resource_version)], f"{row.verdict}, {group.reason}: {group.message}")
-        for group in problems.with_rows(problems.groups(), len(cases))
+        for group in with_rows(problems, groups_of(problems), len(cases))
         for row in group.rows
     ]
 

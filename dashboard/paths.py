@@ -7,6 +7,7 @@ from urllib.parse import quote, urlencode
 from django.http import QueryDict
 
 from resources.queries.rows import Row
+from resources.reading.roots import Step
 
 
 def iso(time: datetime) -> str:
@@ -24,6 +25,15 @@ def object_path(row: Row, at: datetime | None = None, **query: str) -> str:
     if row.deleted_at:
         query["uid"] = row.uid  # its name may belong to another object now
     return with_parameters("/objects/" + "/".join(map(_segment, parts)), **query)
+
+
+def step_path(step: Step) -> str:
+    if not step.id:
+        return ""
+    parts = (step.cluster, step.crd, step.namespace or "-", step.name)
+    # One that is deleted has no verdict, and its name may belong to another object now.
+    uid = "" if step.verdict else step.uid
+    return with_parameters("/objects/" + "/".join(map(_segment, parts)), uid=uid)
 
 
 @lru_cache(maxsize=1024)

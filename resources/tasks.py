@@ -12,6 +12,7 @@ def tick(flags: team.Flags) -> None:
         follow.apply_async((target.context, flags, team.OFFERS))
     if vacant.maintenance:
         maintain.apply_async()
+    duties.sweep_incidents()
 
 
 @shared_task(name="kindsight.follow")

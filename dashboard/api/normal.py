@@ -3,14 +3,14 @@
 from datetime import datetime
 from typing import Literal
 
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from ninja import Router, Status
 from pydantic import ConfigDict, Field
 
 from dashboard.access.viewers import viewer_of
-from dashboard.triage.board import TriageParameters
 from dashboard.triage.marks import as_profiles, mark_as_normal, marks_for, unmark
+from dashboard.triage.parameters import all_problems
 from dashboard.wire import Json
 from resources.models import Mark
 from resources.reading.manifest import without_nul
@@ -55,7 +55,7 @@ def list_marks(
 def make_mark(request: HttpRequest, body: NewMark) -> Status[Marks]:
     """The group's kind, verdict and reason then raise no problem in any cluster."""
     viewer = viewer_of(request)
-    problems = TriageParameters.of(QueryDict()).problems(viewer.scope, timezone.now())
+    problems = all_problems(viewer.scope, timezone.now())
     made = mark_as_normal(viewer, problems, without_nul(body.cause), without_nul(body.why.strip()))
     return Status(201, Marks(items=[_json(mark) for mark in made]))
 

@@ -22,11 +22,12 @@ from dashboard.api.schemas import (
     row_json,
 )
 from dashboard.parameters import ObjectParameters
+from dashboard.triage.incidents import incidents_of
+from dashboard.triage.parameters import catch_up
 from dashboard.wire import Json
 from resources.queries.events import EVENTS_UNREAD, events
 from resources.queries.history import history
 from resources.queries.objects import find_object, profile_of, surroundings
-from resources.queries.workloads import cause_beneath
 from resources.reading.conditions import find_conditions
 from resources.reading.events import ObjectEvent
 from resources.reading.gitops import marked_manager
@@ -56,7 +57,8 @@ class Object(RowJson):
     namesakes: list[RowJson]
     events: list[ObjectEvent]
     workloads: list[WorkloadJson]
-    cause: Branch | None  # the built-in object that explains its trouble
+    path: list[RelatedJson]  # the steps to its root
+    incidents: list[int]
     operator: OperatorJson
     managed_by: str | None
     warnings: list[str]
@@ -80,9 +82,10 @@ def one_object(
     """`namespace` is `-` for a cluster-scoped object. A deleted one has a `deletedAt`."""
     scope, now = viewer_of(request).scope, timezone.now()
     found = find_object(scope, given.address(cluster, crd, namespace, name), now)
+    catch_up(now)
     around = surroundings(scope, found, now)
     conditions = find_conditions(found.manifest, profile_of(found.definition))
-    cause, manager = cause_beneath(found.row, around.underpinning), around.manager
+    manager = around.manager
     marked = marked_manager(as_map(found.manifest.get("metadata")))
     return row_json(
         Object,
@@ -103,6 +106,10 @@ def one_object(
         cells=cells_json(found.columns, found.row, found.at or now),
         related=[related_json(one) for one in around.related],
         root=related_json(around.root[-1]) if around.root else None,
+        path=[related_json(one) for one in around.root],
+        incidents=[]
+        if found.at
+        else [one.incident.id for one in incidents_of(scope, found.row, now)],
         namesakes=[row_json(RowJson, row) for row in around.namesakes],
         events=events(found.row, found.at),
         workloads=[
@@ -114,7 +121,6 @@ def one_object(
             )
             for one in around.underpinning.workloads
         ],
-        cause=cause and cause.cause,
         operator=operator_json(around.underpinning.operator),
         managed_by=f"{manager.title} {manager.full_name}" if manager else marked or None,
         warnings=[

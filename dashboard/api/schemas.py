@@ -79,6 +79,8 @@ class RelatedJson(Json):
     kind: str
     name: str
     row: RowJson | None
+    reason: str | None  # of a workload or an operator, which has no row
+    message: str | None
 
 
 class FieldChangeJson(Json):
@@ -142,7 +144,8 @@ def row_json(model: type[R], row: Row, **more: Any) -> R:
 
 def related_json(one: Related) -> RelatedJson:
     row = one.row and row_json(RowJson, one.row)
-    return converted(RelatedJson, one, kind=one.title, name=one.full_name, row=row)
+    said = {"reason": one.reason or None, "message": one.message or None}
+    return converted(RelatedJson, one, kind=one.title, name=one.full_name, row=row, **said)
 
 
 def change_json(item: HistoryEntry | Span) -> ChangeJson:

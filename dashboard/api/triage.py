@@ -8,15 +8,17 @@ from django.utils import timezone
 from ninja import Query, Router
 from pydantic import ConfigDict, Field
 
-from dashboard.access.viewers import viewer_of
+from dashboard.access.viewers import Viewer, viewer_of
 from dashboard.api.common import next_url, unchecked_json, warnings_of
 from dashboard.api.schemas import KindJson, RelatedJson, RowJson, related_json, row_json
 from dashboard.parameters import refuse_slips
-from dashboard.triage.board import TriageParameters, board
-from dashboard.triage.claims import claim
-from dashboard.triage.lists import ClaimSummary, TriageGroup, awake
+from dashboard.triage.claims import ClaimSummary, awake, claim
+from dashboard.triage.lists import TriageGroup, open_groups, snoozed_groups
 from dashboard.triage.models import Action
+from dashboard.triage.parameters import TriageParameters, catch_up
 from dashboard.wire import Json
+from resources.queries.problems import Problems, recoveries
+from resources.queries.troubled import LASTS
 from resources.reading.manifest import without_nul
 from resources.reading.verdicts import Verdict
 
@@ -25,6 +27,7 @@ router = Router(by_alias=True)
 
 class GroupJson(Json):
     cause: str
+    incident: int
     crd: str
     verdict: Verdict
     overdue: bool
@@ -53,16 +56,19 @@ class Triage(Json):
     warnings: list[str]
 
 
-class NewClaim(Json):
+class IncidentClaim(Json):
     # A misspelt `uid` must not snooze the whole group.
     model_config = ConfigDict(extra="forbid")
 
     # With a length to check, pydantic refuses half a surrogate pair, which no database stores.
-    cause: str = Field(min_length=1)
     action: Action
     note: str = Field("", min_length=0)
     seconds: int | None = Field(None, gt=0, lt=10**9, description="The length of a snooze.")
     uid: str = Field("", min_length=0, description="One member, in place of the whole group.")
+
+
+class NewClaim(IncidentClaim):
+    cause: str = Field(min_length=1)
 
 
 class Claimed(Json):
@@ -71,12 +77,14 @@ class Claimed(Json):
 
 @router.get("/triage", response=Triage)
 def triage(request: HttpRequest, given: Query[TriageParameters]) -> Triage:
+    catch_up(now := timezone.now())
     scope = viewer_of(request).scope
-    found = board(scope, given, timezone.now())
+    found = given.problems(scope, now)
+    page, groups = open_groups(found, given)
     return Triage(
-        next=next_url(request, found.page),
-        groups=[_group(item) for item in found.items],
-        snoozed=[_group(item) for item in found.snoozed],
+        next=next_url(request, page),
+        groups=[_group(item) for item in groups],
+        snoozed=[_group(item) for item in snoozed_groups(found, given)],
         recovered=[
             row_json(
                 RecoveredJson,
@@ -85,10 +93,10 @@ def triage(request: HttpRequest, given: Query[TriageParameters]) -> Triage:
                 problem_since=one.began_at,
                 recovered_at=one.ended_at,
             )
-            for one in found.recovered
+            for one in ([] if given.cause else recoveries(found))
         ],
-        unchecked=unchecked_json(scope, found.kinds, found.clusters),
-        warnings=warnings_of(request, given, given.filters(), found.clusters, found.kinds),
+        unchecked=unchecked_json(scope, found.kinds.values(), found.clusters),
+        warnings=warnings_of(request, given, given.filters(), found.clusters, found.kinds.values()),
     )
 
 
@@ -98,19 +106,24 @@ def make_claim(request: HttpRequest, body: NewClaim, given: Query[TriageParamete
     refuse_slips(given.slips_in(request.GET))
     viewer = viewer_of(request)
     problems = given.problems(viewer.scope, timezone.now())
+    problems = problems.filter(LASTS & Q(cause=without_nul(body.cause)))
     if body.action is Action.TAKE and not body.uid:
-        problems = awake(problems)  # To take a group wakes none of its members.
+        problems = awake(problems)
+    return apply_claim(viewer, problems, body)
+
+
+def apply_claim(viewer: Viewer, problems: Problems, body: IncidentClaim) -> Claimed:
     if body.uid:
-        problems = problems.filter(Q(uid=without_nul(body.uid)))
+        problems = problems.filter(Q(resource__uid=without_nul(body.uid)))
     duration = timedelta(seconds=body.seconds) if body.seconds else None
-    cause, note = without_nul(body.cause), without_nul(body.note)
-    return Claimed(count=claim(viewer, problems, cause, body.action, note, duration))
+    return Claimed(count=claim(viewer, problems, body.action, without_nul(body.note), duration))
 
 
 def _group(item: TriageGroup) -> GroupJson:
     group = item.group
     return GroupJson(
         cause=group.cause,
+        incident=group.incident,
         crd=group.sample.kind.name,
         verdict=group.sample.verdict,
         overdue=group.overdue,
@@ -119,7 +132,7 @@ def _group(item: TriageGroup) -> GroupJson:
         count=group.count,
         clusters=sorted(kind.cluster for kind in group.kinds),
         since=group.began_at,
-        root=related_json(item.root) if item.root else None,
+        root=related_json(group.root) if group.root else None,
         claims=item.claims,
         items=[row_json(RowJson, row) for row in group.rows],
     )

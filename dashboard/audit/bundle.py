@@ -9,16 +9,19 @@ from typing import Any
 
 from pydantic import ConfigDict
 
-from dashboard.triage.lists import ClaimSummary
+from dashboard.triage.claims import ClaimSummary
+from dashboard.triage.incidents import TriageIncident
+from dashboard.triage.stories import Story
 from dashboard.wire import Json, RowFields
 from resources.models import Change, Origin, State
 from resources.queries.coverage import Span
-from resources.queries.related import Presence, Relation
+from resources.queries.related import Presence
 from resources.queries.workloads import Underpinning
 from resources.reading.conditions import Tone
 from resources.reading.diffs import FieldChange
 from resources.reading.events import ObjectEvent
 from resources.reading.problems import Assessment
+from resources.reading.roots import Relation
 from resources.reading.sections import Comparison
 from resources.reading.verdicts import Verdict
 
@@ -56,6 +59,8 @@ class Related(Stored):
     kind: str
     name: str
     row: Row | None
+    reason: str = ""
+    message: str = ""
 
 
 class Cluster(Stored):
@@ -106,6 +111,7 @@ class Statement(Stored):
     limited: bool
     count: int
     group_count: int
+    incident_count: int = 0
     caveats: list[str]
     warnings: list[str] = []
     columns: list[Column]
@@ -124,6 +130,16 @@ class Group(Stored):
     snoozed: bool
     root: Related | None
     claims: list[ClaimSummary]
+
+
+class Incident(Stored):
+    """Its members are `count` rows from `first` on."""
+
+    first: int
+    count: int
+    item: TriageIncident
+    story: Story | None  # only in the link to one incident
+    numbers: dict[int, int]  # of the objects that it names, by their ids
 
 
 class Condition(Stored):

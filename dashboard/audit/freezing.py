@@ -1,10 +1,12 @@
 """Turns what queries return into the parts of a bundle."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import is_dataclass
 from typing import Any
 
 from dashboard.audit import bundle
 from dashboard.audit.rights import Need
+from dashboard.audit.selection import SelectedIncident
 from dashboard.pages.object_sections import findings_of
 from dashboard.triage.lists import TriageGroup
 from dashboard.wire import converted
@@ -15,6 +17,7 @@ from resources.queries.rows import Row
 from resources.queries.workloads import Underpinning
 from resources.reading.conditions import Condition
 from resources.reading.problems import ALL_WELL
+from resources.reading.roots import Step
 from resources.reading.sections import Remote
 
 
@@ -50,9 +53,15 @@ class Freezer:
             first=self._numbers[item.group.sample.id],
             clusters=sorted(kind.cluster for kind in item.group.kinds),
             snoozed=snoozed,
-            root=item.root and self.related(item.root),
+            root=item.group.root and self.related(item.group.root),
             claims=item.claims,
         )
+
+    def incident(self, one: SelectedIncident) -> bundle.Incident:
+        steps = list(steps_in(one.story or one.item))
+        self.needs |= {Need(s.cluster, group, s.namespace) for s in steps for group in s.groups}
+        numbers = {step.id: self._numbers[step.id] for step in steps if step.id in self._numbers}
+        return converted(bundle.Incident, one, numbers=numbers)
 
     def object(self, found: Found, around: Surroundings, **past: Any) -> bundle.Object:
         """`past` is its events, history and gaps."""
@@ -93,6 +102,15 @@ class Freezer:
             conditions=_conditions(remote.conditions),
             row=self.row(there.record) if there and there.record else None,
         )
+
+
+def steps_in(value: Any) -> Iterator[Step]:
+    """All the objects that a view of an incident names."""
+    if isinstance(value, Step):
+        yield value
+    elif isinstance(value, list | tuple) or is_dataclass(value):
+        for part in value if isinstance(value, list | tuple) else vars(value).values():
+            yield from steps_in(part)
 
 
 def _conditions(found: Sequence[Condition]) -> list[bundle.Condition]:

@@ -60,6 +60,8 @@ class Gathering:
                 self._gaps[kind.id].append(gap)
         for item, snoozed in selection.groups:
             self.draft.add("groups", self.freezer.group(item, snoozed).to_bytes())
+        for incident in selection.incidents:
+            self.draft.add("incidents", self.freezer.incident(incident).to_bytes())
         for rows in batches(selection.rows):
             self._add_objects(rows)
 
@@ -77,6 +79,7 @@ class Gathering:
             limited=not self._scope.is_everything,
             count=len(selection.rows),
             group_count=len(selection.groups),
+            incident_count=len(selection.incidents),
             clusters=[self._cluster(cluster) for cluster in selection.clusters],
             kinds=[self._kind(kind) for kind in named],
             recovered=[self.freezer.recovery(one) for one in selection.recovered],

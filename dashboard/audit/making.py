@@ -19,6 +19,7 @@ from dashboard.audit.gathering import Gathering
 from dashboard.audit.models import Link
 from dashboard.audit.selection import MAX_OBJECTS, Selection, Source, source_at
 from dashboard.audit.snapshot import snapshot
+from dashboard.triage.parameters import catch_up
 from resources.models.writes import writing
 from resources.queries.errors import BadQuery, NotFound
 from resources.queries.rows import Row
@@ -81,7 +82,9 @@ def preview(viewer: Viewer, path: str) -> Exposure:
         outsiders=list(gathering.freezer.outsiders.values()),
         withheld=max(seen - statement.count, 0),
         withheld_more=seen > MAX_OBJECTS,
-        has_claims=any(item.claims for item, _ in selection.groups),
+        has_claims=any(
+            one.item.claims or (one.story and one.story.said) for one in selection.incidents
+        ),
     )
 
 
@@ -155,6 +158,7 @@ def _gather(
     life, note = _life(terms.seconds), without_nul(terms.note).replace("\r\n", "\n").strip()
     if len(note) > MAX_NOTE:
         raise BadQuery(f"The note has {len(note):,} characters. Keep it to {MAX_NOTE:,}.")
+    catch_up(timezone.now())
     with snapshot():
         now = timezone.now()
         selection = _select(viewer, source, now)

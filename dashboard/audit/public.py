@@ -27,6 +27,7 @@ from resources.queries.errors import BadQuery, NotFound
 from resources.queries.paging import slice_page
 from resources.queries.rows import Row
 from resources.queries.search import Hit
+from resources.reading.roots import Step
 
 GROUPS_SHOWN = 100
 MEMBERS_SHOWN = 50
@@ -39,6 +40,7 @@ class Paging(Parameters):
     """All that a link's pages take. None of it reaches the mirror."""
 
     cause: str = ""
+    incident: str = ""
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,8 @@ def opens(asked: Asked) -> Callable[[View], View]:
 def front(visit: Visit) -> HttpResponse:
     if visit.statement.view == "object":
         return _object(visit, 0)
+    if visit.statement.incident_count:
+        return _incidents(visit)
     return _triage(visit) if visit.statement.view == "triage" else _table(visit)
 
 
@@ -152,7 +156,44 @@ def _table(visit: Visit) -> HttpResponse:
     return visit.render("audit/table.html", context)
 
 
+def _incidents(visit: Visit) -> HttpResponse:
+    statement, given = visit.statement, Paging.of(visit.request.GET)
+    numbers, cursor = range(statement.incident_count), given.page_start()
+    if statement.view == "triage" and not given.incident:
+        shown = slice_page(numbers, cursor, min(given.page_size(GROUPS_SHOWN), GROUPS_SHOWN))
+        found = visit.copy.read(bundle.Incident, "incidents", shown.items)
+        context: dict[str, Any] = {
+            "incidents": [
+                (number, one.item) for number, one in zip(shown.items, found, strict=True)
+            ],
+            "recovered": [thawing.recovery(one) for one in statement.recovered],
+        }
+    else:
+        if not (chosen := [n for n in numbers if str(n) == (given.incident or "0")]):
+            raise NotFound("It has no such incident.")
+        (one,) = found = visit.copy.read(bundle.Incident, "incidents", chosen)
+        shown = slice_page(
+            range(one.first, one.first + one.count), cursor, given.page_size(MAX_LIMIT)
+        )
+        then = {"now": statement.made_at, "path_of": visit.path_of}
+        rows = search_rows(then, [Hit(row) for row in visit.rows(list(shown.items))], matched=False)
+        context = {
+            "item": one.item,
+            "incident": one.item.incident,
+            "story": one.story,
+            "rows": rows,
+        }
+    places = {pk: number for one in found for pk, number in one.numbers.items()}
+
+    def step_path(step: Step) -> str:
+        return f"{visit.home}/objects/{places[step.id]}" if step.id in places else ""
+
+    template = "audit/incident.html" if "item" in context else "audit/triage.html"
+    return visit.render(template, context | {"page": shown, "step_path": step_path})
+
+
 def _triage(visit: Visit) -> HttpResponse:
+    """An empty one, or one from before there were incidents."""
     statement, given = visit.statement, Paging.of(visit.request.GET)
     numbers, cursor = range(statement.group_count), given.page_start()
     if given.cause:
@@ -169,7 +210,7 @@ def _triage(visit: Visit) -> HttpResponse:
         members = [_members(group)[:MEMBERS_SHOWN] for group in groups]
     rows = {row.id: row for row in visit.rows([n for some in members for n in some])}
     items = [
-        (thawing.item(number, group, [rows[n] for n in some], statement.kinds), group.snoozed)
+        (thawing.item(number, group, [rows[n] for n in some]), group.snoozed)
         for number, group, some in zip(chosen, groups, members, strict=True)
     ]
     context = {

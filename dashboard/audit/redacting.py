@@ -4,15 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 
 import orjson
 
 from dashboard.audit import bundle
 from dashboard.audit.endings import end
+from dashboard.audit.freezing import steps_in
 from dashboard.audit.models import Ending, Link
 from dashboard.audit.pieces import Copy, Erased
-from resources.models import Kind, Resource
+from resources.models import Kind, Resource, Revision
 from resources.models.batches import batches
+from resources.queries.history import ENTRY_FIELDS, with_diffs
 from resources.queries.rows import visible_rows
 from resources.queries.scope import EVERYTHING
 from resources.queries.workloads import Underpinning
@@ -45,6 +48,13 @@ def _would_change(link: Link, rules: Rules) -> bool:
     crds = sorted({kind.crd_number for kind in statement.kinds if kind.crd_number is not None})
     if any(redactor.crd(crd) != crd for crd in copy.values("crds", crds)):
         return True
+    if any(
+        map(
+            partial(_quotes_a_secret, rules),
+            copy.each(bundle.Incident, "incidents", range(statement.incident_count)),
+        )
+    ):
+        return True
     groups = copy.read(bundle.Group, "groups", range(statement.group_count))
     quotes = _Quotes()
     quotes.add(one.row for one in statement.recovered)
@@ -54,7 +64,7 @@ def _would_change(link: Link, rules: Rules) -> bool:
         # Its cells, messages, facts and diffs all come from these manifests.
         manifests = [one.object, *(revision.object for revision in one.history)]
         said = [text for event in one.events for text in (event.reason, event.message)]
-        said += _said_beneath(one.underpinning)
+        said += [*_said_beneath(one.underpinning), *(step.message for step in one.root)]
         known = [*_traces_in_the_mirror(one), *masks_in(orjson.dumps([manifests, said]).decode())]
         traces = redactor.traces_in(manifests, one.crd, said, known)
         if any(redactor.redact(old, one.crd, traces).manifest != old for old in manifests):
@@ -68,6 +78,26 @@ def _would_change(link: Link, rules: Rules) -> bool:
     if any(redactor.text(text) != text for text in texts | quotes.warnings):
         return True
     return quotes.would_change(statement.at or statement.made_at, link, rules)
+
+
+def _quotes_a_secret(rules: Rules, one: bundle.Incident) -> bool:
+    """Whether the mirror, which is masked by now, would word the incident otherwise."""
+    steps = list(steps_in(one.story or one.item))
+    quoted = Resource.objects.filter(uid__in={step.uid for step in steps if step.uid})
+    masks = set(" ".join(quoted.values_list("traces", flat=True)).split())
+    said = [text for step in steps for text in (step.reason, step.message)]
+    if any(rules.redactor.text(text, masks) != text for text in said):
+        return True
+    edits = [one.story.edit, *(moment.edit for moment in one.story.moments)] if one.story else []
+    for entry in (edit.entry for edit in edits if edit):
+        stored = Revision.objects.filter(pk=entry.id).values_list(*ENTRY_FIELDS, named=True)
+        if any(
+            again.fields != entry.fields
+            for again in with_diffs(list(stored))
+            if not again.after_pruning
+        ):
+            return True
+    return False
 
 
 def _said_beneath(found: Underpinning) -> list[str]:

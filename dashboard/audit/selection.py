@@ -1,5 +1,6 @@
 """Which objects a page's path stands for."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -19,13 +20,20 @@ from dashboard.parameters import (
     refuse_slips,
 )
 from dashboard.paths import with_parameters
-from dashboard.triage.board import RECOVERIES_SHOWN, TriageParameters
-from dashboard.triage.lists import TriageGroup, awake, describe, snoozed
+from dashboard.triage.claims import awake, snoozed
+from dashboard.triage.incidents import TriageIncident, board, find_incident
+from dashboard.triage.lists import TriageGroup, with_claims
+from dashboard.triage.parameters import TriageParameters, all_problems
+from dashboard.triage.stories import Story, story_of
 from resources.queries.columns import TableColumn
 from resources.queries.errors import BadQuery
 from resources.queries.filters import Filters
+from resources.queries.groups import groups_of, with_rows
+from resources.queries.incidents import members_page
 from resources.queries.kinds import ClusterState, KindState
+from resources.queries.members import rows_of
 from resources.queries.objects import Found, find_object
+from resources.queries.paging import Position
 from resources.queries.problems import Recovery, recoveries
 from resources.queries.rows import Row
 from resources.queries.scope import Scope
@@ -43,6 +51,14 @@ _PAGING = {"limit", "cursor", "format"}
 
 
 @dataclass(frozen=True)
+class SelectedIncident:
+    first: int  # the place of its first member among the rows
+    count: int
+    item: TriageIncident
+    story: Story | None = None
+
+
+@dataclass(frozen=True)
 class Selection:
     view: str
     title: str
@@ -56,6 +72,7 @@ class Selection:
     groups: Sequence[tuple[TriageGroup, bool]] = ()  # of triage, each with whether it is snoozed
     recovered: Sequence[Recovery] = ()
     warnings: Sequence[str] = ()  # of filters that match nothing
+    incidents: Sequence[SelectedIncident] = ()
 
 
 class Source:
@@ -138,27 +155,51 @@ class _Triage(Source):
     given: TriageParameters
 
     def count(self, scope: Scope, now: datetime) -> int:
-        return sum(group.count for group in self.given.problems(scope, now).groups())
+        return self.given.problems(scope, now).lasting().count()
 
     def select(self, scope: Scope, now: datetime) -> Selection:
         problems = self.given.problems(scope, now)
-        groups = [
-            (item, asleep)
-            for some, asleep in ((awake(problems), False), (snoozed(problems), True))
-            for item in describe(scope, some, some.with_rows(some.groups(), MAX_OBJECTS))
-        ]
-        recovered = recoveries(problems, RECOVERIES_SHOWN)
+        by_incident = defaultdict(list)
+        for some, asleep in ((awake(problems), False), (snoozed(problems), True)):
+            for item in with_claims(some, with_rows(some, groups_of(some), MAX_OBJECTS)):
+                by_incident[item.group.incident].append((item, asleep))
+        groups, rows, incidents = [], list[Row](), []
+        for state in ("open", "snoozed"):
+            for one in board(problems, state, Position(), MAX_OBJECTS).page.items:
+                if own := by_incident[one.incident.id]:
+                    members = [row for item, _ in own for row in item.group.rows]
+                    incidents.append(SelectedIncident(len(rows), len(members), one))
+                    groups += own
+                    rows += members
         kinds = list(problems.kinds.values())
         return Selection(
             view="triage",
             title="Triage",
-            rows=[row for item, _ in groups for row in item.group.rows],
+            rows=rows,
             kinds=kinds,
             clusters=problems.clusters,
             warnings=unmatched(scope, self.given.filters(), problems.clusters, kinds),
             groups=groups,
-            recovered=[] if self.given.cause else recovered,
+            incidents=incidents,
+            recovered=[] if self.given.cause else recoveries(problems),
         )
+
+
+class _Incident(Source):
+    def count(self, scope: Scope, now: datetime) -> int:
+        return find_incident(all_problems(scope, now), int(self.parts["pk"]), 1).incident.total
+
+    def select(self, scope: Scope, now: datetime) -> Selection:
+        problems = all_problems(scope, now)
+        story = story_of(problems, int(self.parts["pk"]))
+        found = story.item.incident
+        members = members_page(problems, found.id, Position(), MAX_OBJECTS).items
+        by_id = rows_of(problems, members)
+        rows = [by_id[pk] for pk in dict.fromkeys(one.object.id for one in members)]
+        kinds = list({row.kind.id: row.kind for row in rows}.values())
+        clusters = [one for one in problems.clusters if one.name in {k.cluster for k in kinds}]
+        incidents = [SelectedIncident(0, len(rows), story.item, story)]
+        return Selection("incident", found.title, rows, kinds, clusters, incidents=incidents)
 
 
 # By the names of their routes.
@@ -167,6 +208,7 @@ _SOURCES: dict[str | None, tuple[type[Source], type[Parameters]]] = {
     "kind": (_Table, TableParameters),
     "search": (_Search, ListParameters),
     "triage": (_Triage, TriageParameters),
+    "incident": (_Incident, Parameters),
 }
 
 
@@ -181,7 +223,7 @@ def source_at(text: str) -> Source:
         asked = QueryDict(query)
     except (Resolver404, KeyError, TooManyFieldsSent):
         raise BadQuery(
-            "Only an object, a kind's table, a search or triage can be shared. "
+            "Only an object, a kind's table, a search, triage or an incident can be shared. "
             "Give its path and query, such as /triage?cluster=prod."
         ) from None
     refuse_slips(parameters.slips_in(asked))

@@ -11,11 +11,11 @@ from dashboard.triage.lists import TriageGroup
 from dashboard.wire import converted
 from resources.models import State
 from resources.queries.columns import TableColumn
+from resources.queries.groups import Group
 from resources.queries.kinds import ClusterState, KindState
-from resources.queries.problems import Group, Recovery
+from resources.queries.problems import Recovery
 from resources.queries.related import Related
 from resources.queries.rows import Row
-from resources.queries.troubled import OVERDUE
 from resources.reading.problems import Assessment
 
 # The id of a row whose object the link does not hold. The others have their numbers.
@@ -73,19 +73,21 @@ def fresh(kinds: Sequence[bundle.Kind], clusters: Sequence[bundle.Cluster]) -> F
     return freshness(kind_states, [converted(ClusterState, one) for one in clusters])
 
 
-def item(
-    number: int, one: bundle.Group, rows: Sequence[Row], kinds: Sequence[bundle.Kind]
-) -> TriageGroup:
-    crd, title = rows[0].kind.name, rows[0].kind.title
-    states = {kind.cluster: kind.state for kind in kinds if kind.crd == crd}
+def item(number: int, one: bundle.Group, rows: Sequence[Row]) -> TriageGroup:
+    """Of a link from before there were incidents."""
+    first = rows[0]
     group = converted(
         Group,
         one,
-        cause=f"{OVERDUE if one.overdue else 'group-'}{number}",
-        kinds=tuple(_kind_state(name, crd, title, states[name]) for name in one.clusters),
+        cause=f"group-{number}",
+        incident=0,
+        kinds=(),
         rows=rows,
+        reason="Overdue" if one.overdue else first.reason,
+        message="The deadline has passed." if one.overdue else first.message,
+        root=related(one.root) if one.root else None,
     )
-    return TriageGroup(group, related(one.root) if one.root else None, one.claims)
+    return TriageGroup(group, one.claims)
 
 
 def recovery(one: bundle.Recovery) -> Recovery:

@@ -122,9 +122,9 @@ def _finding(one: Judged, around: Circumstances, now: datetime, stuck_after: tim
     found = assess(judgement, one.reader.profile, reading.normal, around)
     problem = found.trouble(now, stuck_after)
     explanation = found.promise if problem is Trouble.OVERDUE else found.warning_message
-    cause = None
-    if problem and (tree := explaining(one.workloads, judgement.verdict, judgement.message)):
-        cause = (tree.cause or tree.top).statement
+    cause, failing = None, bool(found.failing_since)
+    if beneath := explaining(one.workloads, judgement.verdict, judgement.message, failing):
+        cause = (beneath.tree.cause or beneath.tree.top).statement
     if unattended := one.operator.state is OperatorState.DOWN:
         cause = cause or f"Its operator is down. {one.operator.message}"
     return Finding(

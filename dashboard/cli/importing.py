@@ -47,6 +47,7 @@ def _import(paths: tuple[str, ...], name: str) -> None:
 
     from dashboard.cli import dumps
     from dashboard.cli.meter import meter
+    from resources.incidents.sweep import sweep
     from resources.models import Cluster
     from resources.models.writes import writing
     from resources.sync.store.importing import ImportRefused, by_cluster, check_name, import_dump
@@ -73,6 +74,7 @@ def _import(paths: tuple[str, ...], name: str) -> None:
             tell(f"Storing: {done:,} of {counted(total, 'object')}")
 
         results = {slug: import_dump(slug, parts[slug], now, rules, advance) for slug in parts}
+    sweep(timezone.now())
     for slug, result in results.items():
         say(_outcome(slug, parts[slug], result))
     if any(result.changed for result in results.values()):

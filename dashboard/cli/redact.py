@@ -28,6 +28,7 @@ def redact() -> None:
         gather_traces,
         redact_events,
         redact_kind,
+        redact_problems,
         redact_workloads,
         scrub_sqlite,
     )
@@ -46,6 +47,7 @@ def redact() -> None:
         for number, kind in enumerate(kinds, 1):
             tell(f"Redacting {kind}, {number:,} of {counted(len(kinds), 'kind')}")
             versions += redact_kind(kind, timezone.now(), rules)
+        redact_problems(rules)
     say(
         f"Applied the rules to {counted(len(kinds), 'kind')}, and masked more in "
         f"{counted(versions, 'stored version')} and {counted(events, 'Event')}."

@@ -10,6 +10,7 @@ from dashboard.demo.dns import tell_dns
 from dashboard.demo.sites import FIRST_SYNC, SITES, Site
 from dashboard.demo.story import Step, Story, crds
 from dashboard.demo.workloads import tell_workloads
+from resources.incidents.sweep import sweep
 from resources.models import Cluster, Gap, Kind, State
 from resources.models.writes import writing
 from resources.reading.definition import define
@@ -61,6 +62,7 @@ class Fleet:
             Cluster.objects.filter(slug__in=reachable).update(confirmed_at=now, workloads_at=now)
             kinds = Kind.objects.filter(cluster__slug__in=reachable)
             kinds.exclude(state__in=_NEVER_READ).update(state=State.CURRENT, confirmed_at=now)
+            sweep(now)
 
     def stir(self, now: datetime) -> None:
         """A rollout moves the canary to its other address or, at the next call, it is published."""
@@ -110,6 +112,7 @@ class Fleet:
             readings = [reader.read(step.manifest) for step in last.values() if not step.deleted]
             store(kind, readings, now, reader)
             mark_deleted(kind, [uid for uid, step in last.items() if step.deleted], now)
+            sweep(now)
 
     def _store_built_in(self, site: Site, cluster: Cluster) -> None:
         index, now = WorkloadIndex(), self._story.now

@@ -14,9 +14,9 @@ from dashboard.demo.sites import DAY, EU, US, Site
 from dashboard.demo.story import Story, crds
 from dashboard.demo.workloads import certificate
 from dashboard.link_templates import LinkTemplate
-from dashboard.triage.board import TriageParameters
 from dashboard.triage.claims import claim
 from dashboard.triage.models import Action
+from dashboard.triage.parameters import all_problems, within_incident
 from resources.reading.definition import define
 from resources.sources.files import Dump, DumpedKind
 from resources.sync.store.importing import import_dump
@@ -45,15 +45,16 @@ def _import_a_dump(now: datetime) -> None:
 
 
 def _claim_problems(viewer: Viewer, now: datetime) -> None:
-    problems = TriageParameters.model_validate({}).problems(viewer.scope, now)
+    problems = all_problems(viewer.scope, now)
     for site, name, action, note in (
         (EU, "video", Action.TAKE, "Renewing the Route 53 credentials of media."),
         (US, "fraud-vendor", Action.SNOOZE, "The vendor reopens the connection after its move."),
+        (EU, "corp-ca", Action.NOTE, "The rotation's pipeline stopped before it made the key."),
     ):
         # A profile in --config may leave the object without a problem.
-        found = problems.rows(overdue=False).filter(kind__cluster__slug=site.name, name=name)
-        if cause := found.values_list("cause", flat=True).first():
-            claim(viewer, problems, cause, action, note, timedelta(days=2))
+        found = problems.lasting().filter(kind__cluster__slug=site.name, resource__name=name)
+        if incident := found.values_list("incident", flat=True).first():
+            claim(viewer, within_incident(problems, incident), action, note, timedelta(days=2))
 
 
 def _share(viewer: Viewer) -> str:

@@ -1,14 +1,14 @@
 """What have administrators marked as normal?"""
 
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST
 
 from dashboard.access.viewers import viewer_of
 from dashboard.pages.base import page
-from dashboard.triage.board import TriageParameters
 from dashboard.triage.marks import as_profiles, mark_as_normal, marks_for, unmark
+from dashboard.triage.parameters import all_problems
 from resources.reading.manifest import without_nul
 
 
@@ -18,9 +18,7 @@ def normal(request: HttpRequest) -> HttpResponse:
     viewer, now = viewer_of(request), timezone.now()
     if request.method == "POST":
         cause, why = (without_nul(request.POST.get(key, "").strip()) for key in ("cause", "why"))
-        made = mark_as_normal(
-            viewer, TriageParameters.of(QueryDict()).problems(viewer.scope, now), cause, why
-        )
+        made = mark_as_normal(viewer, all_problems(viewer.scope, now), cause, why)
         return redirect(f"/normal#mark-{made[0].pk}")
     marks = marks_for(viewer)
     if request.GET.get("format") == "yaml":

@@ -6,12 +6,13 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from dashboard.access.viewers import viewer_of
-from dashboard.pages.base import page
+from dashboard.pages.base import is_refresh, page
 from dashboard.pages.freshness import freshness
 from dashboard.pages.object_sections import history_context, object_context
 from dashboard.parameters import ObjectParameters
 from dashboard.paths import kind_path, object_path, with_parameters
-from dashboard.triage.lists import claims_on
+from dashboard.triage.incidents import incidents_of
+from dashboard.triage.parameters import catch_up
 from resources.queries.coverage import gaps_between
 from resources.queries.events import EVENTS_UNREAD, events
 from resources.queries.history import history, spells
@@ -27,6 +28,8 @@ def object_page(
 ) -> HttpResponse:
     scope, now = viewer_of(request).scope, timezone.now()
     given = ObjectParameters.of(request.GET)
+    if not is_refresh(request):
+        catch_up(now)
     found = find_object(scope, given.address(cluster, crd, namespace, name), now)
     row = found.row
     past = history(scope, row, given.page_start(), given.page_size(REVISIONS_SHOWN), found.at)
@@ -36,7 +39,7 @@ def object_page(
         **object_context(found, surroundings(scope, found, now), events(row, found.at), now),
         **history_context(past.items, turns, [gap for _, gap in gaps], found.at or now),
         "events_unread": found.events_unread and EVENTS_UNREAD,
-        "claims": [] if found.at else claims_on(scope, row, now),
+        "incidents": [] if found.at else incidents_of(scope, row, now),
         "page": past,
         "fresh": freshness([row.kind], []),
         "path": object_path(row),

@@ -20,7 +20,6 @@ from dashboard.pages.trees import flatten
 from resources.queries.coverage import Span
 from resources.queries.history import HistoryEntry, Spell, is_flapping
 from resources.queries.objects import Found, Surroundings, profile_of
-from resources.queries.workloads import cause_beneath
 from resources.reading.ages import instant
 from resources.reading.conditions import Condition, find_conditions
 from resources.reading.events import ObjectEvent
@@ -100,7 +99,6 @@ def object_context(
         "related": [one for one in around.related if (one.title, one.full_name) not in beneath],
         "underpinning": around.underpinning,
         "workloads": workloads,
-        "cause": cause_beneath(row, around.underpinning),
         "operator": around.underpinning.operator,
         "manager": around.manager,
         "marked_manager": marked_manager(metadata),

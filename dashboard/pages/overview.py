@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from math import ceil
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -12,24 +13,26 @@ from django.utils.safestring import SafeString
 from django.views.decorators.http import require_safe
 
 from dashboard.access.viewers import viewer_of
-from dashboard.pages.base import page
+from dashboard.pages.base import is_refresh, page
 from dashboard.pages.freshness import freshness
 from dashboard.pages.markup import joined, markup
 from dashboard.pages.plots import LAST_KNOWN, OVERDUE, UNATTENDED, Plot, bar, day_plot
 from dashboard.pages.tags import LABELS, number
 from dashboard.paths import with_parameters
-from dashboard.triage.lists import any_snooze, worst_problems
+from dashboard.triage.incidents import board
+from dashboard.triage.parameters import catch_up
 from resources.models import State
 from resources.queries.counts import Counts, counts_by_kind, degraded_by_step
-from resources.queries.coverage import Span, gaps_between, known_from
+from resources.queries.coverage import gaps_between, known_from
 from resources.queries.errors import BadQuery
 from resources.queries.filters import Filters
 from resources.queries.kinds import ClusterState, KindState, survey
-from resources.queries.problems import ProblemCounts, problems_by_kind
+from resources.queries.paging import Position
+from resources.queries.problems import ProblemCounts, find_problems, problems_by_kind
 from resources.queries.scope import Scope
 from resources.reading.verdicts import WAITING, Verdict
 
-PLOTTED = timedelta(days=1)
+PLOTTED_HOURS = 24
 # More columns than this scroll sideways, so the worst come first. Fewer keep their places.
 CLUSTERS_IN_VIEW = 8
 
@@ -89,6 +92,8 @@ def overview(request: HttpRequest) -> HttpResponse:
     scope, now = viewer_of(request).scope, timezone.now()
     if request.GET.get("at"):
         raise BadQuery("The overview is of the present. For the past, give a table or search at=.")
+    if not is_refresh(request):
+        catch_up(now)
     surveyed = survey(scope, now)
     clusters = surveyed.clusters
     kinds = {pk: kind for pk, kind in surveyed.kinds.items() if not kind.removed}
@@ -102,7 +107,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         clusters = sorted(clusters, key=lambda one: by_cluster[one.name].badness, reverse=True)
     groups, empty = _grid(scope, list(kinds.values()), counts, problems, clusters)
     syncing = [kind for kind in kinds.values() if kind.state is State.SYNCING]
-    snoozing = any_snooze(now)
+    first = board(find_problems(scope, Filters(), surveyed, now), "open", Position(), 5, most=1)
     context = {
         "now": now,
         "clusters": clusters,
@@ -118,9 +123,9 @@ def overview(request: HttpRequest) -> HttpResponse:
         "kind_count": len(kinds),
         "kinds_done": len(kinds) - len(syncing),
         "under_way": [(kind, counts[kind.id].total) for kind in syncing if kind.expected],
-        "plot": _plot(scope, kinds, counts, now),
-        "problems": worst_problems(scope, surveyed, now, snoozing),
-        "snoozing": snoozing,
+        "plot": _plot(scope, kinds, counts, total.degraded, now),
+        "problems": first.page.items,
+        "board": first,
     }
     return render(request, "overview.html", context)
 
@@ -193,11 +198,16 @@ def _plot(
     scope: Scope,
     kinds: Mapping[int, KindState],
     counts: Mapping[int, Counts],
+    headline: int,
     now: datetime,
 ) -> Plot:
-    start = now - PLOTTED
-    degraded = sum(one.degraded for one in counts.values())
-    blind = [gap for _, gap in gaps_between(scope, kinds.values(), start, now)]
     begins = known_from(scope) or now
-    blind.append(Span(start, begins, "before the first sync"))
-    return day_plot(degraded_by_step(scope, degraded, start, now), blind, start, now, begins)
+    # On the first day it spans the hours that there is a history of.
+    hours = min(max(ceil((now - begins) / timedelta(hours=1)), 1), PLOTTED_HOURS)
+    start = now - timedelta(hours=hours)
+    blind = [gap for _, gap in gaps_between(scope, kinds.values(), start, now)]
+    *past, present = degraded_by_step(
+        scope, sum(one.degraded for one in counts.values()), start, now
+    )
+    # The headline also counts objects whose Warnings or workloads show that they fail.
+    return day_plot([*past, max(present, headline)], blind, start, now, begins)

@@ -13,11 +13,13 @@ from django.utils.safestring import SafeString
 
 from dashboard.link_templates import links_for
 from dashboard.pages.markup import joined, markup
-from dashboard.paths import iso, kind_path, object_path, with_parameters, with_query
+from dashboard.paths import iso, kind_path, object_path, step_path, with_parameters, with_query
+from resources.queries.incidents import Summary
 from resources.queries.paging import Position
 from resources.queries.rows import Row
 from resources.reading.ages import age
 from resources.reading.problems import Trouble
+from resources.reading.roots import Step
 from resources.reading.verdicts import Verdict
 
 # A template's context, or as much of one as a tag reads.
@@ -28,6 +30,12 @@ register.filter("iso", iso)
 register.filter("kind_path", kind_path)
 
 LABELS = {verdict: verdict.capitalize() for verdict in Verdict} | {Verdict.NONE: "No status"}
+_TROUBLES = {
+    Trouble.DEGRADED: ("degraded", "Degraded"),
+    Trouble.STUCK: ("progressing", "Stuck"),
+    Trouble.OVERDUE: ("degraded", "Overdue"),
+    Trouble.UNATTENDED: ("degraded", "Operator down"),
+}
 # Longer values are cut, and open on a click. The YAML has what is beyond MAX_SHOWN.
 LONG = 36
 MAX_SHOWN = 2000
@@ -113,6 +121,36 @@ def object_link(context: Context, row: Row, text: str = "") -> SafeString:
 
 
 @register.simple_tag(takes_context=True)
+def step_link(context: Context, step: Step) -> SafeString:
+    """Only a custom resource that exists has a page. An audit link sets `step_path`."""
+    path = (context.get("step_path") or step_path)(step)
+    return markup('<a href="{0}">{1}</a>' if path else "{1}", path, step.full_name)
+
+
+@register.simple_tag
+def incident_badge(incident: Summary) -> SafeString:
+    if incident.recovered_at:
+        style, word = ("none", "Closed") if incident.closed else ("healthy", "Recovered")
+    else:
+        style, word = _TROUBLES[incident.trouble]
+    if incident.last_known:
+        return markup(
+            '<span class="verdict {} last-known">{} <small>last known</small></span>', style, word
+        )
+    return markup('<span class="verdict {}">{}</span>', style, word)
+
+
+@register.filter
+def minus(count: int, shown: Sequence[object]) -> int:
+    return count - len(shown)
+
+
+@register.filter
+def of(mapping: Mapping[Any, Any], key: object) -> Any:
+    return mapping.get(key) if mapping else None
+
+
+@register.simple_tag(takes_context=True)
 def here(context: Context, **changes: str | Position | None) -> str:
     """This page's URL with other parameters."""
     request = context["request"]
@@ -137,13 +175,26 @@ def flags(context: Context, row: Row) -> SafeString:
 
 
 @register.simple_tag(takes_context=True)
+def own_badge(context: Context, row: Row) -> SafeString:
+    """An object that says that it is healthy is not green while it is a problem."""
+    now = context.get("at") or context["now"]
+    if (
+        row.verdict is Verdict.HEALTHY
+        and not row.doubt
+        and row.assessment.trouble(now, settings.STUCK_AFTER)
+    ):
+        return markup('<span class="verdict healthy last-known">Says healthy</span>')
+    return badge(row.verdict, row.doubt)
+
+
+@register.simple_tag(takes_context=True)
 def row_verdict(context: Context, row: Row, reason: bool = True) -> SafeString:
     """A row's verdict and, where it is not at rest, its reason. A deleted object has neither."""
     if row.deleted_at:
         return markup(
             '<span class="verdict deleted">Deleted {}</span>', ago(context, row.deleted_at, "ago")
         )
-    parts = [badge(row.verdict, row.doubt), flags(context, row)]
+    parts = [own_badge(context, row), flags(context, row)]
     if reason and row.verdict not in (Verdict.HEALTHY, Verdict.NONE):
         pattern = ' <span class="reason" title="{}">{}</span>'
         parts.append(markup(pattern, row.message[:300], row.reason))
@@ -164,6 +215,13 @@ def outside_links(row: Row) -> list[tuple[str, str]]:
     kind = row.kind
     return links_for(
         kind.cluster, kind.name, kind.title, row.namespace, row.name, row.uid, row.reason
+    )
+
+
+@register.filter
+def outside_links_of(step: Step) -> list[tuple[str, str]]:
+    return links_for(
+        step.cluster, step.crd, step.kind, step.namespace, step.name, step.uid, step.reason
     )
 
 

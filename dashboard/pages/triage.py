@@ -5,35 +5,49 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.access.viewers import viewer_of
-from dashboard.pages.base import page
+from dashboard.pages.base import is_refresh, page
 from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
-from dashboard.paths import with_query
-from dashboard.triage.board import TriageParameters, board
-from dashboard.triage.claims import claim
-from dashboard.triage.lists import awake, snoozed
+from dashboard.triage.claims import claim, claims_on
+from dashboard.triage.incidents import board
 from dashboard.triage.models import Action
+from dashboard.triage.parameters import IncidentsParameters, catch_up, within_incident
 from resources.queries.errors import BadQuery
+from resources.queries.problems import recoveries
 from resources.reading.keys import parse_duration
-from resources.reading.manifest import without_nul
+from resources.reading.manifest import as_time, without_nul
+
+# While a row is open, static/actions.js says since when.
+ARRANGED_AT = "Kindsight-Arranged-At"
 
 
 @require_safe
 @page
 def triage(request: HttpRequest) -> HttpResponse:
-    scope, now = viewer_of(request).scope, timezone.now()
-    given = TriageParameters.of(request.GET)
-    found = board(scope, given, now)
+    now, given = timezone.now(), IncidentsParameters.of(request.GET)
+    if not is_refresh(request):
+        catch_up(now)
+    problems, state = given.problems(viewer_of(request).scope, now), given.wanted_state
+    arranged_at = as_time(request.headers.get(ARRANGED_AT))
+    found = board(problems, state, given.page_start(), given.page_size(), arranged_at=arranged_at)
+    claimed = (one for item in found.page.items if item.claims for one in item.incident.members)
+    kinds = list(problems.kinds.values())
     context = {
         "now": now,
         "given": given,
+        "state": state,
         "board": found,
         "page": found.page,
-        "fresh": freshness(found.kinds, found.clusters),
-        "form": filter_form(request, given, found.kinds),
+        "claimed": claims_on((one.problem for one in claimed), now),
+        "recovered": recoveries(problems) if state == "open" and not given.cause else [],
+        "has_kinds": bool(kinds),
+        "is_filtered": bool(request.GET.keys() - {"state", "cursor", "limit"}),
+        "fresh": freshness(kinds, problems.clusters),
+        "form": filter_form(request, given, kinds),
         "stuck_minutes": round(settings.STUCK_AFTER.total_seconds() / 60),
     }
     return render(request, "triage.html", context)
@@ -42,17 +56,19 @@ def triage(request: HttpRequest) -> HttpResponse:
 @require_POST
 @page
 def act(request: HttpRequest) -> HttpResponse:
-    """Take, snooze or release a group as the page's filters show it, or one of its members."""
+    """Acts on an incident's members that pass the query's filters, or on one of them."""
     viewer, form = viewer_of(request), request.POST
-    problems = TriageParameters.of(request.GET).problems(viewer.scope, timezone.now())
-    problems = snoozed(problems) if form.get("snoozed") else awake(problems)
+    problems = IncidentsParameters.of(request.GET).problems(viewer.scope, timezone.now())
     try:
-        action = Action(form.get("action", ""))
+        action, length = Action(form.get("action", "")), parse_duration(form.get("for", ""))
+        problems = within_incident(problems, incident := int(form.get("incident", "")))
         if member := form.get("member"):
-            problems = problems.filter(Q(pk=int(member)))
-        duration = parse_duration(form.get("for", ""))
+            problems = problems.filter(Q(resource=int(member)))
     except (ValueError, OverflowError):
-        raise BadQuery("That form is not one of the triage page's. Reload the page.") from None
-    cause, note = without_nul(form.get("cause", "")), without_nul(form.get("note", "").strip())
-    claim(viewer, problems, cause, action, note, duration)
-    return redirect(with_query("/triage", request.GET))
+        raise BadQuery("That form is not one of Kindsight's. Reload the page.") from None
+    claim(viewer, problems, action, without_nul(form.get("note", "").strip()), length)
+    if is_refresh(request):
+        return HttpResponse(status=204)
+    back = form.get("back", "")
+    is_ours = back.startswith("/") and url_has_allowed_host_and_scheme(back, None)
+    return redirect(back if is_ours else f"/incidents/{incident}")

@@ -13,8 +13,8 @@ from resources.models.rows import VERDICTS
 from resources.models.writes import writing
 from resources.queries.errors import BadQuery, NotFound
 from resources.queries.problems import Problems
-from resources.queries.troubled import OVERDUE
 from resources.reading.problems import Trouble
+from resources.reading.verdicts import Verdict
 from resources.sync.store.rules import current_rules
 from resources.sync.upkeep.rereading import reassess
 
@@ -30,13 +30,17 @@ def mark_as_normal(viewer: Viewer, problems: Problems, cause: str, why: str) -> 
     marks = marks_for(viewer)
     if not why or len(why) > MAX_NOTE:
         raise BadQuery(f"Say why this is normal, in at most {MAX_NOTE} characters.")
-    members = problems.members(cause).order_by()
-    columns = ("crd__name", "kind__title", "rank", "reason", "warning_reason")
+    members = problems.lasting().filter(cause=cause)
+    if members.filter(trouble=Trouble.UNATTENDED).exists():
+        raise BadQuery("If these objects need no operator, disown it with `operators` in --config.")
+    columns = ("kind__crd__name", "kind__title", "trouble", "resource__rank", "reason")
     states = {
         (crd, title, Trouble.OVERDUE, "")
-        if cause.startswith(OVERDUE)
-        else (crd, title, VERDICTS[rank], warning or reason)
-        for crd, title, rank, reason, warning in members.values_list(*columns).distinct()
+        if trouble == Trouble.OVERDUE
+        else (crd, title, Verdict.DEGRADED if retrying else VERDICTS[rank], reason)
+        for crd, title, trouble, rank, reason, retrying in members.values_list(
+            *columns, "resource__retrying"
+        ).distinct()
     }
     if not states:
         raise NotFound(GONE)

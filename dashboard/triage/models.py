@@ -3,24 +3,45 @@ from enum import StrEnum
 from django.db import models
 
 from dashboard.access.models import Person
-from resources.models import Resource
+from resources.models import Incident, Kind, Problem
 
 
 class Action(StrEnum):
     TAKE = "take"
     SNOOZE = "snooze"
-    RELEASE = "release"
+    NOTE = "note"
+    WAKE = "wake"
+    DROP = "drop"  # ends a take
+    RELEASE = "release"  # wakes what is snoozed or, if nothing is, ends a take
+
+
+class Note(models.Model):
+    """What one person did about an incident, with their words."""
+
+    incident = models.ForeignKey(Incident, models.CASCADE, related_name="+")
+    incident_id: int
+    action = models.TextField()
+    person = models.ForeignKey(Person, models.CASCADE, related_name="+")
+    name = models.TextField()  # the person's, at the time
+    text = models.TextField()
+    at = models.DateTimeField(db_index=True)
+    until = models.DateTimeField(null=True)  # of a snooze
+
+
+class NotePlace(models.Model):
+    """Where the members were that a note is about. Whoever sees one such place sees the note."""
+
+    note = models.ForeignKey(Note, models.CASCADE, related_name="+")
+    kind = models.ForeignKey(Kind, models.CASCADE, related_name="+")
+    namespace = models.TextField()
 
 
 class Claim(models.Model):
-    """One person's take or snooze of one object. It counts only while the object has this cause."""
+    """The take, or the snooze, that covers one problem. It follows that into another incident."""
 
-    resource = models.OneToOneField(
-        Resource, models.CASCADE, primary_key=True, related_name="claim"
-    )
-    cause = models.TextField()
-    person = models.ForeignKey(Person, models.CASCADE, related_name="+")
-    name = models.TextField()  # the person's, at the time
-    note = models.TextField()
-    at = models.DateTimeField()
-    until = models.DateTimeField(null=True)  # of a snooze; none if it is taken
+    problem = models.ForeignKey(Problem, models.CASCADE, related_name="claims", db_index=False)
+    note = models.ForeignKey(Note, models.CASCADE, related_name="+")
+    snoozes = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["problem", "snoozes"], name="claim_once")]

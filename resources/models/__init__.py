@@ -1,5 +1,6 @@
 from resources.models.clusters import Cluster
 from resources.models.events import Event
+from resources.models.incidents import Incident, Pending, Problem, Sweep
 from resources.models.installation import Installation
 from resources.models.kinds import Crd, CrdBody, Cursor, Gap, Kind, State
 from resources.models.leases import Lease
@@ -19,18 +20,22 @@ __all__ = [
     "DegradedDelta",
     "Event",
     "Gap",
+    "Incident",
     "Installation",
     "Kind",
     "Lease",
     "Mark",
     "Operator",
     "Origin",
+    "Pending",
     "Pointer",
+    "Problem",
     "Resource",
     "Revision",
     "RevisionBody",
     "SearchText",
     "State",
+    "Sweep",
     "Tally",
     "Workload",
 ]

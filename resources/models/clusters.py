@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.db import models
 
 from resources.models.sql import BytewiseText
@@ -26,8 +24,6 @@ class Cluster(models.Model):
     workloads_at = models.DateTimeField(null=True)
     unread = models.TextField(db_default="")
     workloads_note = models.TextField(db_default="")  # what is not checked, and why
-
-    kinds: "models.Manager[Any]"
 
     def __str__(self) -> str:
         return self.slug

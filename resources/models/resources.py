@@ -43,6 +43,11 @@ class Resource(StoredRow):
     failing_since = models.DateTimeField(null=True)
     # Equal for objects with one cause. Only one that may be degraded or stuck has one.
     cause = models.TextField(null=True)
+    # The signature of what it says, and when that last changed in more than times and counters.
+    error = models.TextField(null=True)
+    error_since = models.DateTimeField(null=True)
+    # It has failed and now waits, as between two attempts. It keeps the failure's cause and error.
+    retrying = models.BooleanField(null=True)
     # Of a finished run that a later one may replace.
     series = models.TextField(null=True)
     finished_at = models.DateTimeField(null=True)
@@ -70,22 +75,14 @@ class Resource(StoredRow):
             ),
             # Search, worst first.
             models.Index(fields=["deleted", "rank", "id"], name="resource_by_rank"),
-            # Triage: problems, overdue objects, and what has recovered.
+            # The counts of problems and of overdue objects, and what has recovered.
             models.Index(
-                fields=[
-                    *("cause", "since", "id", "kind", "since_exact"),
-                    *("degraded_until", "waiting_since"),
-                ],
+                fields=["cause", "kind", "rank", "degraded_until", "waiting_since"],
                 condition=Q(cause__isnull=False),
                 name="resource_problems",
             ),
             models.Index(
                 fields=["due_at"], condition=Q(due_at__isnull=False), name="resource_deadlines"
-            ),
-            models.Index(
-                fields=["crd", "due_at", "id"],
-                condition=Q(due_at__isnull=False),
-                name="resource_deadlines_by_crd",
             ),
             models.Index(
                 fields=["recovered_at"],

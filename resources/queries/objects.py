@@ -18,8 +18,8 @@ from resources.queries.definitions import definition_of
 from resources.queries.errors import NotFound
 from resources.queries.filters import Filters
 from resources.queries.kinds import KindState
-from resources.queries.related import Neighbours, Related, Relation
-from resources.queries.roots import trace_roots
+from resources.queries.paths import as_related, paths_of
+from resources.queries.related import Neighbours, Related
 from resources.queries.rows import Row, Stored, narrow, to_row, to_rows, visible_rows
 from resources.queries.scope import Scope
 from resources.queries.workloads import Underpinning, underpinnings
@@ -27,6 +27,7 @@ from resources.reading.definition import Definition
 from resources.reading.manifest import Manifest
 from resources.reading.profiles import Profile
 from resources.reading.references import find_references, is_in_inventory
+from resources.reading.roots import Relation
 from resources.reading.sections import Probe, probe_of, remote_statuses
 
 MAX_NAMESAKES = 20
@@ -64,7 +65,7 @@ class RemoteCluster:
 @dataclass(frozen=True)
 class Surroundings:
     related: list[Related]
-    root: list[Related]  # the steps to the likely root of its trouble
+    root: list[Related]  # the steps to the root of its trouble
     probes: list[tuple[Probe, Row]]  # of the probe objects that it owns
     remotes: dict[str, RemoteCluster]  # by the key of a remote status
     namesakes: list[Row]  # other objects that have had its name, newest first
@@ -131,7 +132,7 @@ def surroundings_of(scope: Scope, batch: Sequence[Found], now: datetime) -> list
         related[holder.id].append(other)
     for pk, others in neighbours.incoming(rows).items():
         related[pk] += others
-    roots = trace_roots(neighbours, [row for row in rows if related[row.id]])
+    roots = as_related(scope, paths_of(scope, rows, now, at), now, at)
     probes, remotes = _probes(scope, related, at), _remotes(scope, batch, now)
     present = [(one.row, one.manifest) for one in batch if not (at or one.row.deleted_at)]
     beneath = underpinnings(scope, present, references, now)

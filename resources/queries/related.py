@@ -17,19 +17,11 @@ from resources.queries.kinds import KindState, survey
 from resources.queries.rows import Row, narrow, to_rows, visible_rows
 from resources.queries.scope import Scope
 from resources.reading.references import MANAGER_PATH, Reference
+from resources.reading.roots import Relation
 from resources.reading.targets import Target, Targets
 
 # Objects that point at one object. An Issuer can have thousands, so the worst come first.
 MAX_INCOMING = 200
-
-
-class Relation(StrEnum):
-    OWNER = "owner"
-    CHILD = "child"
-    REFERENCE = "refers to"
-    REFERRER = "referred to by"
-    MANAGER = "managed by"
-    MANAGED = "manages"
 
 
 class Presence(StrEnum):
@@ -48,6 +40,9 @@ class Related:
     title: str
     full_name: str
     row: Row | None = None
+    # Of a workload or an operator on the way to a root, which has no row.
+    reason: str = ""
+    message: str = ""
 
 
 class Neighbours:
@@ -62,15 +57,14 @@ class Neighbours:
         """What each reference leads to, in the order given."""
         return [related for some in batches(held) for related in self._outgoing(some)]
 
-    def incoming(self, targets: Sequence[Row], only: Q | None = None) -> dict[int, list[Related]]:
-        """What points at each target, by the target's id. `only` narrows the Pointers."""
-        only = only or Q()
+    def incoming(self, targets: Sequence[Row]) -> dict[int, list[Related]]:
+        """What points at each target, by the target's id."""
         held: defaultdict[int, list[Pointer]] = defaultdict(list)
         for some in batches(targets):
             # Most objects have no references to them, and this query shows that in a tenth of the
             # time.
-            if Pointer.objects.filter(only, name__in={row.name for row in some}).exists():
-                held |= self._pointers_at(some, only)
+            if Pointer.objects.filter(name__in={row.name for row in some}).exists():
+                held |= self._pointers_at(some)
         ids = list({pointer.resource_id for pointers in held.values() for pointer in pointers})
         by_id: dict[int, Row] = {}
         for batch in batches(ids):
@@ -103,7 +97,7 @@ class Neighbours:
             for (holder, reference), kind in zip(held, targets, strict=True)
         ]
 
-    def _pointers_at(self, targets: Sequence[Row], only: Q) -> dict[int, list[Pointer]]:
+    def _pointers_at(self, targets: Sequence[Row]) -> dict[int, list[Pointer]]:
         by_kind, named = defaultdict(list), defaultdict(list)
         for target in targets:
             by_kind[target.kind].append(target)
@@ -112,7 +106,6 @@ class Neighbours:
         pointers: QuerySet[Any] = (
             Pointer.objects.filter(
                 Q(*(_points_at(kind, rows) for kind, rows in by_kind.items()), _connector=Q.OR),
-                only,
                 resource__in=holders.filter(pk=OuterRef("resource")).values("pk"),
             )
             .annotate(cluster=F("resource__kind__cluster__slug"), holder=F("resource__crd__group"))

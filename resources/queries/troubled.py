@@ -1,24 +1,24 @@
-"""The queries behind triage: which objects are a problem, and which have recovered."""
+"""Which problems are asked for, how many objects are one now, and which have recovered."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Count, F, Min, OuterRef, Q, QuerySet, TextField, Value
-from django.db.models.functions import Cast, Concat
+from django.db.models import Count, F, Q, QuerySet
 
-from resources.models import Crd, Resource
+from resources.models import Problem, Resource
 from resources.models.prepared import prepared
 from resources.models.rows import RANK
-from resources.models.sql import Ids, IdsOf
+from resources.models.sql import IdsOf
 from resources.queries.filters import Filters
 from resources.queries.rows import narrow
 from resources.queries.scope import Scope
+from resources.reading.manifest import FOREVER
 from resources.reading.verdicts import Verdict
 
-OVERDUE = "overdue-"
+LASTS = Q(ended_at=FOREVER)
 
 # Filters that compare with the clock take `now` as a parameter, so their SQL is compiled once.
 Condition = Q | Callable[[datetime], Q]
@@ -54,50 +54,22 @@ class Wanted:
     def resources(self) -> QuerySet[Any]:
         return self.filters.apply(Resource.objects.filter(self.scope.rows()), self.kinds)
 
-    def rows(self, overdue: bool, *, now: datetime, lasted: datetime) -> QuerySet[Any]:
-        """The degraded and stuck ones, or the others that are overdue.
-
-        Each is annotated with its `problem` (the cause) and when that `began`.
-        """
-        troubled = _troubled(now, lasted)
-        rows: QuerySet[Any] = self.resources()
-        if overdue:
-            rows = rows.filter(~troubled, _overdue(now))
-            rows = rows.annotate(problem=_overdue_cause("crd"), began=F("due_at"))
-        else:
-            rows = rows.filter(troubled).annotate(problem=F("cause"), began=F("since"))
-        return rows.filter(*(one if isinstance(one, Q) else one(now) for one in self.conditions))
+    def problems(self, now: datetime) -> QuerySet[Any]:
+        """Those that have ended too."""
+        filters = self.filters
+        rows: QuerySet[Any] = Problem.objects.filter(
+            self.scope.rows(),
+            replace(filters, verdicts=()).tallied(self.kinds),
+            *(one if isinstance(one, Q) else one(now) for one in self.conditions),
+        )
+        if filters.verdicts or filters.labels or filters.text:
+            rows = rows.filter(resource__in=self.resources().values("id"))
+        return rows
 
 
-@prepared
-def by_cause(wanted: Wanted, overdue: bool, **when: datetime) -> QuerySet[Any]:
-    causes = wanted.rows(overdue, **when).values_list("problem")
-    return causes.annotate(
-        members=Count("id"),
-        first=Min("began"),
-        kinds=Ids("kind", distinct=True),
-        first_unproven=Min("since", filter=Q(since_exact=False)),
-    )
-
-
-@prepared
-def longest_troubled(
-    wanted: Wanted, causes: tuple[str, ...], most: int, **when: datetime
-) -> QuerySet[Any]:
-    each: QuerySet[Any] = (
-        Resource.objects.filter(cause__in=causes).values("cause").annotate(Count("id"))
-    )
-    members = wanted.rows(False, **when).filter(cause=OuterRef("cause"))
-    return each.values_list("cause", _longest(members, most))
-
-
-@prepared
-def longest_overdue(
-    wanted: Wanted, crds: tuple[int, ...], most: int, **when: datetime
-) -> QuerySet[Any]:
-    members = wanted.rows(True, **when).filter(crd=OuterRef("pk"))
-    each = Crd.objects.filter(pk__in=crds)
-    return each.values_list(_overdue_cause("pk"), _longest(members, most))
+def first_ids(members: QuerySet[Any], most: int, *order: str) -> IdsOf:
+    # An index gives these at once, where a window function would number every member.
+    return IdsOf(members.order_by(*order, "began_at", "id").values("id")[:most])
 
 
 @prepared
@@ -121,15 +93,6 @@ def recovered(wanted: Wanted, limit: int, *, since: datetime) -> QuerySet[Any]:
     rows = wanted.resources().filter(recovered_at__gt=since, rank=RANK[Verdict.HEALTHY])
     latest = rows.order_by("-recovered_at")
     return narrow(latest, "problem_reason", "problem_since", "recovered_at")[:limit]
-
-
-def _longest(members: QuerySet[Any], most: int) -> IdsOf:
-    # An index gives these at once, where a window function would number every member.
-    return IdsOf(members.order_by("began", "id").values("id")[:most])
-
-
-def _overdue_cause(crd: str) -> Concat:
-    return Concat(Value(OVERDUE), Cast(crd, TextField()), output_field=TextField())
 
 
 def _by_kind(scope: Scope, which: Q) -> QuerySet[Any]:

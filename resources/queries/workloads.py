@@ -16,7 +16,7 @@ from resources.queries.scope import Scope
 from resources.reading.manifest import Manifest, as_list, as_text, dig
 from resources.reading.references import Reference
 from resources.reading.verdicts import Verdict
-from resources.reading.workloads.faults import Beneath, explaining
+from resources.reading.workloads.faults import Beneath
 from resources.reading.workloads.kinds import NAMESPACE, WORKLOADS
 from resources.reading.workloads.operators import (
     NOT_FOUND,
@@ -25,7 +25,6 @@ from resources.reading.workloads.operators import (
     groups_behind,
 )
 from resources.reading.workloads.projections import Place
-from resources.reading.workloads.trees import Tree
 
 
 @dataclass(frozen=True)
@@ -72,12 +71,6 @@ def underpinnings(
                 finalizers=_finalizers(scope, row, manifest, now),
             )
     return found
-
-
-def cause_beneath(row: Row, found: Underpinning) -> Tree | None:
-    """The workload that explains why an object is not well, if one does."""
-    at_rest = row.verdict in (Verdict.HEALTHY, Verdict.NONE) and not row.assessment.failing_since
-    return None if at_rest else explaining(found.workloads, row.verdict, row.message)
 
 
 def _holder(row: Row, references: Sequence[Reference]) -> Holder:

@@ -3,6 +3,7 @@
 import re
 from hashlib import blake2b
 
+from resources.reading.mentions import lacking
 from resources.reading.verdicts import Judgement
 
 # Wrapped errors put their root last, so a very long message is known by both of its ends.
@@ -41,7 +42,9 @@ _NAMED_LAST = re.compile(
 _LABELLED_ID = re.compile(r"(\b(?:id|uid|trace)|[a-z_]I[Dd])([ :=]{1,3})[A-Za-z]{6,}\b")
 
 
-def fingerprint(crd_name: str, judgement: Judgement, name: str, namespace: str) -> str:
+def fingerprint(
+    crd_name: str, judgement: Judgement, name: str, namespace: str, cluster: str = ""
+) -> str:
     reason, message = judgement.reason, judgement.message
     if len(message) > 2 * _END:
         message = f"{message[:_END].rpartition(' ')[0]} {message[-_END:].partition(' ')[2]}"
@@ -55,6 +58,8 @@ def fingerprint(crd_name: str, judgement: Judgement, name: str, namespace: str) 
         message.partition(". ")[0] if deleted else "",
         " ".join(sorted({"".join(groups) for groups in _CODE.findall(message)})),
         " ".join(_gist(message, own)),
+        # Two Secrets that are missing need two fixes, however alike the messages are.
+        *(f"{cluster} {one}" for one in sorted(lacking(message, namespace, name))),
     )
     return blake2b("\n".join(parts).encode(errors="replace"), digest_size=8).hexdigest()
 

@@ -10,6 +10,7 @@ from resources.reading.gitops import flux_manager
 from resources.reading.manifest import Manifest, as_list, as_map, as_text, dig
 from resources.reading.profiles import Profile
 from resources.reading.reference_hints import NO_HINT, REFERENCE_SUFFIXES, Hint, hints_of
+from resources.reading.roots import Relation
 from resources.reading.verdicts.checks import all_hold
 from resources.reading.workloads.kinds import WORKLOAD_NAMES
 
@@ -35,6 +36,15 @@ class Reference:
 
     def is_in(self, inventory: str) -> bool:
         return is_in_inventory(self.path, inventory)
+
+
+def relation_of(reference: Reference, inventory: str = "") -> Relation:
+    """What its target is to the object that holds it."""
+    if reference.owner:
+        return Relation.OWNER
+    if reference.path == MANAGER_PATH:
+        return Relation.MANAGER
+    return Relation.MANAGED if reference.is_in(inventory) else Relation.REFERENCE
 
 
 def is_in_inventory(path: str, inventory: str) -> bool:

@@ -24,4 +24,6 @@ AWAY = 60.0
 EXAMINE = 1.0
 KINDS_FIRST = 120.0
 
+# How often `serve` brings incidents up to date. A team does so at each tick.
+SWEEP = 1.0
 MAINTAIN = 600.0

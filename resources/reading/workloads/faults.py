@@ -80,14 +80,18 @@ def ties_of(references: Iterable[Reference], inventory: str) -> Iterator[tuple[P
             yield Place(kind.title, one.namespace, one.name), tie
 
 
-def explaining(workloads: Iterable[Beneath], verdict: Verdict, message: str) -> Tree | None:
-    """Of an object's workloads, the one that best explains why it is a problem."""
+def explaining(
+    workloads: Iterable[Beneath], verdict: Verdict, message: str, has_fault: bool
+) -> Beneath | None:
+    """Of an object's workloads, the one that best explains why it is not well."""
     current = [one for one in workloads if not one.last_known]
     # An autoscaler or a binding names a workload, and does not depend on it.
     named = [one.tree for one in current if names(message, one.tree.top.name)]
     trees = [one.tree for one in current if one.tie is not Tie.NAMES or one.tree in named]
     if verdict in (Verdict.HEALTHY, Verdict.NONE):
-        suspects = [one.tree for one in current if one.tie is Tie.OWNS and one.tree.down]
+        suspects = [
+            one.tree for one in current if has_fault and one.tie is Tie.OWNS and one.tree.down
+        ]
     elif verdict in (Verdict.DEGRADED, Verdict.PROGRESSING, Verdict.UNKNOWN):
         # Failed Jobs and Pods are kept as history, so only the latest run counts.
         runs = [tree for tree in trees if tree.finished or tree.top.kind == JOB.title]
@@ -102,7 +106,11 @@ def explaining(workloads: Iterable[Beneath], verdict: Verdict, message: str) -> 
     else:
         suspects = []
     return min(
-        suspects,
-        key=lambda t: (t not in named, not t.is_blocked, t.finished, not t.down, t.top.place),
+        (one for one in current if one.tree in suspects),
+        key=lambda one: (one.tree not in named, *_urgency(one.tree)),
         default=None,
     )
+
+
+def _urgency(tree: Tree) -> tuple[bool, bool, bool, Place]:
+    return (not tree.is_blocked, tree.finished, not tree.down, tree.top.place)

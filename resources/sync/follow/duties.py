@@ -9,8 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from django import db
+from django.conf import settings
 from django.utils import timezone
 
+from resources.incidents.sweep import sweep
 from resources.sources.cluster import Target
 from resources.sync import timings
 from resources.sync.connections import borrowed, close_all, end_stalled_transactions
@@ -27,6 +29,10 @@ STOP_WITHIN = 1.5
 
 _maintenance_trouble = Complaint(logger, "Maintenance")
 _maintaining = threading.Lock()
+_sweep_trouble = Complaint(logger, "Incidents")
+_sweeping = threading.Lock()
+# After this many, a long sweep begins again with the present time.
+_ROUNDS = 10
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,21 @@ def maintain() -> None:
         _maintenance_trouble.note(failure_of(error).message)
     finally:
         _maintaining.release()
+
+
+def sweep_incidents() -> None:
+    if not _sweeping.acquire(blocking=False):
+        return
+    try:
+        with borrowed(for_long=True):
+            sweep(timezone.now(), settings.STUCK_AFTER, rounds=_ROUNDS)
+        _sweep_trouble.note("")
+    except db.Error as error:
+        database_trouble.note(failure_of(error).message)
+    except Exception as error:
+        _sweep_trouble.note(failure_of(error).message)
+    finally:
+        _sweeping.release()
 
 
 def report_unattended(target: Target, reason: str) -> None:

@@ -29,6 +29,10 @@ class Running:
     def stop(self) -> None:
         self._followers.stop()
 
+    def keep_sweeping(self) -> None:
+        while not self._followers.stopping.wait(timings.SWEEP):
+            duties.sweep_incidents()
+
     def schedule(self) -> None:
         # A lease that is still held belongs to a run of this command that was killed.
         for target in self._targets:
@@ -44,6 +48,7 @@ class Running:
 def start(targets: Sequence[Target]) -> Running:
     running = Running(targets)
     _spawn(running.schedule)
+    _spawn(running.keep_sweeping)
     return running
 
 

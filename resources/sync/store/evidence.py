@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 
-from resources.models import Cluster, Operator
+from resources.models import Cluster
 from resources.models.batches import batches
 from resources.models.writes import writing
 from resources.reading.pipeline import Rules
@@ -13,7 +13,7 @@ from resources.reading.workloads.kinds import ALL_TITLES
 from resources.reading.workloads.leaders import Leaders
 from resources.reading.workloads.operators import Sight
 from resources.reading.workloads.projections import Place
-from resources.sync.store.operators import OperatorStore
+from resources.sync.store.operators import OperatorStore, drop_operators
 from resources.sync.store.workloads import WorkloadStore, named_workloads
 
 Guard = Callable[[], AbstractContextManager[object]]
@@ -90,7 +90,6 @@ def drop_evidence(cluster: Cluster, rules: Rules, now: datetime, note: str) -> N
     """Call it within `writing()`."""
     store = WorkloadStore(cluster, rules)
     store.write((), list(store.places), now)
-    cluster.kinds.update(choice=None)
-    Operator.objects.filter(cluster=cluster).delete()
+    drop_operators(cluster)
     row = Cluster.objects.filter(pk=cluster.pk)
     row.update(workloads_at=None, unread=" ".join(ALL_TITLES), workloads_note=note)

@@ -6,13 +6,13 @@ from datetime import datetime
 
 import orjson
 from django.db.models import Q
-from django.dispatch import Signal
 
 from resources.incidents.circumstances import circumstances_of
 from resources.models import (
     Body,
     DegradedDelta,
     Kind,
+    Pending,
     Pointer,
     Resource,
     Revision,
@@ -32,9 +32,6 @@ from resources.sync.store.event_masks import mask_stored_events
 from resources.sync.store.plans import ROW_COLUMNS, Write, plan_change, plan_deletion
 
 _POINTER = ("owner", "path", "group", "kind", "namespace", "name", "uid")
-
-# Sent with `causes`, a list of (resource id, old, new), when the same objects are worded anew.
-reworded = Signal()
 
 
 def store(kind: Kind, readings: Sequence[Reading], now: datetime, reader: Reader) -> int:
@@ -119,20 +116,12 @@ def _store(
             ],
         )
         changed += len(writes)
-        if reread:
-            _tell_of_new_causes(writes)
         _end_failed_runs(kind, [new for _, new in news], now, reader)
     return changed
 
 
 def _has_new_secrets(old: Resource | None, new: Reading) -> bool:
     return bool(new.traces) and not (old and set(old.traces.split()).issuperset(new.traces))
-
-
-def _tell_of_new_causes(writes: Sequence[Write]) -> None:
-    causes = [(w.old.pk, w.old.cause, w.row["cause"]) for w in writes if w.old]
-    if causes := [(pk, old, new) for pk, old, new in causes if old and new and old != new]:
-        reworded.send(sender=None, causes=causes)
 
 
 def _end_failed_runs(kind: Kind, news: Sequence[Reading], now: datetime, reader: Reader) -> None:
@@ -192,6 +181,7 @@ def _write(kind: Kind, writes: Sequence[Write], now: datetime) -> dict[str, int]
     insert(SearchText, texts, upsert.format("text"))
     _write_revisions(by_id)
     _write_tallies(kind, writes, now)
+    Pending.add(pk for pk, write in by_id.items() if write.concerns_the_sweep(kind, now))
     return ids
 
 

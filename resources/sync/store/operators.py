@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from django.conf import settings
+from django.db.models import Q
 
-from resources.models import Cluster, Kind, Operator
+from resources.models import Cluster, Kind, Operator, Pending, Resource
 from resources.models.workloads import ATTENDANCE, CHOICE
 from resources.reading.workloads.index import WorkloadIndex
 from resources.reading.workloads.operators import (
     Attendance,
     Choice,
+    OperatorState,
     Sight,
     attendance,
     choose,
@@ -91,12 +93,17 @@ class OperatorStore:
                 row = Operator(pk, self._cluster.pk, new.state.value, text)
                 row.save()
                 self._stored[places] = row.pk, new
+                if _is_down(old) or _is_down(new):
+                    _sweep_again(Q(kind__operator=row.pk))
         for pk, kind in self._kinds.items():
             if (choice := kind.choice) != kind.stored:
                 Kind.objects.filter(pk=pk).update(
                     operator=choice and self._stored[choice.places][0],
                     choice=choice and CHOICE.dump_json(choice).decode(),
                 )
+                earlier = self._stored.get(kind.stored.places) if kind.stored else None
+                if _is_down(earlier and earlier[1]) or (choice and _is_down(found[choice.places])):
+                    _sweep_again(Q(kind=pk))
                 kind.stored = choice
         for places in self._stored.keys() - found.keys():
             pk, _ = self._stored.pop(places)
@@ -105,3 +112,18 @@ class OperatorStore:
 
     def _chosen(self) -> set[Candidates]:
         return {kind.choice.places for kind in self._kinds.values() if kind.choice}
+
+
+def drop_operators(cluster: Cluster) -> None:
+    """Call it within `writing()`."""
+    _sweep_again(Q(kind__cluster=cluster, kind__operator__state=OperatorState.DOWN.value))
+    Kind.objects.filter(cluster=cluster).update(choice=None)
+    Operator.objects.filter(cluster=cluster).delete()
+
+
+def _is_down(found: Attendance | None) -> bool:
+    return bool(found and found.state is OperatorState.DOWN)
+
+
+def _sweep_again(objects: Q) -> None:
+    Pending.add_all(Resource.objects.filter(objects, deleted_at=None).values("id"))

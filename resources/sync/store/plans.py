@@ -13,10 +13,12 @@ from resources.models.rows import RANK, StoredRow
 from resources.reading.causes import fingerprint
 from resources.reading.pipeline import Reader, Reading
 from resources.reading.problems import ALL_WELL, Assessment, Circumstances, assess
+from resources.reading.signatures import signature
 
 Values = dict[str, Any]
 
 ROW_COLUMNS = [field.attname for field in StoredRow._meta.fields]
+_SWEPT = ("rank", "cause", "error", "retrying", "degraded_until", "waiting_since")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,19 @@ class Write:
     revision: Values | None
     search: str
     text: str
+
+    def concerns_the_sweep(self, kind: Kind, now: datetime) -> bool:
+        """Whether it may begin, end or explain a problem."""
+        old, row = self.old, self.row
+        if row["due_at"] != (old and old.due_at) and any(
+            due and due < now for due in (row["due_at"], old and old.due_at)
+        ):
+            return True
+        if not old or old.deleted != row["deleted"]:
+            # What the first list finds well is no news to any problem.
+            return bool(row["cause"] or kind.first_listed_at)
+        edited = bool(row["cause"]) and row["spec_digest"] != old.spec_digest
+        return edited or any(getattr(old, column) != row[column] for column in _SWEPT)
 
 
 def plan_change(
@@ -50,7 +65,7 @@ def plan_change(
     meaningful = not live or flipped or not same
     # Workers' clocks may differ, and an object's revisions must stay in order.
     at = max(now, old.changed_at) if old else now
-    since, exact = spells.since(live, new, edited_at, now)
+    since, exact = spells.since(live, new, edited_at, now, reread)
     assessment = ALL_WELL
     if around:
         # The first list finds verdicts of unknown age, which earlier Warnings may be about.
@@ -86,10 +101,12 @@ def plan_change(
         "changed_at": old.changed_at if old and not meaningful else at,
         "edited_at": edited_at,
         **_columns(assessment),
-        "cause": _cause(kind, new, assessment),
+        **_error(kind, live, new, assessment, now, reread),
         "series": new.series or None,
         "finished_at": judgement.finished_at,
-        **spells.recovery(live, judgement.verdict, now, reader.rules.stuck_after, reread),
+        **spells.recovery(
+            live, judgement.verdict, assessment, now, reader.rules.stuck_after, reread
+        ),
     }
     revision = {
         "at": at,
@@ -110,13 +127,18 @@ def _columns(assessment: Assessment) -> Values:
     return {column: getattr(assessment, column) for column in ASSESSMENT_COLUMNS}
 
 
-def _cause(kind: Kind, new: Reading, found: Assessment) -> str | None:
+def _error(
+    kind: Kind, old: Resource | None, new: Reading, found: Assessment, now: datetime, reread: bool
+) -> Values:
     if not (found.degraded_until or found.waiting_since):
-        return None
+        return spells.NO_ERROR
     told = new.judgement
     if found.warning_message:
         told = replace(told, reason=found.warning_reason, message=found.warning_message)
-    return fingerprint(kind.crd.name, told, new.name, new.namespace)
+    cause = fingerprint(kind.crd.name, told, new.name, new.namespace, str(kind.cluster_id))
+    # A workload's message names a Pod, which another may replace. Its root tells of its error.
+    said = ("", "") if found.failing_since else (told.reason, told.message)
+    return spells.error(old, told.verdict, found, (cause, signature(*said)), now, reread)
 
 
 def _origin(kind: Kind, old: Resource | None, new: Reading, reread: bool) -> Origin:
@@ -145,7 +167,7 @@ def plan_deletion(old: Resource, now: datetime) -> Write:
         "deleted_at": at,
         "changed_at": at,
         **_columns(ALL_WELL),
-        "cause": None,
+        **spells.NO_ERROR,
         "recovered_at": None,
     }
     revision = {

@@ -1,5 +1,6 @@
 """Stores the workloads that lie beneath custom resources, and reassesses their owners."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -7,7 +8,10 @@ from datetime import datetime
 from functools import lru_cache, partial
 from typing import Any
 
-from resources.models import Cluster, Kind, Pointer, Resource, Workload
+import orjson
+from django.db.models import Q
+
+from resources.models import Cluster, Kind, Pending, Pointer, Resource, Workload
 from resources.models.batches import batches
 from resources.models.workloads import FAULT, TREE
 from resources.models.writes import insert
@@ -26,6 +30,8 @@ _UPSERT = "ON CONFLICT (name, namespace, kind, cluster_id) DO UPDATE SET " + ", 
     f"{column} = excluded.{column}" for column in _CHANGING
 )
 
+_NO_CAUSE = hash(b"null")
+
 Values = dict[str, Any]
 
 
@@ -35,6 +41,8 @@ class _Stored:
     owner_uid: str
     failing_since: datetime | None
     fault: str | None
+    cause: int  # a hash of the cause of its trouble
+    manager: str
 
 
 def named_workloads(cluster: Cluster) -> set[Place]:
@@ -124,19 +132,31 @@ class WorkloadStore:
         for place in gone:
             Workload.objects.filter(cluster=self._cluster, **place._asdict()).delete()
         news = {_place(row): _stored(row) for row in rows}
-        owners = set()
+        owners, explained = set(), {}
         for place in (*news, *gone):
             old, new = self._stored.pop(place, None), news.get(place)
             if _fault(old) != _fault(new):
                 owners |= {one.owner_uid for one in (old, new) if one}
+            if (old.cause if old else _NO_CAUSE) != (new.cause if new else _NO_CAUSE):
+                explained[place] = new or old
         self._stored |= news
         self._reassess(owners, now)
+        for some in batches(list(explained)):
+            self._trace_again({place: one for place in some if (one := explained[place])})
 
     def withdraw_faults(self, now: datetime) -> None:
         """Workloads that cannot be read are no evidence. Call it within `writing()`."""
         faulty = Workload.objects.filter(cluster=self._cluster, fault__isnull=False)
         rows = faulty.values(*Place._fields, *_CHANGING)
         self.write([row | {"fault": None} for row in rows], (), now)
+
+    def _trace_again(self, changed: dict[Place, _Stored]) -> None:
+        """Have the sweep look at the problems that these workloads may explain."""
+        naming = Pointer.objects.filter(name__in={place.name for place in changed})
+        managers = {re.split("[ /]", one.manager)[-1] for one in changed.values()}
+        tied = Q(uid__in={one.owner_uid for one in changed.values()}) | Q(name__in=managers)
+        troubled = Resource.objects.filter(cause__isnull=False, kind__cluster=self._cluster)
+        Pending.add_all(troubled.filter(tied | Q(pk__in=naming.values("resource"))).values("id"))
 
     def _reassess(self, uids: Collection[str], now: datetime) -> None:
         kinds, ids = Kind.objects.filter(cluster=self._cluster), defaultdict(list)
@@ -154,7 +174,10 @@ def _place(row: Values) -> Place:
 
 def _stored(row: Values) -> _Stored:
     digest = hash((row["owner_group"], row["manager"], row["tree"]))
-    return _Stored(digest, row["owner_uid"], row["failing_since"], row["fault"])
+    cause = hash(orjson.dumps(orjson.loads(row["tree"])["cause"]))
+    return _Stored(
+        digest, row["owner_uid"], row["failing_since"], row["fault"], cause, row["manager"]
+    )
 
 
 def _fault(one: _Stored | None) -> tuple[str, str] | None:

@@ -1,5 +1,6 @@
 """Applies today's redaction rules to what was stored under earlier ones."""
 
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
@@ -13,12 +14,14 @@ from resources.models import (
     Kind,
     Operator,
     Pointer,
+    Problem,
     Resource,
     Revision,
     RevisionBody,
     Workload,
 )
 from resources.models.batches import batches
+from resources.models.incidents import PATH
 from resources.models.workloads import TREE
 from resources.models.writes import update, writing
 from resources.reading.pipeline import Reader, Rules
@@ -97,6 +100,29 @@ def redact_workloads(rules: Rules) -> None:
         for operator in Operator.objects.select_for_update():
             operator.attendance = _with_masked_message(operator.attendance, rules.redactor.text)
             operator.save()
+
+
+def redact_problems(rules: Rules) -> None:
+    """A problem keeps what its object and each step to its root once said."""
+    for ids in batches(list(Problem.objects.values_list("id", flat=True))):
+        with writing():
+            rows = list(Problem.objects.select_for_update().filter(pk__in=ids))
+            paths = {row.pk: PATH.validate_json(row.path) for row in rows}
+            quoted = {step.id for path in paths.values() for step in path}
+            traces: dict[int, str] = {}
+            for some in batches([*quoted, *(row.resource_id for row in rows)]):
+                traces |= Resource.objects.filter(pk__in=some).values_list("id", "traces")
+            for row in rows:
+                owners = (row.resource_id, *(step.id for step in paths[row.pk]))
+                masks = {trace for pk in owners for trace in traces.get(pk, "").split()}
+                redact = partial(rules.redactor.text, masks=masks)
+                path = tuple(
+                    replace(step, reason=redact(step.reason), message=redact(step.message))
+                    for step in paths[row.pk]
+                )
+                row.reason, row.message = redact(row.reason), redact(row.message)
+                row.path = PATH.dump_json(path, exclude_defaults=True).decode()
+            Problem.objects.bulk_update(rows, ["reason", "message", "path"], batch_size=100)
 
 
 def _with_masked_message(text: str, redact: Redact) -> str:

@@ -6,10 +6,10 @@ from itertools import groupby
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Count, Max, QuerySet, Value
+from django.db.models import Count, Exists, Max, OuterRef, QuerySet, Value
 from django.dispatch import Signal
 
-from resources.models import DegradedDelta, Event, Gap, Kind, Resource, Revision
+from resources.models import DegradedDelta, Event, Gap, Incident, Kind, Problem, Resource, Revision
 from resources.models.batches import batches
 from resources.models.tallies import step_of
 from resources.models.writes import update, writing
@@ -56,6 +56,9 @@ def prune(now: datetime) -> None:
             kind.update(pruned_before=until)
     _delete(expired)
     _delete(Resource.objects.filter(deleted_at__lt=oldest))
+    _delete(Problem.objects.filter(ended_at__lt=oldest))
+    empty = ~Exists(Problem.objects.filter(incident=OuterRef("pk")))
+    _delete(Incident.objects.filter(empty, closed_at__lt=oldest))
     _delete(Gap.objects.filter(end__lt=oldest))
     _delete(Event.objects.filter(last_at__lt=recent, cluster__imported=False))
     _delete(DegradedDelta.objects.filter(step__lt=step_of(now - _KEEP_PLOT)))

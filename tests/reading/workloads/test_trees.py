@@ -117,8 +117,8 @@ def test_a_failed_job_gives_its_last_exit_until_a_later_one_runs():
     assert first.cause.kind == "Job"
     assert first.cause.message.endswith("Container dump ended with exit code 2 (Error).")
     runs = [Beneath(Tie.OWNS, first), Beneath(Tie.OWNS, tree(job("shop/later", "Complete", 5)))]
-    assert explaining(runs[:1], Verdict.DEGRADED, "") is first
-    assert explaining(runs, Verdict.DEGRADED, "") is None
+    assert explaining(runs[:1], Verdict.DEGRADED, "", False).tree is first
+    assert explaining(runs, Verdict.DEGRADED, "", False) is None
     assert failing_since(first, None, datetime.now(UTC)) is None
 
 
@@ -148,8 +148,8 @@ def test_a_workload_is_a_fault_once_it_has_stayed_down(container, since, is_a_fa
 
 def test_a_workload_that_is_merely_named_explains_nothing():
     named = [Beneath(Tie.NAMES, tree(*deployed("shop/web", crashing())))]
-    assert explaining(named, Verdict.DEGRADED, "No metrics for web-canary") is None
-    assert explaining(named, Verdict.DEGRADED, "Waiting for Deployment/shop/web")
+    assert explaining(named, Verdict.DEGRADED, "No metrics for web-canary", False) is None
+    assert explaining(named, Verdict.DEGRADED, "Waiting for Deployment/shop/web", False)
 
 
 def test_the_worst_pods_of_many_are_kept():

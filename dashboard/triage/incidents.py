@@ -1,0 +1,137 @@
+"""Incidents as triage lists them: in order, and with who has taken or snoozed them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from dashboard.triage.claims import ClaimSummary, claims_by
+from dashboard.triage.models import Note
+from dashboard.triage.parameters import all_problems
+from resources.models import Problem
+from resources.models.prepared import prepared
+from resources.queries.errors import NotFound
+from resources.queries.incidents import (
+    NO_SUCH_INCIDENT,
+    Size,
+    Summary,
+    closed_ids,
+    present_id,
+    sizes,
+    summaries,
+)
+from resources.queries.paging import Page, Position, slice_page
+from resources.queries.problems import Problems
+from resources.queries.rows import Row
+from resources.queries.scope import Scope
+from resources.queries.troubled import LASTS
+from resources.reading.manifest import FOREVER
+
+MEMBERS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class TriageIncident:
+    """Audit links hold it, so a new field needs a default."""
+
+    incident: Summary
+    claims: list[ClaimSummary]
+
+    @property
+    def takes(self) -> list[ClaimSummary]:
+        return [one for one in self.claims if not one.until]
+
+    @property
+    def taken_by(self) -> str:
+        """If one person has taken all of it."""
+        names, count = {one.name for one in self.takes}, sum(one.count for one in self.takes)
+        return names.pop() if len(names) == 1 and count >= self.incident.count else ""
+
+    @property
+    def snoozes(self) -> list[ClaimSummary]:
+        return [one for one in self.claims if one.until]
+
+    @property
+    def state(self) -> str:
+        if self.incident.closed:
+            return "closed"
+        return "snoozed" if _is_snoozed(self.incident.count, self.claims) else "open"
+
+
+@dataclass(frozen=True)
+class Board:
+    page: Page[TriageIncident]
+    open: int
+    snoozed: int
+    objects: int  # in the open incidents
+
+
+def board(
+    problems: Problems,
+    state: str,
+    cursor: Position,
+    limit: int,
+    most: int = MEMBERS_SHOWN,
+    arranged_at: datetime | None = None,
+) -> Board:
+    """What people have done since `arranged_at` moves no incident in the list."""
+    found = sizes(problems)
+    claims = claims_by(problems, "incident") if found else {}
+    asleep = {s.incident for s in found if _is_snoozed(s.lasting, claims.get(s.incident, ()))}
+    if state == "closed":
+        page = closed_ids(problems, cursor, limit)
+    else:
+        kept = {pk for (pk,) in _acted_on(since=arranged_at)} if arranged_at else set()
+        listed = [
+            s for s in found if (s.incident in asleep) == (state == "snoozed") or s.incident in kept
+        ]
+        taken = {
+            pk
+            for pk, some in claims.items()
+            if any(not one.until and one.at < (arranged_at or FOREVER) for one in some)
+        }
+        listed.sort(key=lambda size: _urgency(size, size.incident in taken, problems.now))
+        page = slice_page([size.incident for size in listed], cursor, limit)
+    items = [TriageIncident(s, claims.get(s.id, [])) for s in summaries(problems, page.items, most)]
+    objects = sum(size.lasting for size in found if size.incident not in asleep)
+    shown = Page(items, page.offset, page.next, page.previous)
+    return Board(shown, len(found) - len(asleep), len(asleep), objects)
+
+
+def find_incident(problems: Problems, pk: int, most: int) -> TriageIncident:
+    """An id that was merged leads to the result."""
+    for item in _with_claims(problems, [present_id(pk)], most):
+        return item
+    raise NotFound(NO_SUCH_INCIDENT)
+
+
+def incidents_of(scope: Scope, row: Row, now: datetime) -> list[TriageIncident]:
+    """The open ones that an object is in."""
+    ids = [pk for (pk,) in _incidents_of(resource=row.id)]
+    return _with_claims(all_problems(scope, now), ids, 1) if ids else []
+
+
+def _with_claims(problems: Problems, ids: Sequence[int], most: int) -> list[TriageIncident]:
+    claims = claims_by(problems.filter(Q(incident__in=tuple(ids))), "incident")
+    return [TriageIncident(one, claims.get(one.id, [])) for one in summaries(problems, ids, most)]
+
+
+def _is_snoozed(lasting: int, claims: Sequence[ClaimSummary]) -> bool:
+    return 0 < lasting <= sum(one.count for one in claims if one.until)
+
+
+def _urgency(size: Size, taken: bool, now: datetime) -> tuple[object, ...]:
+    merely_stuck = size.stuck == size.lasting
+    return (not size.lasting, taken, merely_stuck, -size.lasting, now - size.newest, size.incident)
+
+
+@prepared
+def _acted_on(*, since: datetime) -> QuerySet[Any]:
+    return Note.objects.filter(at__gte=since).values_list("incident")
+
+
+@prepared
+def _incidents_of(*, resource: int) -> QuerySet[Any]:
+    return Problem.objects.filter(LASTS, resource=resource).order_by("id").values_list("incident")

@@ -1,0 +1,57 @@
+"""Which problems a request asks for."""
+
+from contextlib import suppress
+from datetime import datetime
+
+from django import db
+from django.db.models import Q
+from ninja import Field
+
+from dashboard.parameters import SummaryParameters
+from resources.incidents.sweep import sweep
+from resources.queries.errors import BadQuery
+from resources.queries.filters import Filters
+from resources.queries.incidents import present_id
+from resources.queries.problems import Problems, find_problems
+from resources.queries.scope import Scope
+
+STATES = ("open", "snoozed", "closed")
+
+
+class TriageParameters(SummaryParameters):
+    cause: str = Field("", description="One group's `cause`: pages through all of its members.")
+    at: str = Field("", description="Not supported here. Use /objects?verdict=degraded&at=.")
+
+    def problems(self, scope: Scope, now: datetime) -> Problems:
+        if self.at:
+            raise BadQuery("Triage is of the present. For the past, search by verdict with at=.")
+        filters = self.filters()
+        problems = find_problems(scope, filters, filters.survey(scope, now), now)
+        return problems.filter(Q(cause=self.cause)) if self.cause else problems
+
+
+class IncidentsParameters(TriageParameters):
+    state: str = Field("", description="`open`, which is the default, `snoozed` or `closed`.")
+
+    @property
+    def wanted_state(self) -> str:
+        if (state := self.state.lower() or "open") not in STATES:
+            raise BadQuery(f"The state must be open, snoozed or closed, not {self.state!r}.")
+        return state
+
+
+def all_problems(scope: Scope, now: datetime) -> Problems:
+    return find_problems(scope, Filters(), Filters().survey(scope, now), now)
+
+
+def within_incident(problems: Problems, incident: int) -> Problems:
+    return problems.filter(Q(incident=present_id(incident)))
+
+
+def catch_up(now: datetime) -> None:
+    """Sweep what has just changed, so that a reader who saw an object fail finds its incident.
+
+    A page's refresh does not need this. It also serves an installation that only has dumps.
+    """
+    with suppress(db.Error):
+        sweep(now, rounds=1)

@@ -1,0 +1,192 @@
+"""Incidents as a viewer sees them, which is by the members within their grants and no others."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+import orjson
+from django.db.models import Count, F, Max, Min, OuterRef, Q, QuerySet
+
+from resources.models import Incident
+from resources.models.incidents import CLOSE_AFTER
+from resources.models.prepared import prepared
+from resources.queries.errors import NotFound
+from resources.queries.groups import is_new
+from resources.queries.incident_titles import Share, title_of
+from resources.queries.members import Member, members_by_id, page_of_members
+from resources.queries.paging import Page, Position, Run
+from resources.queries.paths import sees
+from resources.queries.problems import Problems
+from resources.queries.scope import Scope
+from resources.queries.troubled import LASTS, Wanted, first_ids
+from resources.reading.problems import Trouble
+from resources.reading.roots import Step
+
+NO_SUCH_INCIDENT = "There is no such incident. It may be past retention, or outside your grants."
+
+_WORST_FIRST = (Trouble.UNATTENDED, Trouble.DEGRADED, Trouble.OVERDUE, Trouble.STUCK)
+
+
+class Size(NamedTuple):
+    """What triage orders an incident by."""
+
+    incident: int
+    lasting: int
+    stuck: int
+    newest: datetime
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Audit links hold it, so a new field needs a default."""
+
+    id: int
+    title: str
+    trouble: Trouble
+    opened_at: datetime
+    opened_exact: bool
+    # When its last member recovered. It is closed once they have stayed well for a while.
+    recovered_at: datetime | None
+    closed: bool
+    count: int  # the members that are still a problem or, if none is, all
+    total: int
+    new: bool
+    last_known: bool
+    clusters: tuple[str, ...]
+    members: tuple[Member, ...]  # the first few, the root first
+
+    @property
+    def root(self) -> Step:
+        return self.members[0].root
+
+
+def sizes(problems: Problems) -> list[Size]:
+    """Of the incidents that are not closed."""
+    now = problems.now
+    return [Size(*row) for row in _sizes(problems.wanted, now=now, lately=now - CLOSE_AFTER)]
+
+
+def closed_ids(problems: Problems, cursor: Position, limit: int) -> Page[int]:
+    """The latest first."""
+    ends = problems.all().values("incident").annotate(last=Max("ended_at"))
+    closed = ends.filter(last__lte=problems.now - CLOSE_AFTER).order_by("-last", "-incident")
+    start, end = cursor.offset, cursor.offset + limit
+    ids = [row["incident"] for row in closed[start : end + 1]]
+    previous = Position(max(start - limit, 0)) if start else None
+    return Page(ids[:limit], start, Position(end) if len(ids) > limit else None, previous)
+
+
+def present_id(incident: int) -> int:
+    """The id that an incident has now, after any merges."""
+    for (merged_into,) in _merged_into(pk=incident) if 0 < incident < 2**63 else ():
+        return int(merged_into or incident)
+    raise NotFound(NO_SUCH_INCIDENT)
+
+
+def summaries(problems: Problems, ids: Sequence[int], most: int) -> list[Summary]:
+    """In the order of `ids`, without those that have no member here. `most` limits the members."""
+    shares, now = shares_of(problems, ids), problems.now
+    chosen: dict[int, list[int]] = {}
+    for lasts in (True, False):
+        if some := tuple(
+            sorted(pk for pk in shares if any(s.lasting for s in shares[pk]) is lasts)
+        ):
+            chosen |= dict(_first_members(problems.wanted, some, lasts, most, now=now))
+    found = members_by_id(problems, [pk for some in chosen.values() for pk in some])
+    members = {
+        incident: sorted((found[pk] for pk in some if pk in found), key=_root_first)
+        for incident, some in chosen.items()
+    }
+    return [_summary(pk, shares[pk], members[pk], now) for pk in ids if members.get(pk)]
+
+
+def shares_of(problems: Problems, ids: Sequence[int]) -> dict[int, list[Share]]:
+    found, scope = defaultdict(list), problems.scope
+    stored = _shares(problems.wanted, tuple(sorted(ids)), now=problems.now) if ids else ()
+    for incident, kind_id, trouble, route, root, *counts in stored:
+        if kind := problems.kinds.get(kind_id):
+            steps = orjson.loads(route)
+            seen = _visible_steps(scope, kind.cluster, steps)
+            place = root if len(seen) == len(steps) else ""
+            titles = tuple(title for title, *_ in seen)
+            found[incident].append(Share(kind, Trouble(trouble), titles, place, route, *counts))
+    return found
+
+
+def members_page(problems: Problems, incident: int, cursor: Position, limit: int) -> Page[Member]:
+    """Those that are still a problem come first."""
+    members, order = problems.all().filter(incident=incident), ("depth", "began_at", "id")
+    runs = [Run(members.filter(LASTS), order), Run(members.exclude(LASTS), order)]
+    return page_of_members(problems, runs, cursor, limit)
+
+
+def _visible_steps(scope: Scope, cluster: str, route: list[Any]) -> list[Any]:
+    return list(takewhile(lambda step: sees(scope, cluster, *step[1:]), route))
+
+
+def _root_first(member: Member) -> tuple[int, datetime, int]:
+    return (len(member.path), member.began_at, member.problem)
+
+
+def _summary(pk: int, shares: list[Share], members: list[Member], now: datetime) -> Summary:
+    lasting = [one for one in shares if one.lasting]
+    shown, kinds = lasting or shares, [one.kind for one in shares]
+    opened_at = min(one.began_at for one in shares)
+    unproven = min((one.unproven_at for one in shares if one.unproven_at), default=None)
+    recovered_at = None if lasting else max(one.ended_at for one in shares)
+    total = sum(one.count for one in shares)
+    return Summary(
+        id=pk,
+        title=title_of(shown, members[0], over=not lasting),
+        trouble=min((one.trouble for one in shown), key=_WORST_FIRST.index),
+        opened_at=opened_at,
+        opened_exact=unproven != opened_at,
+        recovered_at=recovered_at,
+        closed=bool(recovered_at and recovered_at <= now - CLOSE_AFTER),
+        count=sum(one.lasting for one in shares) or total,
+        total=total,
+        new=bool(lasting) and is_new(opened_at, unproven, kinds, now),
+        last_known=all(one.last_known for one in members)
+        and not any(one.kind.trusted and not one.kind.namespaces for one in shown),
+        clusters=tuple(sorted({one.kind.cluster for one in shown})),
+        members=tuple(members),
+    )
+
+
+@prepared
+def _sizes(wanted: Wanted, *, now: datetime, lately: datetime) -> QuerySet[Any]:
+    # Grouped by the plain column, SQLite would prefer that column's index, and read every row.
+    each = wanted.problems(now).filter(ended_at__gt=lately).values_list(F("incident") + 0)
+    return each.annotate(
+        lasting=Count("id", filter=LASTS),
+        stuck=Count("id", filter=LASTS & Q(trouble=Trouble.STUCK.value)),
+        newest=Max("began_at"),
+    )
+
+
+@prepared
+def _shares(wanted: Wanted, ids: tuple[int, ...], *, now: datetime) -> QuerySet[Any]:
+    members = wanted.problems(now).filter(incident__in=ids)
+    return members.values_list("incident", "kind", "trouble", "route", "root").annotate(
+        members=Count("id"),
+        lasting=Count("id", filter=LASTS),
+        first=Min("began_at"),
+        first_unproven=Min("began_at", filter=Q(began_exact=False)),
+        last=Max("ended_at"),
+    )
+
+
+@prepared
+def _first_members(
+    wanted: Wanted, ids: tuple[int, ...], lasts: bool, most: int, *, now: datetime
+) -> QuerySet[Any]:
+    members = wanted.problems(now).filter(LASTS if lasts else Q(), incident=OuterRef("pk"))
+    return Incident.objects.filter(pk__in=ids).values_list("id", first_ids(members, most, "depth"))
+
+
+@prepared
+def _merged_into(*, pk: int) -> QuerySet[Any]:
+    return Incident.objects.filter(pk=pk).values_list("merged_into")

@@ -1,0 +1,108 @@
+"""Problems one by one, as the members of incidents and of groups."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
+
+from resources.models import Problem, Resource
+from resources.models.batches import batches
+from resources.models.incidents import PATH
+from resources.models.rows import VERDICTS
+from resources.queries.kinds import KindState
+from resources.queries.paging import Page, Position, Run, fetch_page
+from resources.queries.paths import visible_part
+from resources.queries.problems import Problems
+from resources.queries.rows import Row, narrow, to_rows
+from resources.reading.manifest import FOREVER
+from resources.reading.problems import Trouble
+from resources.reading.roots import Step
+
+_COLUMNS = (
+    *("id", "incident_id", "resource_id", "kind_id", "namespace", "resource__name"),
+    *("resource__rank", "resource__deleted", "trouble", "began_at", "began_exact", "ended_at"),
+    *("reason", "message", "cause", "path", "depth", "resource__uid"),
+)
+
+
+@dataclass(frozen=True)
+class Member:
+    """Audit links hold it, so a new field needs a default."""
+
+    problem: int
+    incident: int
+    cause: str
+    object: Step  # with what it said when its error last changed
+    path: tuple[Step, ...]  # as far as the viewer may follow it
+    trouble: Trouble
+    began_at: datetime
+    began_exact: bool
+    ended_at: datetime | None
+    last_known: bool
+
+    @property
+    def root(self) -> Step:
+        return self.path[-1] if self.path else self.object
+
+
+def members_by_id(problems: Problems, ids: Sequence[int]) -> dict[int, Member]:
+    """`ids` must come from a query of these problems."""
+    stored = (one for some in batches(ids) for one in _columns(Problem.objects.filter(pk__in=some)))
+    return {one.problem: one for one in _members(problems, stored)}
+
+
+def page_of_members(
+    problems: Problems, runs: Sequence[Run], cursor: Position, limit: int
+) -> Page[Member]:
+    page = fetch_page([replace(run, rows=_columns(run.rows)) for run in runs], cursor, limit)
+    return replace(page, items=_members(problems, page.items))
+
+
+def rows_of(problems: Problems, members: Iterable[Member]) -> dict[int, Row]:
+    """By the ids of the members' objects."""
+    return {
+        row.id: row
+        for ids in batches([member.object.id for member in members])
+        for row in to_rows(narrow(Resource.objects.filter(pk__in=ids)), problems.kinds)
+    }
+
+
+def _columns(rows: QuerySet[Any]) -> QuerySet[Any]:
+    return rows.values_list(*_COLUMNS, named=True)
+
+
+def _members(problems: Problems, stored: Iterable[Any]) -> list[Member]:
+    known = ((one, problems.kinds.get(one.kind_id)) for one in stored)
+    return [_member(problems, one, kind) for one, kind in known if kind]
+
+
+def _member(problems: Problems, one: Any, kind: KindState) -> Member:
+    lasts = one.ended_at == FOREVER
+    return Member(
+        problem=one.id,
+        incident=one.incident_id,
+        cause=one.cause,
+        object=Step(
+            *(
+                kind.cluster,
+                kind.title,
+                one.namespace,
+                one.resource__name,
+                (kind.group,),
+                kind.name,
+            ),
+            id=one.resource_id,
+            uid=one.resource__uid,
+            verdict=None if one.resource__deleted else VERDICTS[one.resource__rank],
+            reason=one.reason,
+            message=one.message,
+        ),
+        path=visible_part(problems.scope, PATH.validate_json(one.path)) if one.depth else (),
+        trouble=Trouble(one.trouble),
+        began_at=one.began_at,
+        began_exact=one.began_exact,
+        ended_at=None if lasts else one.ended_at,
+        last_known=lasts and kind.is_last_known_in(one.namespace),
+    )
