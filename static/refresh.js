@@ -4,7 +4,7 @@
 
 const PAUSE_MS = 1500;
 
-function morph(old, fresh) {
+function morph(old, fresh, inUse) {
   if (old.nodeType !== Node.ELEMENT_NODE) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
     return;
@@ -16,10 +16,10 @@ function morph(old, fresh) {
     if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
   }
-  morphChildren(old, fresh);
+  morphChildren(old, fresh, inUse);
 }
 
-function morphChildren(parent, freshParent) {
+function morphChildren(parent, freshParent, inUse) {
   const wanted = [...freshParent.childNodes];
   const wantedIds = new Set(wanted.map((node) => node.id));
   const byId = new Map();
@@ -33,15 +33,13 @@ function morphChildren(parent, freshParent) {
   const nodes = wanted.map((fresh) => {
     const old = fresh.id ? byId.get(fresh.id) : byTag.get(fresh.nodeName)?.shift();
     if (old?.nodeName !== fresh.nodeName) return fresh;
-    morph(old, fresh);
+    morph(old, fresh, inUse);
     return old;
   });
   const kept = new Set(nodes);
   for (const node of [...parent.childNodes]) if (!kept.has(node)) node.remove();
 
   // A node that is moved loses focus and selection, so the others move around the one in use.
-  const selection = document.getSelection();
-  const inUse = selection.isCollapsed ? document.activeElement : selection.anchorNode;
   const pivot = nodes.findIndex((node) => node.parentNode === parent && node.contains(inUse));
   for (let n = pivot - 1; n >= 0; n--) {
     if (nodes[n].nextSibling !== nodes[n + 1]) nodes[n + 1].before(nodes[n]);
@@ -56,7 +54,10 @@ htmx.defineExtension("morph", {
   isInlineSwap: (style) => style === "morph",
   handleSwap(style, target, fragment) {
     if (style !== "morph") return false;
-    if (fragment.firstElementChild) morphChildren(target, fragment.firstElementChild);
+    // This is read once: after any change, reading the selection lays the whole table out again.
+    const selection = document.getSelection();
+    const inUse = selection.isCollapsed ? document.activeElement : selection.anchorNode;
+    if (fragment.firstElementChild) morphChildren(target, fragment.firstElementChild, inUse);
     return true;
   },
 });
