@@ -48,22 +48,47 @@ def endpoints(*targets, **more):
     return {"endpoints": [{"dnsName": "a", "recordType": "CNAME", "targets": [*targets], **more}]}
 
 
+def unhealthy(message):
+    return {"conditions": [{"type": "Healthy", "status": "False", "message": message}]}
+
+
 ALIAS = endpoints("x", "y", recordType="A", providerSpecific=[{"name": "alias"}])
 
 
 @pytest.mark.parametrize(
     ("status", "profile", "states"),
     [
-        (endpoints("z", "x"), PROFILE, ["published", "withdrawn", "leftover"]),
-        (endpoints("z", "x"), Profile(), ["published", "withdrawn", "leftover"]),
+        (endpoints("z", "x"), PROFILE, ["published", "unpublished", "leftover"]),
+        (endpoints("z", "x"), Profile(), ["published", "unpublished", "leftover"]),
+        (endpoints() | unhealthy("Not healthy: [x yy]"), PROFILE, ["withdrawn", "unpublished"]),
+        (endpoints("x") | unhealthy("A check fails"), PROFILE, ["published", "withdrawn"]),
+        (
+            endpoints("x") | unhealthy("A check fails") | {"observedGeneration": 1},
+            PROFILE,
+            ["published", "unpublished"],
+        ),
         ({}, PROFILE, ["unpublished", "unpublished"]),
         (ALIAS, PROFILE, ["published", "published"]),
     ],
 )
 def test_targets_are_compared_as_sets(status, profile, states):
-    manifest = {"spec": endpoints("x", "y"), "status": status}
+    manifest = {"metadata": {"generation": 2}, "spec": endpoints("x", "y"), "status": status}
     [comparison] = sections.wanted_against_published(manifest, profile)
     assert [value.state for row in comparison.rows for value in row.values] == states
+
+
+@pytest.mark.parametrize(
+    ("held", "told"),
+    [
+        ({"recordTTL": 60}, [("recordTTL 300", "unpublished"), ("recordTTL 60", "leftover")]),
+        ({"recordTTL": 300}, []),
+        ({}, []),
+    ],
+)
+def test_a_ttl_is_compared_where_both_lists_have_one(held, told):
+    manifest = {"spec": endpoints("x", recordTTL=300), "status": endpoints("x", **held)}
+    [comparison] = sections.wanted_against_published(manifest, PROFILE)
+    assert [(v.text, v.state) for v in comparison.rows[0].values] == [("x", "published"), *told]
 
 
 def test_absent_facts_are_left_out():

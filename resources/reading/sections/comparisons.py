@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from resources.reading.conditions import Tone, find_conditions
 from resources.reading.list_keys import key_fields, key_of
 from resources.reading.manifest import Manifest, as_map, dig, maps_in
 from resources.reading.profiles import Profile, Published
+from resources.reading.search_terms import Term
+from resources.reading.verdicts.extract import as_generation
 from resources.reading.yaml_text import display
 
 Key = tuple[str, ...]
@@ -13,7 +16,7 @@ Key = tuple[str, ...]
 
 class State(StrEnum):
     PUBLISHED = "published"
-    WITHDRAWN = "withdrawn"
+    WITHDRAWN = "withdrawn"  # wanted, and left out because its health check fails
     LEFTOVER = "leftover"
     UNPUBLISHED = "unpublished"
 
@@ -41,7 +44,7 @@ class Comparison:
 def wanted_against_published(manifest: Manifest, profile: Profile) -> list[Comparison]:
     spec, status = as_map(manifest.get("spec")), as_map(manifest.get("status"))
     lists = [profile.published] if profile.published else _by_shape(spec, status)
-    comparisons = (_compare(spec, status, shape) for shape in lists)
+    comparisons = (_compare(manifest, profile, shape) for shape in lists)
     return [comparison for comparison in comparisons if comparison.rows]
 
 
@@ -58,18 +61,21 @@ def _by_shape(spec: Manifest, status: Manifest) -> list[Published]:
     return shapes
 
 
-def _compare(spec: Manifest, status: Manifest, shape: Published) -> Comparison:
+def _compare(manifest: Manifest, profile: Profile, shape: Published) -> Comparison:
+    spec, status = as_map(manifest.get("spec")), as_map(manifest.get("status"))
     published = isinstance(status.get(shape.field), list)
     records = maps_in(status.get(shape.field))
     wanted, actual = _values(maps_in(spec.get(shape.field)), shape), _values(records, shape)
     _undo_provider_formats(wanted, actual, records, shape)
-    missing = State.WITHDRAWN if published else State.UNPUBLISHED
+    targets = {text for texts in wanted.values() for text in texts}
+    failing = _failing(manifest, profile, targets) if published else set()
+    settings = _differing_settings(maps_in(spec.get(shape.field)), records, shape)
     rows = []
     for key in wanted | actual:
         asked, held = wanted.get(key, {}), actual.get(key, {})
-        values = [Value(text, State.PUBLISHED if text in held else missing) for text in asked]
+        values = [Value(text, _state(text in held, text in failing)) for text in asked]
         values += [Value(text, State.LEFTOVER) for text in held if text not in asked]
-        rows.append(Pair(key, values))
+        rows.append(Pair(key, values + settings.get(key, [])))
     used = [i for i in range(len(shape.keys)) if not i or any(row.key[i] for row in rows)]
     return Comparison(
         field=shape.field,
@@ -77,6 +83,46 @@ def _compare(spec: Manifest, status: Manifest, shape: Published) -> Comparison:
         rows=[Pair(tuple(row.key[i] for i in used), row.values) for row in rows],
         published=published,
     )
+
+
+def _state(held: bool, failing: bool) -> State:
+    if held:
+        return State.PUBLISHED
+    return State.WITHDRAWN if failing else State.UNPUBLISHED
+
+
+def _failing(manifest: Manifest, profile: Profile, targets: set[str]) -> set[str]:
+    """The targets that a failing health check may have withdrawn. Others were never published."""
+    checks = [
+        condition
+        for condition in find_conditions(manifest, profile)
+        if "health" in condition.type.lower() and condition.tone is Tone.BAD
+    ]
+    told = " ".join(check.message for check in checks).lower()
+    if named := {text for text in targets if Term(text.lower(), whole=True).find_in(told)}:
+        return named
+    # A check that names no target may be about any, but not about those of a later spec.
+    observed = as_generation(dig(manifest, "status", "observedGeneration"))
+    behind = observed and observed < (as_generation(dig(manifest, "metadata", "generation")) or 0)
+    return targets if not behind and any(not check.outdated for check in checks) else set()
+
+
+def _differing_settings(
+    wanted: list[Manifest], actual: list[Manifest], shape: Published
+) -> dict[Key, list[Value]]:
+    """The single values, such as a TTL, that a record has in both lists and that differ."""
+    held = {key_of(record, shape.keys): record for record in actual}
+    found: dict[Key, list[Value]] = {}
+    for key, record in {key_of(record, shape.keys): record for record in wanted}.items():
+        for name, value in record.items():
+            other = held.get(key, {}).get(name)
+            single = all(isinstance(one, str | int | float) for one in (value, other))
+            if single and name != shape.values and display(value) != display(other):
+                found.setdefault(key, []).extend(
+                    Value(f"{name} {display(one)}", state)
+                    for one, state in ((value, State.UNPUBLISHED), (other, State.LEFTOVER))
+                )
+    return found
 
 
 def _values(records: list[Manifest], shape: Published) -> dict[Key, dict[str, None]]:
