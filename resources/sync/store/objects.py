@@ -29,6 +29,7 @@ from resources.reading.redaction import masks_in
 from resources.reading.verdicts import Verdict
 from resources.sync.store.event_masks import mask_stored_events
 from resources.sync.store.plans import ROW_COLUMNS, Write, plan_change, plan_deletion
+from resources.sync.store.predecessors import replaced_specs
 
 _POINTER = ("owner", "path", "group", "kind", "namespace", "name", "uid")
 
@@ -93,6 +94,7 @@ def _store(
         secretive = [new for old, new in news if _has_new_secrets(old, new)]
         mask_stored_events(kind, {(n.namespace, n.name): n.traces for n in secretive}, reader.rules)
         around = circumstances_of(kind, [new for _, new in news])
+        replaced = replaced_specs(kind, news)
         writes = [
             plan_change(
                 kind,
@@ -103,6 +105,7 @@ def _store(
                 now,
                 reader,
                 reread,
+                replaced.get(new.uid),
             )
             for old, new in news
         ]

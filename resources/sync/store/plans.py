@@ -37,7 +37,9 @@ def plan_change(
     now: datetime,
     reader: Reader,
     reread: bool,
+    replaced_spec: str | None,
 ) -> Write:
+    """`replaced_spec` is the digest of the spec of the previous object with this name, if any."""
     judgement = new.judgement
     live = old if old and not old.deleted else None
     origin = _origin(kind, live, new, reread)
@@ -95,7 +97,8 @@ def plan_change(
         "at": at,
         "change": (Change.CHANGED if live else Change.ADDED).value,
         "origin": origin.value,
-        "spec_changed": edited,
+        # Deleting an object and making it again is the only way to edit an immutable field.
+        "spec_changed": edited or replaced_spec not in (None, new.spec_digest),
         "previous_rank": live.rank if live and flipped else None,
         "minor": bool(live and not edited and not flipped),
     }
