@@ -16,6 +16,9 @@ from resources.reading.search import search_text
 from resources.sync.store.kinds import reader_of
 from resources.sync.store.objects import doubtful_ids, store_again
 
+# Raise this when sort keys or search text are written differently, since queries expect one form.
+_FORMAT = 2
+
 
 def is_outdated(kind: Kind, rules: Rules) -> bool:
     return kind.read_digest != _digest(kind, rules)
@@ -27,7 +30,7 @@ def reread(kind: Kind, reader: Reader, now: datetime) -> None:
     for ids in _id_batches(Resource.objects.filter(kind=kind, deleted_at=None)):
         with writing():
             store_again(kind, ids, now, reader)
-    if not kind.read_digest.startswith(f"{kind.definition_digest} "):
+    if not kind.read_digest.startswith(f"{_past_digest(kind)} "):
         _rewrite_past(kind, reader, redact=False)
     kind.read_digest = _digest(kind, rules)
     with writing():
@@ -57,7 +60,12 @@ def redact_past(kind: Kind, reader: Reader) -> int:
 
 
 def _digest(kind: Kind, rules: Rules) -> str:
-    return f"{kind.definition_digest} {rules.digest}"
+    return f"{_past_digest(kind)} {rules.digest}"
+
+
+def _past_digest(kind: Kind) -> str:
+    """Of all that the cells, sort keys and search text of revisions depend on."""
+    return f"{kind.definition_digest}/{_FORMAT}"
 
 
 def _id_batches(rows: QuerySet[Any]) -> Iterator[Sequence[int]]:
@@ -93,12 +101,13 @@ def _rewrite(
         found = reading.judgement
         values = {"labels": reading.labels, "reason": found.reason, "message": found.message}
     cells, keys = reader.cells(manifest)
-    if not masked and cells == row.cells:
-        return False
-    values |= {"cells": orjson.dumps(cells).decode(), "keys": orjson.dumps(keys).decode()}
-    update(model, [values | {"id": row.pk}])
     told = [values.get("reason", row.reason), values.get("message", row.message)]
     text, search = orjson.dumps(manifest).decode(), search_text(manifest, [*cells, *told])
+    if masked or (cells, keys) != (row.cells, row.keys):
+        values |= {"cells": orjson.dumps(cells).decode(), "keys": orjson.dumps(keys).decode()}
+        update(model, [values | {"id": row.pk}])
+    elif search == (row.body.search if model is Revision else row.search.text):
+        return False
     if model is Revision:
         update(RevisionBody, [{"manifest": text, "search": search, "revision_id": row.pk}])
     else:
