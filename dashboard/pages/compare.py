@@ -11,6 +11,7 @@ from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
 from dashboard.parameters import CompareParameters
 from resources.queries.compare import compare
+from resources.queries.filters import Filters
 from resources.reading.manifest import without_nul
 
 
@@ -20,13 +21,15 @@ def compare_page(request: HttpRequest, crd: str) -> HttpResponse:
     scope, now = viewer_of(request).scope, timezone.now()
     given = CompareParameters.of(request.GET)
     cursor, limit = given.page_start(), given.page_size()
-    found = compare(scope, without_nul(crd), given.filters(), given.name, cursor, limit, now)
+    filters = given.filters()
+    found = compare(scope, without_nul(crd), filters, given.name, cursor, limit, now)
     kinds = [side.kind for side in found.sides if side.kind]
     context = {
         "now": now,
         "given": given,
         "kind": found.kind,
         "comparison": found,
+        "filtered": given.name or filters != Filters(clusters=filters.clusters),
         "page": found.page,
         "form": [
             one

@@ -8,6 +8,9 @@ from django.db.models.lookups import Contains
 
 Sql = tuple[str, Any]
 
+# Roughly, in manifests: the commonest first.
+_BY_FREQUENCY = "\ne0taosr.-nic1ldmp2u:hf bg5/3489y67vwkxzjq"
+
 
 class BytewiseText(models.TextField):
     """Text that sorts by its bytes, as Kubernetes sorts names, whatever the database's locale."""
@@ -29,8 +32,21 @@ class Holds(Contains):
     def as_sqlite(self, compiler: Any, connection: Any) -> Sql:
         text, parameters = compiler.compile(self.lhs)
         # GLOB scans twice as fast as instr().
-        literal = re.sub(r"[*?\[]", r"[\g<0>]", self.rhs)
-        return f"{text} GLOB %s", [*parameters, f"*{literal}*"]
+        whole, rare = (f"*{glob_literal(self.rhs[start:])}*" for start in (0, _rarest(self.rhs)))
+        if whole == rare:
+            return f"{text} GLOB %s", [*parameters, whole]
+        return f"({text} GLOB %s AND {text} GLOB %s)", [*parameters, rare, *parameters, whole]
+
+
+def _rarest(text: str) -> int:
+    """The place of a rare character. GLOB pauses wherever its pattern's first one occurs."""
+    # What follows it must still rule out most rows, which the end of a host's name would not.
+    places = range(len(text) // 3 + 1)
+    return max(places, key=lambda place: _BY_FREQUENCY.find(text[place : place + 1]))
+
+
+def glob_literal(text: str) -> str:
+    return re.sub(r"[*?\[]", r"[\g<0>]", text)
 
 
 class _IdsField(models.TextField):

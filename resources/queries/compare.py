@@ -7,7 +7,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from django.db.models import Case, Count, Max, Min, Q, When
-from django.db.models.lookups import Exact
+from django.db.models.lookups import Exact, LessThan
 
 from resources.models import Kind, State
 from resources.queries.errors import NotFound
@@ -19,6 +19,9 @@ from resources.queries.rows import Row, Stored, manifests_of, narrow, to_row, vi
 from resources.queries.scope import Scope
 from resources.reading.manifest import Manifest
 from resources.reading.spec_comparison import Differing, compare_specs
+
+# Later in the order than any sort of difference.
+_ALIKE = 9
 
 
 class Existence(StrEnum):
@@ -48,6 +51,10 @@ class Difference:
     fields: list[Differing]  # whose values are by side
 
     @property
+    def verdicts_differ(self) -> bool:
+        return len({row.verdict for _, _, row in self.existences if row}) > 1
+
+    @property
     def lines(self) -> list[tuple[str, list[tuple[Row | None, str | None]]]]:
         """Each field's path and, by side, the object that is there and its value."""
         rows = [row for _, _, row in self.existences]
@@ -60,12 +67,13 @@ class ClusterComparison:
     clusters: list[str]  # all that could be compared
     sides: list[Side]
     page: Page[Difference]
+    matched: bool  # whether any object passes the filters
 
 
 def compare(
     scope: Scope, crd: str, filters: Filters, name: str, cursor: Position, limit: int, now: datetime
 ) -> ClusterComparison:
-    """The names whose specs differ, then those that a cluster lacks; or just `name`."""
+    """The names that differ, the most telling differences first; or just `name`."""
     surveyed = Filters(crds=(crd,)).survey(scope, now)
     everywhere = list(surveyed.kinds.values())
     if not everywhere:
@@ -83,47 +91,68 @@ def compare(
         for cluster in clusters
         if not filters.clusters or cluster.name in filters.clusters
     ]
-    kinds = {side.kind.id: side.kind for side in sides if side.kind}
+    kinds = {s.kind.id: s.kind for s in sides if s.kind and filters.selects(s.kind)}
     rows = visible_rows(scope, None).filter(crd__name=crd, kind__in=kinds)
 
     # Filters choose names, not rows: an object whose labels differ in a cluster is still there.
     chosen = replace(filters, clusters=(), namespaces=()).apply(rows, kinds)
     wanted = Q(chosen__gt=0) if filters.labels or filters.text or filters.verdicts else Q()
-    named = rows.filter(Filters(namespaces=filters.namespaces).tallied(()))
-    trusted = Q(kind__in=[kind.id for kind in kinds.values() if kind.trusted])
+    named = Filters(namespaces=filters.namespaces).tallied(()) & _called(name)
     names = (
-        (named.filter(name=name) if name else named)
+        rows.filter(named)
         .values("namespace", "name")
         .alias(
-            alike=Case(When(Exact(Min("spec_digest"), Max("spec_digest")), then=1), default=0),
-            held=Count("kind", filter=trusted, distinct=True),
+            order=_order(sides),
             chosen=Count("id", filter=Q(pk__in=chosen.values("pk")) if wanted else None),
         )
         .annotate(rows=Count("id"))
+        .filter(wanted, Q() if name else Q(order__lt=_ALIKE))
     )
-    if not name:
-        names = names.filter(Q(alike=0) | Q(held__lt=sum(side.readable for side in sides)))
     with time_limit():
-        ordered = names.filter(wanted).order_by("alike", "namespace", "name")
+        ordered = names.order_by("order", "namespace", "name")
         found = list(ordered[cursor.offset : cursor.offset + limit + 1])
+        matched = bool(found) or chosen.filter(named).exists()
     keys = [(one["namespace"], one["name"]) for one in found[:limit]]
-    stored = narrow(rows, "spec_digest").filter(
+    stored = narrow(rows, "spec_digest", "labels").filter(
         namespace__in={key[0] for key in keys}, name__in={key[1] for key in keys}
     )
     by_key: defaultdict[tuple[str, str], dict[int, Stored]] = defaultdict(dict)
     for one in stored:
         by_key[one.namespace, one.name][one.kind_id] = one
-    # Objects with equal specs are compared through one of their manifests.
-    variants = {one.spec_digest: one for key in keys for one in by_key[key].values()}
+    # Objects with equal specs and labels are compared through one of their manifests.
+    variants = {(one.spec_digest, one.labels): one for key in keys for one in by_key[key].values()}
     manifests = manifests_of(list(variants.values()))
-    specs = {digest: manifests.get(one.id, {}) for digest, one in variants.items()}
+    specs = {variant: manifests.get(one.id, {}) for variant, one in variants.items()}
     page = Page(
         items=[_difference(scope, first.group, key, sides, by_key[key], specs) for key in keys],
         offset=cursor.offset,
         next=Position(cursor.offset + limit) if len(found) > limit else None,
         previous=Position(max(cursor.offset - limit, 0)) if cursor.offset else None,
     )
-    return ClusterComparison(first, [cluster.name for cluster in clusters], sides, page)
+    return ClusterComparison(first, [cluster.name for cluster in clusters], sides, page, matched)
+
+
+def _called(name: str) -> Q:
+    """The page shows a name after its namespace, and people copy both."""
+    namespace, slash, own = name.rpartition("/")
+    return (Q(name=own) if name else Q()) & (Q(namespace=namespace) if slash else Q())
+
+
+def _order(sides: Sequence[Side]) -> Case:
+    """Of the objects of one name. That a dump lacks one proves nothing, so that comes last."""
+    readable = [side for side in sides if side.readable]
+    watched = [side for side in readable if side.cluster.state is not State.IMPORTED]
+    differences = [
+        *(~Q(Exact(Min(field), Max(field))) for field in ("spec_digest", "rank", "labels")),
+        *(_some_lack_it(some) for some in (watched, readable)),
+    ]
+    return Case(*(When(one, then=n) for n, one in enumerate(differences)), default=_ALIKE)
+
+
+def _some_lack_it(sides: Sequence[Side]) -> Q:
+    # No kind has the id 0, which keeps the list from being empty.
+    kinds = [side.kind.id if side.kind else 0 for side in sides] or [0]
+    return Q(LessThan(Count("kind", filter=Q(kind__in=kinds), distinct=True), len(sides)))
 
 
 def _served(kinds: Sequence[KindState]) -> dict[str, tuple[str, ...]]:
@@ -137,13 +166,13 @@ def _difference(
     key: tuple[str, str],
     sides: Sequence[Side],
     stored: Mapping[int, Stored],
-    specs: Mapping[str, Manifest],
+    specs: Mapping[tuple[str, str], Manifest],
 ) -> Difference:
     existences: list[tuple[str, Existence, Row | None]] = []
     manifests = []
     for side in sides:
         one = stored.get(side.kind.id) if side.kind else None
-        manifests.append(specs[one.spec_digest] if one else None)
+        manifests.append(specs[one.spec_digest, one.labels] if one else None)
         if one and side.kind:
             existence = Existence.PRESENT if side.readable else Existence.UNKNOWN
             existences.append((side.cluster.name, existence, to_row(one, side.kind)))

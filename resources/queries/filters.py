@@ -9,12 +9,13 @@ from django.db.models import BigIntegerField, Case, Q, QuerySet, Value, When
 from django.db.models.functions import Cast, StrIndex, Substr
 from django.db.models.lookups import GreaterThan, LessThan, Regex
 
-from resources.models import Revision, SearchText
 from resources.models.rows import RANK
 from resources.queries.columns import Where
 from resources.queries.coverage import as_of
 from resources.queries.kinds import KindState, Survey, survey
 from resources.queries.scope import Scope
+from resources.queries.texts import TextFilter
+from resources.reading.search_terms import Term
 from resources.reading.selectors import Operator, Requirement
 from resources.reading.verdicts import Verdict
 
@@ -40,6 +41,11 @@ class Filters:
     def kinds(self, scope: Scope, now: datetime) -> dict[int, KindState]:
         return self.survey(scope, now).kinds
 
+    def selects(self, kind: KindState) -> bool:
+        """Whether it would be among `kinds()`."""
+        asked = ((self.clusters, kind.cluster), (self.groups, kind.group), (self.crds, kind.name))
+        return all(not names or own in names for names, own in asked)
+
     def tallied(self, kinds: Collection[int]) -> Q:
         """The filters that a tally can answer too. `kinds` is the result of `kinds()`."""
         found = Q(kind__in=list(kinds)) if self.clusters or self.groups or self.crds else Q()
@@ -50,26 +56,23 @@ class Filters:
         return found
 
     @property
+    def shows_the_past(self) -> bool:
+        return bool(self.at or self.deleted)
+
+    @property
     def only_tallied(self) -> bool:
         return not (self.labels or self.text or self.at or self.deleted or self.where)
 
-    def apply(
-        self, rows: QuerySet[Any], kinds: Collection[int], called: Collection[int] = ()
-    ) -> QuerySet[Any]:
-        """Narrow resources or revisions. `at`, `deleted` and `where` are the caller's.
-
-        All objects of the kinds in `called` count as having the text.
-        """
-        if conditions := [one for one in (self.tallied(kinds), *map(_meets, self.labels)) if one]:
-            rows = rows.filter(*conditions)
+    def apply(self, rows: QuerySet[Any], kinds: Collection[int]) -> QuerySet[Any]:
+        """Narrow resources or revisions. `at`, `deleted` and `where` are the caller's."""
+        rows = self.apply_but_text(rows, kinds)
         if not self.text:
             return rows
-        if rows.model is Revision:
-            has_text = Q(body__search__holds=self.text.lower())
-        else:
-            # One pass over the texts takes half the time of a look-up for each row.
-            has_text = Q(pk__in=SearchText.objects.filter(text__holds=self.text.lower()))
-        return rows.filter(has_text | Q(kind__in=called) if called else has_text)
+        return rows.filter(TextFilter(Term.parse(self.text), rows.model).matches())
+
+    def apply_but_text(self, rows: QuerySet[Any], kinds: Collection[int]) -> QuerySet[Any]:
+        conditions = [one for one in (self.tallied(kinds), *map(_meets, self.labels)) if one]
+        return rows.filter(*conditions) if conditions else rows
 
 
 def _meets(requirement: Requirement) -> Q:
