@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -150,10 +150,9 @@ def row_verdict(context: Context, row: Row, reason: bool = True) -> SafeString:
 
 @register.filter
 def timeline_around(start: datetime, cluster: str = "") -> str:
-    """The timeline from a while before a problem began until just after."""
-    start = start.replace(microsecond=0)
-    span = {"from": iso(start - timedelta(minutes=30)), "to": iso(start + timedelta(minutes=5))}
-    return with_parameters("/timeline", cluster=cluster, **span)
+    """The timeline with the start of a problem in its middle."""
+    around = iso(start.replace(microsecond=0))
+    return with_parameters("/timeline", cluster=cluster, around=around) + "#break"
 
 
 @register.filter
