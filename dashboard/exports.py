@@ -3,11 +3,14 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
+from typing import TypeVar
 
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
+from dashboard.pages.grid import shown_columns
 from dashboard.paths import iso
 from resources.queries.columns import TableColumn
 from resources.queries.errors import BadQuery
@@ -15,32 +18,56 @@ from resources.queries.kinds import KindState, unchecked
 from resources.queries.rows import Row
 from resources.queries.search import Search
 from resources.queries.tables import Table
+from resources.reading.amounts import DECIMAL
 from resources.reading.columns import Cell
 from resources.reading.manifest import Manifest
 from resources.reading.yaml_text import to_yaml
 
+T = TypeVar("T")
+
+_FIRST = ("Cluster", "Kind", "Namespace", "Name", "Verdict")
+_LATER = ("Verdict reason", "Verdict message", "Created at", "Deleted at", "Sync state")
+_OF_A_MATCH = ("Matched field", "Matched value", "Other fields that match")
 _TYPES = {"csv": "text/csv; charset=utf-8", "yaml": "application/yaml; charset=utf-8"}
 # Excel cuts a longer cell, and then misreads the rest of its row.
 _MAX_CELL = 32_000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
-def export_table(table: Table, format_: str) -> StreamingHttpResponse:
-    return _export(table, table.name, table.columns, format_)
+def export_table(table: Table, format_: str, hidden: Sequence[str] = ()) -> StreamingHttpResponse:
+    if _checked(format_) == "yaml":
+        return _export_yaml(table, table.name)
+    rows, caveats = _begun(table, (row for row, _ in table.all_rows()))
+    return download(csv_chunks(table.columns, rows, caveats, hidden), table.name, format_)
 
 
 def export_search(search: Search, format_: str) -> StreamingHttpResponse:
-    return _export(search, "objects", (), format_)
+    if _checked(format_) == "yaml":
+        return _export_yaml(search, "objects")
+    hits, caveats = _begun(search, search.all_hits())
+    if not search.term.text:
+        return download(csv_chunks((), (hit.row for hit in hits), caveats), "objects", format_)
+    # A match is shown as the cells of further columns, after those that every export has.
+    rows = (
+        replace(hit.row, cells=(m.path, m.excerpt, m.more) if (m := hit.match) else (None,) * 3)
+        for hit in hits
+    )
+    return download(csv_chunks((), rows, caveats, last=_OF_A_MATCH), "objects", format_)
 
 
 def csv_chunks(
-    columns: Sequence[TableColumn], rows: Iterable[Row], caveats: Sequence[str]
+    columns: Sequence[TableColumn],
+    rows: Iterable[Row],
+    caveats: Sequence[str],
+    hidden: Sequence[str] = (),
+    last: Sequence[str] = (),
 ) -> Iterator[str]:
-    """Dates are times and not ages, which would go out of date in a file."""
-    shown = [place for place, column in enumerate(columns) if not column.is_age]
-    headings = ["Cluster", "Kind", "Namespace", "Name", "Verdict"]
-    headings += [columns[place].name for place in shown]
-    headings += ["Verdict reason", "Verdict message", "Created at", "Deleted at", "Sync state"]
+    """Dates are times and not ages, which would go out of date in a file.
+
+    `last` heads those cells of each row that follow the cells of `columns`.
+    """
+    shown = shown_columns(columns, hidden)
+    headings = [*_FIRST, *(_heading(column) for column in shown.values()), *_LATER, *last]
     # A file has no other place for them.
     warned = [" ".join(caveats)] if caveats else []
     headings += ["Warnings"] * len(warned)
@@ -52,12 +79,17 @@ def csv_chunks(
             *(row.reason, row.message),
             *(iso(time) if time else None for time in (row.created_at, row.deleted_at)),
             row.kind.state,
+            *row.cells[len(columns) :][: len(last)],
             *warned,
         ]
         for row in rows
     )
+    return csv_text(chain([headings], records))
+
+
+def csv_text(lines: Iterator[Sequence[Cell]]) -> Iterator[str]:
+    """A CSV file in pieces, of which no cell becomes a formula."""
     yield "\ufeff"  # without it Excel reads the file in a legacy code page
-    lines: Iterator[Sequence[Cell]] = chain([headings], records)
     while batch := list(islice(lines, 200)):
         text = io.StringIO()
         # Quotes also keep a cell whole where Excel splits at semicolons.
@@ -65,28 +97,40 @@ def csv_chunks(
         yield text.getvalue()
 
 
-def _export(
-    source: Table | Search, name: str, columns: Sequence[TableColumn], format_: str
-) -> StreamingHttpResponse:
+def download(chunks: Iterable[str], name: str, format_: str) -> StreamingHttpResponse:
+    response = StreamingHttpResponse(chunks, content_type=_TYPES[format_])
+    response["Content-Disposition"] = content_disposition_header(True, f"{name}.{format_}") or ""
+    return response
+
+
+def _heading(column: TableColumn) -> str:
+    """A program that reads cells by their headings would lose one of two with the same."""
+    taken = column.heading in (*_FIRST, *_LATER, "Warnings")
+    return f"{column.heading} (column)" if taken else column.heading
+
+
+def _checked(format_: str) -> str:
     if format_ not in _TYPES:
         raise BadQuery(f"The format must be csv or yaml, not {format_!r}.")
-    rows = source.all_rows(manifests=format_ == "yaml")
-    # The first row is read now: once the stream has begun, a refusal can no longer be sent.
-    first, caveats = list(islice(rows, 1)), source.caveats()
+    return format_
+
+
+def _begun(source: Table | Search, items: Iterator[T]) -> tuple[Iterator[T], list[str]]:
+    """The items and their caveats. The first is read now, while a refusal can still be sent."""
+    first, caveats = list(islice(items, 1)), source.caveats()
     if not first and not source.has_been_read:
         raise BadQuery("This has not been read, and an empty export would say otherwise.")
     if not first and caveats:
         raise BadQuery(
             " ".join(["No object matches, but an empty export would mislead.", *caveats])
         )
-    rows = chain(first, rows)
-    if format_ == "csv":
-        chunks = csv_chunks(columns, (row for row, _ in rows), caveats)
-    else:
-        chunks = chain(map(_comment, caveats), _yaml_chunks(unchecked(source.kinds.values()), rows))
-    response = StreamingHttpResponse(chunks, content_type=_TYPES[format_])
-    response["Content-Disposition"] = content_disposition_header(True, f"{name}.{format_}") or ""
-    return response
+    return chain(first, items), caveats
+
+
+def _export_yaml(source: Table | Search, name: str) -> StreamingHttpResponse:
+    rows, caveats = _begun(source, source.all_rows(manifests=True))
+    chunks = chain(map(_comment, caveats), _yaml_chunks(unchecked(source.kinds.values()), rows))
+    return download(chunks, name, "yaml")
 
 
 def _yaml_chunks(
@@ -110,5 +154,7 @@ def _inert(cell: Cell) -> Cell:
         return str(cell).lower()
     if not isinstance(cell, str):
         return cell
+    if cell.startswith("-") and DECIMAL.fullmatch(cell):
+        return cell[:_MAX_CELL]
     risky = cell.startswith(("\t", "\r", "\n")) or cell.lstrip().startswith(_FORMULA_STARTS)
     return ("'" if risky else "") + cell[:_MAX_CELL]

@@ -107,7 +107,9 @@ class FilterParameters(Parameters):
     kind: list[str] = Field([], description="A CRD's name.")
     verdict: list[str] = []
     labels: str = Field("", description="A label selector, such as `tier in (prod),!canary`.")
-    q: str = Field("", description="Text in a name, label, cell or value.")
+    q: str = Field(
+        "", description="Text in a name, label, cell, key or value. In quotes, a whole word."
+    )
 
     def filters(self) -> Filters:
         try:
@@ -134,7 +136,8 @@ class SummaryParameters(FilterParameters):
     def filters(self) -> Filters:
         if self.where or self.format:
             name = "where" if self.where else "format"
-            raise BadQuery(f"Only a kind's table and a search take {name}=. Leave it out here.")
+            takers = "table and a search" if self.where else "table, a search and the timeline"
+            raise BadQuery(f"Only a kind's {takers} take {name}=. Leave it out here.")
         return super().filters()
 
 
@@ -164,25 +167,34 @@ class ListParameters(FilterParameters):
 
 class TableParameters(ListParameters):
     column: list[str] = Field([], description="An added column: HEADING:PATH, PATH or label:KEY.")
-    hide: list[str] = Field([], description="The id of a column that the page leaves out.")
+    hide: list[str] = Field([], description="The id of a column that the page and CSV omit.")
 
     def table_request(self) -> TableRequest:
         filters = self.filters()
         added = tuple(column for text in self.column for column in split_columns(text))
         if len(added) > MAX_COLUMN_REPEATS:
             raise BadQuery(f"Add at most {MAX_COLUMN_REPEATS} columns, not {len(added)}.")
-        return TableRequest(replace(filters, where=()), filters.where, self.sort.lower(), added)
+        return TableRequest(replace(filters, where=()), filters.where, self.sort, added)
 
 
 class TimelineParameters(SummaryParameters):
     start: str = Field("", alias="from", description="An RFC 3339 time.")
     end: str = Field("", alias="to", description="An RFC 3339 time.")
+    around: str = Field("", description="A time: the nearest changes before and after it.")
     only: str = Field("", description="`spec` or `verdict`: only changes of that.")
     at: str = Field("", description="The same as `to`.")
+    format: str = Field("", description="`csv`: all matching changes, as a download.")
+
+    def filters(self) -> Filters:
+        return SummaryParameters.filters(self.model_copy(update={"format": ""}))
 
     def window(self) -> Window:
-        end = parse_time("to", self.end) or parse_time("at", self.at)
-        return Window(parse_time("from", self.start), end, self.only)
+        end = last_moment("to", self.end) or last_moment("at", self.at)
+        around = past_time("around", self.around)
+        return Window(parse_time("from", self.start), end, self.only, around)
+
+    def asked_start(self) -> Position | None:
+        return self.page_start() if self.cursor else None
 
 
 class CompareParameters(SummaryParameters):
@@ -241,6 +253,8 @@ def parse_time(name: str, text: str) -> datetime | None:
         return None
     if text.lower() == "now":
         return timezone.now()
+    if re.fullmatch(r"\d\d:\d\d(:\d\d)?(Z| UTC)?", text.upper()):  # as the timeline has it
+        text = f"{timezone.now():%Y-%m-%d}T{text}"
     # Pages print a time with " UTC". The + of a zone arrives as a space unless it was escaped.
     time = as_time(
         re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$", r"\1+\2", text.upper().removesuffix(" UTC"))
@@ -250,8 +264,15 @@ def parse_time(name: str, text: str) -> datetime | None:
     return time
 
 
-def past_time(name: str, text: str) -> datetime | None:
+def last_moment(name: str, text: str) -> datetime | None:
+    """Pages show times in whole seconds, so such a time stands for all of its second."""
     time = parse_time(name, text)
+    whole = time and not time.microsecond and not re.search(r":\d\d[.,]\d", text)
+    return time.replace(microsecond=999_999) if time and whole else time
+
+
+def past_time(name: str, text: str) -> datetime | None:
+    time = last_moment(name, text)
     if time and time > timezone.now() + _CLOCK_SKEW:
         raise BadQuery(f"{name}={text} is in the future. A time without a zone is read as UTC.")
     return time

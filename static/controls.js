@@ -16,6 +16,11 @@ document.addEventListener("change", ({ target }) => {
   if (target.matches(".filters select, .filters [type=checkbox]")) target.form.requestSubmit();
 });
 
+// After Back, a browser shows the controls as they were left, beside the rows of the earlier URL.
+window.addEventListener("pagehide", () => {
+  for (const form of document.querySelectorAll("form.filters")) form.reset();
+});
+
 // Empty fields stay out of the URL.
 document.addEventListener("formdata", ({ target, formData }) => {
   if (target.method !== "get") return;

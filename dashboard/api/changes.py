@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponseBase
 from django.utils import timezone
 from ninja import Query, Router
 
@@ -11,12 +11,16 @@ from dashboard.access.viewers import viewer_of
 from dashboard.api.common import next_url, warnings_of
 from dashboard.api.schemas import ChangeJson, RowJson, change_json, row_json
 from dashboard.parameters import CompareParameters, TimelineParameters
+from dashboard.timeline_export import export_timeline
 from dashboard.wire import Json
 from resources.queries.compare import Difference, Existence, compare
 from resources.queries.timeline import timeline
 from resources.reading.manifest import without_nul
+from resources.reading.verdicts import Verdict
 
 router = Router(by_alias=True)
+
+_NOTHING_COMPARED = "No object matches, so nothing was compared."
 
 
 class TimelineItem(RowJson, ChangeJson):  # type: ignore[misc]
@@ -31,11 +35,21 @@ class GapJson(Json):
     reason: str
 
 
+class StatedJson(Json):
+    """What an object's own timestamps tell."""
+
+    at: datetime
+    sort: str
+    manager: str | None
+    row: RowJson
+
+
 class Timeline(Json):
     next: str | None
     items: list[TimelineItem]
     gaps: list[GapJson]  # within this page's time
     known_from: datetime | None
+    stated: list[StatedJson]  # with `around`, for a time that was not watched
     warnings: list[str]
 
 
@@ -56,19 +70,23 @@ class DifferenceJson(Json):
     clusters: dict[str, Existence]
     missing: list[str]
     unknown: list[str]
-    fields: list[DifferingJson]
+    fields: list[DifferingJson]  # of the spec, then labels
+    verdicts: dict[str, Verdict]  # by cluster, of those that have the object
 
 
 class Differences(Json):
     next: str | None
     clusters: list[SideJson]
     items: list[DifferenceJson]
+    matched: bool  # If not, no object passes the filters, and nothing was compared.
     warnings: list[str]
 
 
 @router.get("/timeline", response=Timeline)
-def changes(request: HttpRequest, given: Query[TimelineParameters]) -> Timeline:
-    scope, cursor, limit = viewer_of(request).scope, given.page_start(), given.page_size()
+def changes(request: HttpRequest, given: Query[TimelineParameters]) -> Timeline | HttpResponseBase:
+    scope, cursor, limit = viewer_of(request).scope, given.asked_start(), given.page_size()
+    if given.format:
+        return export_timeline(scope, given, timezone.now())
     found = timeline(scope, given.filters(), given.window(), cursor, limit, timezone.now())
     # A namespace whose objects are all deleted still has changes.
     filters = replace(given.filters(), deleted=True)
@@ -89,6 +107,15 @@ def changes(request: HttpRequest, given: Query[TimelineParameters]) -> Timeline:
             for one in found.outages
         ],
         known_from=found.known_from,
+        stated=[
+            StatedJson(
+                at=one.at,
+                sort=one.sort,
+                manager=one.manager or None,
+                row=row_json(RowJson, one.row),
+            )
+            for one in found.stated
+        ],
         warnings=warnings_of(request, given, filters, found.clusters, found.kinds),
     )
 
@@ -106,9 +133,11 @@ def differences(request: HttpRequest, crd: str, given: Query[CompareParameters])
             for side in found.sides
         ],
         items=[_difference(one) for one in found.page.items],
+        matched=found.matched,
         warnings=warnings_of(
             request, given, given.filters(), [s.cluster for s in found.sides], [found.kind]
-        ),
+        )
+        or ([] if found.matched else [_NOTHING_COMPARED]),
     )
 
 
@@ -124,6 +153,7 @@ def _difference(one: Difference) -> DifferenceJson:
             for name in existences
             if existences[name] not in (Existence.PRESENT, Existence.MISSING)
         ],
+        verdicts={cluster: row.verdict for cluster, _, row in one.existences if row},
         fields=[
             DifferingJson(path=path, values={row.kind.cluster: v for row, v in values if row})
             for path, values in one.lines

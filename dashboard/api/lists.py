@@ -1,6 +1,6 @@
 """Clusters, kinds, and lists of objects."""
 
-from typing import Any
+from typing import Any, Literal
 
 from django.http import HttpRequest, HttpResponseBase
 from django.utils import timezone
@@ -26,10 +26,10 @@ from dashboard.parameters import (
     unknown_in,
     warn_of,
 )
-from dashboard.wire import Json
+from dashboard.wire import Json, converted
 from resources.queries.counts import counts_by_kind
 from resources.queries.kinds import cluster_states
-from resources.queries.search import Search
+from resources.queries.search import Hit, Search
 from resources.queries.tables import Table
 from resources.reading.manifest import without_nul
 
@@ -57,6 +57,7 @@ class Listing(Json):
 
 class TableRow(RowJson):
     cells: list[Any]
+    unsure: list[str]  # With `at`, the ids of the columns whose cells may be older than that time.
 
 
 class Objects(Listing):
@@ -67,6 +68,8 @@ class Objects(Listing):
 class Match(Json):
     path: str
     excerpt: str
+    closeness: Literal["value", "word", "part"]
+    more: int  # other fields that match
 
 
 class SearchRow(RowJson):
@@ -118,8 +121,9 @@ def objects(
     scope, now = viewer_of(request).scope, timezone.now()
     table = Table(scope, without_nul(crd), given.table_request(), now)
     if given.format:
-        return export_table(table, given.format)
+        return export_table(table, given.format, given.hide)
     page, at = table.page(given.page_start(), given.page_size()), table.request.filters.at
+    unsure = table.unsure_cells(page.items)
     return Objects(
         count=table.count(),
         next=next_url(request, page),
@@ -129,7 +133,12 @@ def objects(
         + table.column_warnings(),
         columns=[column_json(column) for column in table.columns],
         items=[
-            row_json(TableRow, row, cells=cells_json(table.columns, row, at or now))
+            row_json(
+                TableRow,
+                row,
+                cells=cells_json(table.columns, row, at or now),
+                unsure=[table.columns[place].id for place in unsure.get(row.id, ())],
+            )
             for row in page.items
         ],
     )
@@ -137,9 +146,9 @@ def objects(
 
 @router.get("/objects", response=Results)
 def search(request: HttpRequest, given: Query[ListParameters]) -> Results | HttpResponseBase:
-    """Objects of any kind, worst first unless `sort` says otherwise."""
+    """Objects of any kind. Without `sort`, the closest matches and the worst come first."""
     scope, filters = viewer_of(request).scope, given.filters()
-    found = Search(scope, filters, timezone.now(), given.sort.lower())
+    found = Search(scope, filters, timezone.now(), given.sort)
     if given.format:
         return export_search(found, given.format)
     page = found.page(given.page_start(), given.page_size())
@@ -151,12 +160,10 @@ def search(request: HttpRequest, given: Query[ListParameters]) -> Results | Http
         warnings=found.caveats()
         + warnings_of(request, given, filters, found.clusters, found.kinds.values()),
         kinds=[kind.name for kind in found.matching_kinds()],
-        items=[
-            row_json(
-                SearchRow,
-                hit.row,
-                match=Match(path=hit.path, excerpt=hit.excerpt) if hit.path else None,
-            )
-            for hit in page.items
-        ],
+        items=[row_json(SearchRow, hit.row, match=_match_json(hit)) for hit in page.items],
     )
+
+
+def _match_json(hit: Hit) -> Match | None:
+    match = hit.match
+    return converted(Match, match, closeness=match.closeness.name.lower()) if match else None

@@ -78,6 +78,7 @@ class ChangeJson(Json):
     revision: int | None = None
     origin: str | None = None
     spec_changed: bool = False
+    recreated: bool = False  # `fields` compare it with the earlier object of its name
     fields: list[FieldChangeJson] = []
     until: datetime | None = None  # of a gap
 

@@ -12,6 +12,7 @@ from dashboard.parameters import FilterParameters
 from resources.queries.counts import namespaces_in
 from resources.queries.filters import Filters
 from resources.queries.kinds import KindState
+from resources.queries.past_namespaces import namespaces_of_deleted
 
 
 @dataclass(frozen=True)
@@ -23,15 +24,23 @@ class Choice:
 
 
 def filter_form(
-    request: HttpRequest, given: FilterParameters, kinds: Collection[KindState], crd: str = ""
+    request: HttpRequest,
+    given: FilterParameters,
+    kinds: Collection[KindState],
+    crd: str = "",
+    past: bool = False,
 ) -> list[Choice]:
-    """Offers the clusters, namespaces and groups of the page's `kinds`, which may be of one CRD."""
+    """Offers the clusters, namespaces and groups of the page's `kinds`, which may be of one CRD.
+
+    A page that shows the `past` also offers the namespaces whose objects are all deleted.
+    """
     if is_refresh(request):
         return []
     scope = viewer_of(request).scope
     if given.cluster or given.group:  # they have narrowed `kinds`, and the others stay on offer
         kinds = Filters(crds=(crd,) if crd else ()).kinds(scope, timezone.now()).values()
-    namespaces = namespaces_in(scope, [kind.id for kind in kinds])
+    namespaces = set(namespaces_in(scope, [kind.id for kind in kinds]))
+    namespaces.update(namespaces_of_deleted(scope, kinds) if past else ())
     return [
         *_choices("cluster", "All clusters", given.cluster, {kind.cluster for kind in kinds}),
         *_choices("namespace", "All namespaces", given.namespace, namespaces),

@@ -1,6 +1,6 @@
 """The headings and rows of tables of objects, as a template can print them."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -14,6 +14,7 @@ from resources.queries.search import Hit
 from resources.reading.ages import age
 from resources.reading.columns import Cell, printed
 from resources.reading.manifest import as_time
+from resources.reading.search import Match
 
 
 @dataclass(frozen=True)
@@ -42,13 +43,21 @@ _BUILT_IN: dict[str, Callable[[Context, Row], SafeString]] = {
     "message": lambda _, row: markup('<td class="text muted">{}</td>', cut_long(row.message)),
 }
 MESSAGE = Heading("message", "Message")
+_UNSURE = (
+    '<span class="muted">{}</span> <span class="state" title="It changed before the next revision, '
+    'at a time that was not recorded.">may be outdated</span>'
+)
 
 
 def shown_columns(
     columns: Sequence[TableColumn], hidden: Collection[str]
 ) -> dict[int, TableColumn]:
     """By their place in a row's cells."""
-    return {n: one for n, one in enumerate(columns) if not one.is_age and one.id not in hidden}
+    return {
+        place: column
+        for place, column in enumerate(columns)
+        if not column.is_age and not any(map(column.is_called, hidden))
+    }
 
 
 def headings(shown: dict[int, TableColumn], namespaced: bool, clustered: bool) -> list[Heading]:
@@ -57,12 +66,20 @@ def headings(shown: dict[int, TableColumn], namespaced: bool, clustered: bool) -
         Heading("name", "Name"),
         *([Heading("namespace", "Namespace")] if namespaced else []),
         *([Heading("cluster", "Cluster")] if clustered else []),
-        *(Heading(c.id, c.name, c.type, c.description or c.json_path, n) for n, c in shown.items()),
+        *(
+            Heading(c.id, c.heading, c.type, c.description or c.json_path, n)
+            for n, c in shown.items()
+        ),
         Heading("age", "Age", "date"),
     ]
 
 
-def table_rows(context: Context, rows: Sequence[Row], columns: Sequence[Heading]) -> SafeString:
+def table_rows(
+    context: Context,
+    rows: Sequence[Row],
+    columns: Sequence[Heading],
+    unsure: Mapping[int, Collection[int]] | None = None,
+) -> SafeString:
     """A page has hundreds of cells, which a template would take too long over."""
     then = context.get("at") or context["now"]
 
@@ -70,6 +87,8 @@ def table_rows(context: Context, rows: Sequence[Row], columns: Sequence[Heading]
         if column.place is not None:
             style = column.type if column.is_numeric else "cell"
             content = cell_html(column.type, row.cells[column.place], then)
+            if unsure and column.place in unsure.get(row.id, ()):
+                content = markup(_UNSURE, content)
             return markup('<td class="{}">{}</td>', style, content)
         return _BUILT_IN[column.id](context, row)
 
@@ -82,12 +101,20 @@ def search_rows(context: Context, hits: Sequence[Hit], matched: bool) -> SafeStr
 
     def cells(hit: Hit) -> list[SafeString]:
         found = [_BUILT_IN[name](context, hit.row) for name in names]
-        if matched:
-            pattern = '<td class="muted"><code>{}</code></td><td class="text">{}</td>'
-            found.append(markup(pattern, cut_long(hit.path or "a column"), cut_long(hit.excerpt)))
-        return found
+        return [*found, _match_cells(hit.match)] if matched else found
 
     return _body((hit.row, cells(hit)) for hit in hits)
+
+
+def _match_cells(match: Match | None) -> SafeString:
+    if match is None:
+        return markup('<td class="muted">a column</td><td class="text"></td><td></td>')
+    return markup(
+        '<td class="muted"><code>{}</code></td><td class="text">{}</td><td class="muted">{}</td>',
+        cut_long(match.path),
+        cut_long(match.excerpt),
+        f"and {match.more:,} more" if match.more else "",
+    )
 
 
 def _body(rows: Iterable[tuple[Row, list[SafeString]]]) -> SafeString:

@@ -8,6 +8,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils import timezone
+from django.utils.encoding import escape_uri_path
 from django.views.decorators.http import require_safe
 
 from dashboard.access.viewers import viewer_of
@@ -16,8 +17,9 @@ from dashboard.pages.base import is_refresh, page
 from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
 from dashboard.pages.grid import MESSAGE, Heading, headings, shown_columns, table_rows
-from dashboard.parameters import TableParameters
+from dashboard.parameters import MAX_COLUMN_REPEATS, TableParameters
 from dashboard.paths import kind_path, with_parameters, with_query
+from resources.queries.columns import parse_sort, parse_where
 from resources.queries.counts import counts_by_kind
 from resources.queries.errors import BadQuery, NotFound
 from resources.queries.filters import Filters
@@ -30,6 +32,8 @@ from resources.reading.verdicts import Verdict
 
 # A kind without printer columns offers this many of its spec's fields in their place.
 SUGGESTED = 6
+# The form names the added columns that it was shown with, so that their removal can be noticed.
+_ADDED = "added"
 
 
 @dataclass(frozen=True)
@@ -45,15 +49,18 @@ def kind(request: HttpRequest, crd: str) -> HttpResponseBase:
     scope, now, crd = viewer_of(request).scope, timezone.now(), without_nul(crd)
     given = TableParameters.of(request.GET)
     try:
+        if _ADDED in request.GET:
+            return redirect(_without_removed_columns(request, scope, crd, given, now))
         table = Table(scope, crd, given.table_request(), now)
         if given.format:
-            return export_table(table, given.format)
+            return export_table(table, given.format, given.hide)
         context = _rows(request, scope, table, given, now)
     except NotFound:
         return _by_alias(request, scope, crd, now)
     except BadQuery as error:
         # The form stays, with what was typed, beside the sentence that says what is wrong.
         table, context = Table(scope, crd, TableRequest(), now), {"error": str(error)}
+        context["removals"] = _removals(request)
     context |= {
         "now": now,
         "kind": table.everywhere[0],
@@ -63,7 +70,8 @@ def kind(request: HttpRequest, crd: str) -> HttpResponseBase:
     }
     if not is_refresh(request):
         schema = table.schema()
-        context["form"] = filter_form(request, given, table.everywhere, crd)
+        past = table.request.filters.shows_the_past
+        context["form"] = filter_form(request, given, table.everywhere, crd, past)
         context["paths"] = paths = leaf_paths(schema) if schema else []
         if all(column.is_age for column in table.columns):
             in_spec = (path for path in paths if path.startswith(".spec."))
@@ -80,6 +88,49 @@ def _by_alias(request: HttpRequest, scope: Scope, word: str, now: datetime) -> H
     if len(names) > 1:
         return redirect(with_parameters("/search", q=word))
     return redirect(with_query(kind_path(names.pop()), request.GET))
+
+
+def _without_removed_columns(
+    request: HttpRequest, scope: Scope, crd: str, given: TableParameters, now: datetime
+) -> str:
+    """This page's URL, less the order and the filters of the columns that the form has removed."""
+    query = request.GET.copy()
+    before = tuple(map(without_nul, query.pop(_ADDED)[:MAX_COLUMN_REPEATS]))
+    try:
+        old, new = (
+            Table(scope, crd, TableRequest(added=added), now).columns
+            for added in (before, given.table_request().added)
+        )
+    except BadQuery:  # The page says what is wrong.
+        return with_query(kind_path(crd), query)
+
+    def is_kept(name: str) -> bool:
+        return any(c.is_called(name) for c in new) or not any(c.is_called(name) for c in old)
+
+    return with_query(
+        kind_path(crd),
+        query,
+        sort=given.sort if is_kept(parse_sort(given.sort)[0]) else None,
+        where=[text for text in given.where if is_kept(parse_where(text).column)],
+        hide=list(filter(is_kept, given.hide)),
+    )
+
+
+def _removals(request: HttpRequest) -> list[tuple[str, str]]:
+    """Each parameter, with this page's URL without it. Some have no field in the form."""
+    return [
+        (
+            f"{name}={value}",
+            with_query(
+                escape_uri_path(request.path),
+                request.GET,
+                **{name: [v for v in values if v != value]},
+            ),
+        )
+        for name, values in request.GET.lists()
+        for value in values[:MAX_COLUMN_REPEATS]
+        if value and name in TableParameters.model_fields
+    ]
 
 
 def _rows(
@@ -107,15 +158,17 @@ def _rows(
         "count": count,
         "more_than": FEW if count == FEW + 1 and not tallied else None,
         "messages": messages,
-        "sorters": [_sorter(request, heading, table.request.sort) for heading in columns],
+        "sorters": [_sorter(request, heading, table.sorted_by) for heading in columns],
         "rows": table_rows(
             {"now": now, "at": filters.at},
             found.items,
             [*columns, MESSAGE] if messages else columns,
+            table.unsure_cells(found.items),
         ),
         "verdicts": verdicts,
         # The tallies know nothing of the other filters, and their counts would not match the rows.
         "tallied": tallied,
+        "hidden": [c.id for n, c in enumerate(table.columns) if n not in shown],
         "limited": not all(scope.covers_all_of(k.cluster, k.group) for k in table.kinds.values()),
         "filtered": table.request.is_filtered,
     }

@@ -14,6 +14,7 @@ from dashboard.pages.grid import search_rows
 from dashboard.parameters import ListParameters
 from resources.queries.matches import FEW
 from resources.queries.search import Search
+from resources.reading.search_terms import Closeness
 from resources.reading.verdicts import Verdict
 
 
@@ -23,16 +24,17 @@ def search(request: HttpRequest) -> HttpResponseBase:
     scope, now = viewer_of(request).scope, timezone.now()
     given = ListParameters.of(request.GET)
     filters = given.filters()
-    found = Search(scope, filters, now, given.sort.lower())
+    found = Search(scope, filters, now, given.sort)
     if given.format:
         return export_search(found, given.format)
     hits = found.page(given.page_start(), given.page_size())
     count = len(hits.items) if hits.is_whole else found.count(FEW + 1)
+    parts = [hit.match and hit.match.closeness is Closeness.PART for hit in hits.items]
     context = {
         "now": now,
         "at": filters.at,
         "given": given,
-        "form": filter_form(request, given, found.kinds.values()),
+        "form": filter_form(request, given, found.kinds.values(), past=filters.shows_the_past),
         "fresh": freshness(found.kinds.values(), found.clusters),
         "caveats": found.caveats(),
         "any_kind": bool(found.kinds),
@@ -40,6 +42,10 @@ def search(request: HttpRequest) -> HttpResponseBase:
         "verdicts": list(Verdict),
         "page": hits,
         "rows": search_rows({"now": now, "at": filters.at}, hits.items, matched=bool(given.q)),
+        "term": found.term,
+        "quoted": f'"{given.q}"',
+        "partial": any(parts),
+        "only_partial": any(parts[:1]) and not (given.sort or hits.previous),
         "count": count,
         "more_than": FEW if count > FEW and not filters.only_tallied else None,
     }

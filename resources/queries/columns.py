@@ -2,9 +2,10 @@
 
 import operator
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from django.db.models import F, Q
@@ -22,8 +23,8 @@ from resources.models.rows import RANK
 from resources.models.sql import Holds, Item
 from resources.queries.errors import BadQuery
 from resources.queries.kinds import KindState
-from resources.reading.columns import RESERVED_IDS, Cell, Column, column_id
-from resources.reading.keys import parse_cell, parse_duration, sort_key
+from resources.reading.columns import RESERVED_IDS, Cell, Column, column_id, column_stem, is_path
+from resources.reading.keys import key_conditions, parse_cell, parse_duration, sort_key
 from resources.reading.manifest import as_time
 from resources.reading.verdicts import Verdict
 
@@ -55,6 +56,17 @@ class TableColumn(Column):
         creation = self.type == "date" and self.json_path == ".metadata.creationTimestamp"
         return creation and self.name.lower() == "age"
 
+    @property
+    def heading(self) -> str:
+        """Its name, numbered as its id is if another column has that name too."""
+        number = self.id.removeprefix(f"{column_stem(self.name)}-")
+        return self.name if number == self.id else f"{self.name} ({number})"
+
+    def is_called(self, name: str) -> bool:
+        """Whether that is its id, its heading or its path."""
+        path = self.json_path.strip("{}").removeprefix(".")
+        return self.id == column_stem(name) or (is_path(name) and name.removeprefix(".") == path)
+
 
 @dataclass(frozen=True)
 class Where:
@@ -83,10 +95,26 @@ def find_column(columns: Sequence[TableColumn], wanted: str) -> TableColumn | No
     if wanted in RESERVED_IDS:
         return None
     for column in columns:
-        if column.id == wanted:
+        if column.is_called(wanted):
             return column
+    if is_path(wanted):
+        raise BadQuery(
+            f"There is no column {wanted!r}. To sort or filter by a field, "
+            f"first add it to its kind's table, with column=.{wanted.removeprefix('.')}."
+        )
     known = dict.fromkeys([*RESERVED_IDS, *(column.id for column in columns)])
     raise BadQuery(f"There is no column {wanted!r}. Use one of {', '.join(known)}.")
+
+
+def column_name(typed: str) -> str:
+    """A heading as an id. A path stays as it is."""
+    return typed.strip() if is_path(typed) else column_stem(typed)
+
+
+def parse_sort(text: str) -> tuple[str, bool]:
+    """The column's name, which is empty for the default order, and whether it is descending."""
+    typed = text.removeprefix("-")
+    return typed and column_name(typed), typed != text
 
 
 def parse_where(text: str) -> Where:
@@ -96,7 +124,7 @@ def parse_where(text: str) -> Where:
             f"The filter {text!r} needs a column, one of = != < <= > >= ~, and a value, "
             "such as ready=False."
         )
-    column, sign = match[1].strip().lower().replace(" ", "-"), match[2]
+    column, sign = column_name(match[1]), match[2]
     return Where(
         column, "=" if sign in ("!=", "==") else sign, match[3].strip(), negated=sign == "!="
     )
@@ -109,14 +137,23 @@ def parse_verdict(text: str) -> Verdict:
         raise BadQuery(f"There is no verdict {text!r}. Use one of {', '.join(Verdict)}.") from None
 
 
-def cell_passes(where: Where, cell: Cell) -> bool:
-    """`where` on a string cell that is not stored."""
+def values_pass(where: Where, type_: str, now: datetime) -> Callable[[Sequence[str]], bool]:
+    """`where` on the values of a cell, of which one must pass. With `!=`, none may be equal."""
     if where.operator == "~":
-        return where.value.lower() in str(cell or "").lower()
-    key, wanted = sort_key("string", cell), sort_key("string", where.value)
-    if key is None or wanted is None:
-        return (where.operator == "=" and key == wanted) != where.negated
-    return bool(_OPERATORS[where.operator](key, wanted)) != where.negated
+        return lambda values: where.value.lower() in ",".join(values).lower()
+    conditions = _conditions(where, type_, now)
+
+    @cache
+    def passes(value: str) -> bool:
+        key = sort_key(type_, value) or ""
+        return bool(conditions) and all(_OPERATORS[sign](key, to) for sign, to in conditions)
+
+    if where.operator != "=":
+        return lambda values: any(map(passes, values))
+    # A cell also equals the text that it shows.
+    return lambda values: (
+        where.negated != (where.value == ",".join(values) or any(map(passes, values)))
+    )
 
 
 def stored_passes(
@@ -132,10 +169,11 @@ def stored_passes(
         time = as_time(_parse("date", where))
         return _compare(where, F("created_at"), time)
     if where.column == "cluster":
-        return Q(kind__in=[kind.id for kind in kinds if cell_passes(where, kind.cluster)])
+        passes = values_pass(where, "string", now)
+        return Q(kind__in=[kind.id for kind in kinds if passes([kind.cluster])])
     if where.column == "verdict":
         if where.operator == "~":
-            return Q(rank__in=[rank for name, rank in RANK.items() if cell_passes(where, name)])
+            return Q(rank__in=[rank for name, rank in RANK.items() if where.value.lower() in name])
         return _compare(where, F("rank"), RANK[parse_verdict(where.value)])
     if where.operator == "~":
         return _contains(F(where.column), where.value)
@@ -147,13 +185,22 @@ def _on_cell(where: Where, type_: str, position: int, now: datetime) -> Q:
     key = Item("keys", position)
     if where.operator == "~" and type_ == "boolean":
         # SQLite reads JSON's true as 1.
-        words = [word for word in (True, False) if cell_passes(where, str(word))]
+        words = [word for word in (True, False) if where.value.lower() in str(word).lower()]
         return Q(Q(pk__in=[]), *(Exact(key, sort_key(type_, w)) for w in words), _connector=Q.OR)
     if where.operator == "~":
         return _contains(Item("cells", position), where.value)
+    if not (conditions := _conditions(where, type_, now)):
+        return Q(IsNull(key, not where.negated))
+    return _unless_negated(where, key, Q(*(_LOOKUPS[sign](key, to) for sign, to in conditions)))
+
+
+def _conditions(where: Where, type_: str, now: datetime) -> list[tuple[str, str]]:
+    """Those on a cell's key. None ask for a blank."""
     if type_ == "date":
         where = _as_time(where, now)
-    return _compare(where, key, sort_key(type_, _parse(type_, where)))
+    wanted = _parse(type_, where)
+    _require_value(where, wanted)
+    return key_conditions(type_, where.operator, wanted)
 
 
 def _parse(type_: str, where: Where) -> Cell:
@@ -177,12 +224,19 @@ def _as_time(where: Where, now: datetime) -> Where:
     return replace(where, operator=_REVERSED[where.operator], value=time.isoformat())
 
 
-def _compare(where: Where, stored: F | Item, value: object) -> Q:
+def _compare(where: Where, stored: F, value: object) -> Q:
+    _require_value(where, value)
     if value is None:
-        if where.operator != "=":
-            raise BadQuery(f"The filter {where.column}{where.operator} needs a value after it.")
         return Q(IsNull(stored, not where.negated))
-    found = Q(_LOOKUPS[where.operator](stored, value))
+    return _unless_negated(where, stored, Q(_LOOKUPS[where.operator](stored, value)))
+
+
+def _require_value(where: Where, value: object) -> None:
+    if value is None and where.operator != "=":
+        raise BadQuery(f"The filter {where.column}{where.operator} needs a value after it.")
+
+
+def _unless_negated(where: Where, stored: F | Item, found: Q) -> Q:
     return ~found | Q(IsNull(stored, True)) if where.negated else found
 
 

@@ -13,6 +13,7 @@ from resources.models.prepared import prepared
 from resources.queries.kinds import ClusterState, KindState, Survey
 from resources.queries.scope import Scope
 
+NEVER = datetime.min.replace(tzinfo=UTC)
 EVER = datetime.max.replace(tzinfo=UTC)
 
 

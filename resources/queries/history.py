@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import orjson
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 
-from resources.models import Change, Origin, Revision, RevisionBody
+from resources.models import Change, Origin, Resource, Revision, RevisionBody
 from resources.models.prepared import prepared
 from resources.models.rows import VERDICTS
 from resources.queries.coverage import EVER, Span, gaps_between
@@ -52,6 +52,11 @@ class HistoryEntry:
         """How many fields of note changed besides the first."""
         return sum(not field.noise for field in self.fields[1:])
 
+    @property
+    def recreated(self) -> bool:
+        """Whether `fields` compare it with an earlier object of its name."""
+        return self.change is Change.ADDED and bool(self.fields)
+
 
 @dataclass(frozen=True)
 class Spell:
@@ -68,7 +73,7 @@ def history(
     if not page.items:
         return page
     oldest = page.items[-1]
-    entries = with_diffs(page.items)
+    entries = with_diffs(page.items, across_objects=True)
 
     # A gap belongs to the page that has the revision which was in force when it began.
     newer = revisions.filter(at__gt=page.items[0].at).order_by("at") if page.previous else None
@@ -106,7 +111,7 @@ def is_flapping(found: Sequence[Spell], now: datetime) -> bool:
     return sum(now - spell.start < FLAP_WINDOW for spell in found[1:]) >= FLAPS
 
 
-def _interest(field: FieldChange) -> tuple[bool, bool]:
+def interest(field: FieldChange) -> tuple[bool, bool]:
     """The spec first, bookkeeping last."""
     return (field.noise, field.path.startswith((".metadata", ".status")))
 
@@ -116,18 +121,42 @@ def _revisions(scope: Scope, resource: int, at: datetime | None) -> QuerySet[Rev
     return revisions.filter(at__lte=at) if at else revisions
 
 
-def with_diffs(revisions: Sequence[Stored]) -> list[HistoryEntry]:
-    """Revisions that have the ENTRY_FIELDS, each with how it differs from the one before it."""
-    changes = [revision.id for revision in revisions if revision.change == Change.CHANGED]
-    earlier = Revision.objects.filter(
-        resource=OuterRef("resource"), at__lte=OuterRef("at"), id__lt=OuterRef("id")
-    ).order_by("-at", "-id")
-    before = dict(
-        Revision.objects.filter(pk__in=changes).values_list(
-            "id", Subquery(earlier.values("id")[:1])
-        )
+def previous_revision() -> Case:
+    """The id of the revision that a revision is compared with, if any.
+
+    For a creation, that is the last one of the previous object with the same name.
+    """
+    earlier = Revision.objects.filter(at__lte=OuterRef("at"), id__lt=OuterRef("id"))
+    earlier = earlier.order_by("-at", "-id")
+    place = {name: OuterRef(OuterRef(name)) for name in ("crd", "kind", "namespace", "name")}
+    # Naming both values of `deleted` lets the index of tables serve this too.
+    namesakes = Resource.objects.filter(
+        deleted__in=[False, True], pk__lt=OuterRef(OuterRef("resource")), **place
     )
-    bodies = RevisionBody.objects.filter(revision__in={*before, *before.values()} - {None})
+    own = earlier.filter(resource=OuterRef("resource"))
+    other = earlier.filter(resource=Subquery(namesakes.order_by("-id").values("id")[:1]))
+    return Case(
+        When(change=Change.CHANGED.value, then=Subquery(own.values("id")[:1])),
+        When(
+            change=Change.ADDED.value,
+            origin=Origin.CLUSTER.value,
+            then=Subquery(other.values("id")[:1]),
+        ),
+    )
+
+
+def with_diffs(revisions: Sequence[Stored], across_objects: bool = False) -> list[HistoryEntry]:
+    """Revisions that have the ENTRY_FIELDS, each with how it differs from the one before it.
+
+    Only `across_objects` is a re-created object compared with its predecessor. An audit link must
+    not quote a manifest that it does not hold.
+    """
+    sorts = (Change.CHANGED, Change.ADDED) if across_objects else (Change.CHANGED,)
+    changes = [r.id for r in revisions if r.change in sorts and r.origin != Origin.FIRST_LIST]
+    pairs = Revision.objects.filter(pk__in=changes).values_list("id", previous_revision())
+    before = dict(pairs)
+    compared = {pk for pair in before.items() if pair[1] for pk in pair}
+    bodies = RevisionBody.objects.filter(revision__in=compared)
     manifests, thinned = {}, set()
     for pk, text, stands_in in bodies.values_list("pk", "manifest", "revision__stands_in_from"):
         manifests[pk] = orjson.loads(text)
@@ -136,7 +165,12 @@ def with_diffs(revisions: Sequence[Stored]) -> list[HistoryEntry]:
     entries = []
     for revision in revisions:
         old, new = manifests.get(before.get(revision.id)), manifests.get(revision.id)
+        added = revision.change == Change.ADDED
+        if added and old and new and "status" not in new:
+            # The operator has yet to write a status, so nobody has removed the earlier one.
+            old = {key: value for key, value in old.items() if key != "status"}
         fields = diff(old, new) if old and new else []
+        pruned = revision.id in before and (not old or before[revision.id] in thinned)
         previous = revision.previous_rank
         entries.append(
             HistoryEntry(
@@ -150,8 +184,8 @@ def with_diffs(revisions: Sequence[Stored]) -> list[HistoryEntry]:
                 reason=revision.reason,
                 message=revision.message,
                 spec_changed=revision.spec_changed,
-                fields=tuple(sorted(fields, key=_interest)),
-                after_pruning=revision.id in before and (not old or before[revision.id] in thinned),
+                fields=tuple(sorted(fields, key=interest)),
+                after_pruning=pruned and not added,
             )
         )
     return entries

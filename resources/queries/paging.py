@@ -76,6 +76,8 @@ def fetch_page(runs: Sequence[Run], cursor: Position, limit: int) -> Page[Any]:
         raise BadQuery(_BAD_CURSOR)
     numbers = range(cursor.run, -1, -1) if cursor.backwards else range(cursor.run, len(runs))
     for number in numbers if cursor.edge else range(len(runs)):
+        if runs[number].rows.query.is_empty():
+            continue
         rows = _rows(runs[number], cursor.edge if number == cursor.run else (), cursor.backwards)
         found += [(number, row) for row in rows[: limit + 1 - len(found)]]
         if len(found) > limit:

@@ -122,7 +122,10 @@ def to_rows(stored: Iterable[Stored], kinds: Mapping[int, KindState]) -> list[Ro
 
 def fetch_rows(runs: Sequence[Run], cursor: Position, limit: int, *more: str) -> Page[Stored]:
     """A page of narrow rows."""
-    narrowed = [replace(run, rows=narrow(run.rows, *run.order, *more)) for run in runs]
+    narrowed = [
+        run if run.rows.query.is_empty() else replace(run, rows=narrow(run.rows, *run.order, *more))
+        for run in runs
+    ]
     return fetch_page(narrowed, cursor, limit)
 
 

@@ -1,4 +1,4 @@
-"""Objects of any kind, worst first, with the field that matched."""
+"""Objects of any kind, the closest matches and the worst first, with the field that matched."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import F
 
-from resources.queries.columns import find_column, stored_passes
+from resources.queries.columns import find_column, parse_sort, stored_passes
 from resources.queries.counts import tallied_total
 from resources.queries.coverage import caveats_at
 from resources.queries.filters import Filters
@@ -25,7 +25,8 @@ from resources.queries.rows import (
 )
 from resources.queries.scope import Scope
 from resources.reading.manifest import Manifest
-from resources.reading.search import find_match
+from resources.reading.search import Match, find_match
+from resources.reading.search_terms import Closeness, Term
 
 _SORT_FIELDS = {"cluster": "kind__cluster__slug", "verdict": "rank", "age": "created_at"}
 
@@ -33,29 +34,29 @@ _SORT_FIELDS = {"cluster": "kind__cluster__slug", "verdict": "rank", "age": "cre
 @dataclass(frozen=True)
 class Hit:
     row: Row
-    path: str = ""
-    excerpt: str = ""
+    match: Match | None = None
 
 
 class Search:
     def __init__(self, scope: Scope, filters: Filters, now: datetime, sort: str = "") -> None:
-        self._scope, self.filters, self._sort = scope, filters, sort
-        for column in (sort.removeprefix("-") or "verdict", *(w.column for w in filters.where)):
+        self._scope, self.filters = scope, filters
+        self._sort, self._descending = parse_sort(sort)
+        for column in (self._sort or "verdict", *(w.column for w in filters.where)):
             find_column((), column)
         surveyed = filters.survey(scope, now)
         self.kinds, self.clusters = surveyed.kinds, surveyed.clusters
-        self._called = [kind.id for kind in self.kinds.values() if kind.is_called(filters.text)]
+        self.term = Term.parse(filters.text)
+        self._called = [kind.id for kind in self.kinds.values() if kind.is_called(self.term.text)]
         rows = visible_rows(scope, filters.at, filters.deleted)
         for where in filters.where:
             rows = rows.filter(stored_passes(where, None, self.kinds.values(), filters.at or now))
         filtered = filters != Filters() or not scope.is_everything
-        rows = filters.apply(rows, self.kinds, self._called)
-        self._matches = Matches(rows, filtered, bool(filters.text))
+        rows = filters.apply_but_text(rows, self.kinds)
+        self._matches = Matches(rows, filtered, filters.text, self._called)
 
     def matching_kinds(self) -> list[KindState]:
         """One for each CRD that is called by the text or, after those, has it in its name."""
-        text = self.filters.text.lower()
-        named = [kind for kind in self.kinds.values() if text and text in kind.name]
+        named = [k for k in self.kinds.values() if self.term.text and self.term.find_in(k.name)]
         found = [*(self.kinds[pk] for pk in self._called), *named]
         return list({kind.name: kind for kind in found}.values())
 
@@ -80,42 +81,50 @@ class Search:
         return caveats_at(self._scope, self.kinds.values(), self.filters.at)
 
     def all_rows(self, manifests: bool = False) -> Iterator[tuple[Row, Manifest | None]]:
-        runs = self._runs()
-        with time_limit():
-            ids = [pk for run in runs for pk in ordered(run).values_list("pk", flat=True)]
-        for stored in fetch_in_batches(self._matches.model, ids):
+        for stored in self._batches():
             bodies = manifests_of(stored) if manifests else {}
             for one in stored:
                 if one.kind_id in self.kinds:
                     yield to_row(one, self.kinds[one.kind_id]), bodies.get(one.id)
 
+    def all_hits(self) -> Iterator[Hit]:
+        for stored in self._batches():
+            yield from self._hits(stored)
+
+    def _batches(self) -> Iterator[list[Any]]:
+        runs = self._runs()
+        with time_limit():
+            ids = [pk for run in runs for pk in ordered(run).values_list("pk", flat=True)]
+        return fetch_in_batches(self._matches.model, ids)
+
     def _runs(self) -> list[Run]:
-        rows, column = self._matches.rows, self._sort.removeprefix("-")
-        if not column:
-            return [Run(rows, ("rank", "id"))]
-        rows = rows.annotate(key=F(_SORT_FIELDS.get(column, column)))
+        if not self._sort:
+            return [Run(rows, ("rank", "id")) for rows in self._matches.ranked]
+        rows = self._matches.rows.annotate(key=F(_SORT_FIELDS.get(self._sort, self._sort)))
         return [
-            Run(rows.filter(key__isnull=False), ("key", "id"), self._sort.startswith("-")),
+            Run(rows.filter(key__isnull=False), ("key", "id"), self._descending),
             Run(rows.filter(key__isnull=True), ("id",)),
         ]
 
     def _hits(self, stored: Sequence[Any]) -> list[Hit]:
-        text = self.filters.text
-        manifests = manifests_of(stored) if text else {}
+        manifests = manifests_of(stored) if self.term.text else {}
         hits = []
         for one in stored:
             if kind := self.kinds.get(one.kind_id):
                 row = to_row(one, kind)
-                match = text and (find_match(manifests.get(one.id, {}), text) or self._beside(row))
-                hits.append(Hit(row, *match or ()))
+                hits.append(Hit(row, self._best_match(row, manifests.get(one.id))))
         return hits
 
-    def _beside(self, row: Row) -> tuple[str, str] | None:
-        """What has matched, if no field of the manifest has."""
-        text = self.filters.text
+    def _best_match(self, row: Row, manifest: Manifest | None) -> Match | None:
+        """None if only a printer column has matched, with a text that no field holds."""
+        if manifest is None:
+            return None
+        in_field = find_match(manifest, self.term)
+        if in_field and in_field.closeness is Closeness.VALUE:
+            return in_field
         if row.kind.id in self._called:
-            return ".kind", row.kind.title
-        if text.lower() in row.full_name.lower():
-            return ".metadata.name", row.full_name
-        told = find_match({"reason": row.reason, "message": row.message}, text)
-        return told and ("verdict", told[1])
+            return Match(Closeness.VALUE, ".kind", row.kind.title)
+        told = find_match({"reason": row.reason, "message": row.message}, self.term)
+        if told and (not in_field or told.closeness < in_field.closeness):
+            return replace(told, path="verdict", more=in_field.more + 1 if in_field else 0)
+        return in_field

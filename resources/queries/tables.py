@@ -4,21 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
-import orjson
 from django.db.models import F, Q, QuerySet
 
 from resources.models import CrdBody, Kind
-from resources.models.batches import BATCH
 from resources.models.prepared import prepared
 from resources.models.sql import Item
 from resources.queries.columns import (
     TableColumn,
     Where,
-    cell_passes,
     find_column,
     merge_columns,
+    parse_sort,
     stored_passes,
 )
 from resources.queries.counts import tallied_total
@@ -30,6 +29,7 @@ from resources.queries.kinds import ClusterState
 from resources.queries.limits import time_limit
 from resources.queries.matches import Matches
 from resources.queries.paging import Page, Position, Run, ordered, slice_page
+from resources.queries.past_cells import PastCells
 from resources.queries.rows import (
     Row,
     fetch_in_batches,
@@ -38,9 +38,9 @@ from resources.queries.rows import (
     to_row,
     visible_rows,
 )
+from resources.queries.scans import Scan, typed_by_sample
 from resources.queries.scope import Scope
-from resources.reading.columns import DroppedColumn, cell, custom_column
-from resources.reading.keys import sort_key
+from resources.reading.columns import DroppedColumn, cell, column_stem, custom_column
 from resources.reading.manifest import Manifest
 
 _SMALL_PART = 10
@@ -78,11 +78,7 @@ class Table:
             raise NotFound(f"There is no kind {crd}. Use a CRD's name, as the overview links it.")
         # All the clusters that have it, and those of them that the request selects.
         self.everywhere = list(everywhere.values())
-        self.kinds = {
-            kind.id: kind
-            for kind in self.everywhere
-            if not filters.clusters or kind.cluster in filters.clusters
-        }
+        self.kinds = {kind.id: kind for kind in self.everywhere if filters.selects(kind)}
         present = [kind.id for kind in self.kinds.values() if not kind.removed]
         defined = _columns_of(*present or self.kinds or everywhere)
         self._stored = merge_columns(kind.columns for kind in defined)
@@ -90,15 +86,17 @@ class Table:
         self._defined = defined
         self._added = self._parse_added(request.added)
         self.columns = [*self._stored, *self._added]
-        self._sort = request.sort.removeprefix("-") or "namespace"
-        self._sort_column = find_column(self.columns, self._sort)
-        rows, self._added_where = self._filtered()
+        self._sort, self._descending = parse_sort(request.sort)
+        self._sort_column = find_column(self.columns, self._sort) if self._sort else None
+        self._past = PastCells(self.columns, filters.at, self._to_rows) if filters.at else None
+        self._filter_warnings: list[str] = []
+        rows, self._scan = self._plan()
         filtered = request.is_filtered or not scope.is_everything
-        self._matches = Matches(rows, filtered, bool(filters.text))
+        self._matches = Matches(rows, filtered, filters.text)
         self._scanned: list[int] | None = None
 
     def page(self, cursor: Position, limit: int) -> Page[Row]:
-        if not self._needs_scan:
+        if not self._scan:
             runs = self._runs()
             with time_limit():
                 page = fetch_rows(runs, cursor, limit)
@@ -112,7 +110,7 @@ class Table:
     def count(self, at_most: int | None = None) -> int | None:
         """None where nothing could be read. A count that needs a scan may stop at `at_most`."""
         filters = self.request.filters
-        if self._needs_scan:
+        if self._scan:
             count = len(self._ids())
         elif filters.only_tallied and not self.request.where:
             count = tallied_total(self._scope, replace(filters, crds=(self.name,)), self.kinds)
@@ -136,16 +134,27 @@ class Table:
         ]
 
     def caveats(self) -> list[str]:
-        return caveats_at(self._scope, self.kinds.values(), self.request.filters.at)
+        found = caveats_at(self._scope, self.kinds.values(), self.request.filters.at)
+        return found + self._past.caveats(self._visible) if self._past else found
+
+    def unsure_cells(self, rows: Sequence[Row]) -> dict[int, list[int]]:
+        return self._past.unsure(rows) if self._past else {}
+
+    @property
+    def sorted_by(self) -> str:
+        """The request's `sort`, with the column's id."""
+        return "-" * self._descending + (self._sort_column.id if self._sort_column else self._sort)
 
     def column_warnings(self) -> list[str]:
-        """Names the selected clusters that lack some columns, as a dump without its CRD does."""
+        """Names the clusters that lack some columns, as a dump without its CRD does, and the
+        filters that could mean two columns.
+        """
         lacking = defaultdict(list)
         for kind in (kind for kind in self._defined if kind.id in self.kinds):
             own = {column["position"] for column in kind.columns}
             if names := tuple(c.name for c in self._stored if not (c.position in own or c.is_age)):
                 lacking[names].append(self.kinds[kind.id].cluster)
-        return [
+        return self._filter_warnings + [
             f"In {', '.join(clusters)}, this kind lacks the column{'s' if names[1:] else ''} "
             f"{', '.join(names)}, so {'they are' if names[1:] else 'it is'} blank there, "
             "also for filters and sorting."
@@ -160,10 +169,10 @@ class Table:
     def _ids(self) -> list[int]:
         """Of all matching stored rows, in order."""
         if self._scanned is None:
-            if self._needs_scan:
-                self._scanned = self._scan()
+            runs = self._runs()
+            if self._scan:
+                self._scanned = self._scan.ids(runs)
             else:
-                runs = self._runs()
                 self._scanned = [pk for r in runs for pk in ordered(r).values_list("pk", flat=True)]
         return self._scanned
 
@@ -175,10 +184,6 @@ class Table:
             for one, row in zip(stored, self._to_rows(stored), strict=True):
                 yield row, bodies.get(one.id)
 
-    @property
-    def _needs_scan(self) -> bool:
-        return bool(self._added_where) or self._sort_column in self._added
-
     def _parse_added(self, texts: Sequence[str]) -> list[TableColumn]:
         added: list[TableColumn] = []
         for text in texts:
@@ -189,27 +194,65 @@ class Table:
                 raise BadQuery(str(error)) from None
         return added
 
-    def _filtered(self) -> tuple[QuerySet[Any], list[tuple[TableColumn, Where]]]:
+    @cached_property
+    def _visible(self) -> QuerySet[Any]:
+        """The rows of the selected clusters, before any other filter."""
         filters = self.request.filters
         rows = visible_rows(self._scope, filters.at, filters.deleted)
         # The indexes of a table begin with the CRD. In them one cluster's rows may all come last,
         # as its hosts do, so those of a small part of a fleet are sooner sorted without them.
         by_kind = filters.at or len(self.kinds) * _SMALL_PART <= len(self.everywhere)
-        rows = rows.filter(Q(kind__in=self.kinds) if by_kind else Q(crd=self.everywhere[0].crd_id))
-        rows = filters.apply(rows, self.kinds)
-        left = []
+        return rows.filter(Q(kind__in=self.kinds) if by_kind else Q(crd=self.everywhere[0].crd_id))
+
+    def _plan(self) -> tuple[QuerySet[Any], Scan | None]:
+        """The rows that the database can filter, and what is then left to do in Python."""
+        filters, left = self.request.filters, []
+        rows, now = filters.apply_but_text(self._visible, self.kinds), filters.at or self._now
         for where in self.request.where:
-            column = find_column(self.columns, where.column)
-            if column and column in self._added:
+            column = find_column(self.columns, where.column) or self._namesake(where, now)
+            scanned = column in self._added
+            if column and not scanned and where.operator not in ("=", "~"):
+                column, scanned = self._typed(column, where.value)
+            if column and scanned:
                 left.append((column, where))
             else:
-                now = filters.at or self._now
                 rows = rows.filter(stored_passes(where, column, self.kinds.values(), now))
-        return rows, left
+        by, scanned = self._sort_column, self._sort_column in self._added
+        if by and not scanned:
+            by, scanned = self._typed(by)
+        needed = left or scanned
+        return rows, Scan(left, by if scanned else None, self._descending, now) if needed else None
+
+    def _typed(self, column: TableColumn, *typed: str) -> tuple[TableColumn, bool]:
+        """The present has an index, and one column has one order whichever clusters are shown."""
+        present = visible_rows(self._scope, None).filter(crd=self.everywhere[0].crd_id)
+        return typed_by_sample(column, self._visible if self.request.filters.at else present, typed)
+
+    def _namesake(self, where: Where, now: datetime) -> TableColumn | None:
+        """The kind's own column with a built-in one's heading, if the filter can only mean that."""
+        own = next(
+            (c for c in self.columns if column_stem(c.name) == where.column and not c.is_age), None
+        )
+        if own is None:
+            return None
+        try:
+            passes = stored_passes(replace(where, negated=False), None, self.kinds.values(), now)
+            with time_limit():
+                meant = own.type == "string" and not self._visible.filter(passes).exists()
+        except BadQuery:
+            meant = True
+        self._filter_warnings.append(
+            f"No object has such a {where.column}, so the filter is on the column {own.heading}."
+            if meant
+            else f"The filter is on each object's {where.column}. "
+            f"For the column {own.heading}, write {own.id}."
+        )
+        return own if meant else None
 
     def _runs(self) -> list[Run]:
-        rows, descending = self._matches.rows, self.request.sort.startswith("-")
-        column = self._sort_column
+        if not self._sort:
+            return [Run(rows, _BY_NAME, self._descending) for rows in self._matches.ranked]
+        rows, descending, column = self._matches.rows, self._descending, self._sort_column
         if self._sort == "cluster":
             kinds = reversed(self.kinds) if descending else self.kinds
             return [Run(rows.filter(kind=kind), _BY_NAME) for kind in kinds]
@@ -218,7 +261,7 @@ class Table:
         ties: tuple[str, ...]
         if column is None:
             rows, ties = rows.annotate(key=F("created_at")), ("id",)
-        elif column.position is not None:
+        elif column.position is not None and not (self._scan and self._scan.by):
             rows, ties = rows.annotate(key=Item("keys", column.position)), _BY_NAME
         else:
             return [Run(rows, _BY_NAME)]
@@ -227,21 +270,6 @@ class Table:
             Run(rows.filter(key__isnull=False), ("key", *ties), descending),
             Run(rows.filter(key__isnull=True), ties),
         ]
-
-    def _scan(self) -> list[int]:
-        """Filter and sort on added columns, whose cells only the manifests hold."""
-        by = self._sort_column if self._sort_column in self._added else None
-        found, runs = [], self._runs()
-        with time_limit() as check:
-            for run in runs:
-                for pk, text in ordered(run).values_list("pk", "body__manifest").iterator(BATCH):
-                    check()
-                    manifest = orjson.loads(text)
-                    if all(cell_passes(w, cell(c, manifest)) for c, w in self._added_where):
-                        found.append((by and sort_key(by.type, cell(by, manifest)), pk))
-        valued = [(key, pk) for key, pk in found if key]
-        valued.sort(key=lambda pair: pair[0], reverse=self.request.sort.startswith("-"))
-        return [pk for _, pk in valued] + [pk for key, pk in found if not key]
 
     def _to_rows(self, stored: Sequence[Any]) -> list[Row]:
         positions = [column.position for column in self._stored if column.position is not None]

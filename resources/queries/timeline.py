@@ -1,24 +1,36 @@
 """Changes across kinds and clusters, newest first."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import groupby, islice
+from operator import attrgetter
+from typing import Any
 
-from django.db.models import Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from resources.models import Revision
-from resources.queries.coverage import Span, gaps_between, known_from
+from resources.models import Origin, Revision, RevisionBody
+from resources.queries.coverage import EVER, NEVER, Span, gaps_between, known_from
 from resources.queries.errors import BadQuery
 from resources.queries.filters import Filters
-from resources.queries.history import ENTRY_FIELDS, HistoryEntry, with_diffs
+from resources.queries.history import (
+    ENTRY_FIELDS,
+    HistoryEntry,
+    interest,
+    previous_revision,
+    with_diffs,
+)
 from resources.queries.kinds import ClusterState, KindState
 from resources.queries.limits import time_limit
 from resources.queries.paging import Page, Position, Run
 from resources.queries.rows import Row, fetch_rows, to_row
 from resources.queries.scope import Scope
+from resources.queries.stated import Stated, stated_around
+from resources.queries.texts import TextFilter
+from resources.reading.diffs import FieldChange
+from resources.reading.search_terms import Term
 
 _ONLY = {"": Q(), "spec": Q(spec_changed=True), "verdict": Q(previous_rank__isnull=False)}
-_NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,7 @@ class Window:
     start: datetime | None = None
     end: datetime | None = None
     only: str = ""
+    around: datetime | None = None  # The first page has the nearest changes on both sides of it.
 
 
 @dataclass(frozen=True)
@@ -44,40 +57,116 @@ class Timeline:
     kinds: list[KindState]
     clusters: list[ClusterState]
     known_from: datetime | None  # before this time, changes were not seen or are past retention
+    begins: datetime | None = None  # the same, if the window reaches back to it
+    around: datetime | None = None  # the window's, if it lies on this page
+    stated: list[Stated] = field(default_factory=list)
+
+    def lines(self) -> list["Line"]:
+        """All of it, newest first."""
+        return sorted([*self.page.items, *self.stated, *self.outages], key=time_of, reverse=True)
+
+
+Line = tuple[Row, HistoryEntry] | Stated | Outage
+
+
+def time_of(line: Line) -> datetime:
+    if isinstance(line, tuple):
+        return line[1].at
+    return line.at if isinstance(line, Stated) else line.span.start
 
 
 def timeline(
-    scope: Scope, filters: Filters, window: Window, cursor: Position, limit: int, now: datetime
+    scope: Scope,
+    filters: Filters,
+    window: Window,
+    cursor: Position | None,
+    limit: int,
+    now: datetime,
 ) -> Timeline:
+    """With no cursor, the page is centred on `window.around`, or else is the newest."""
     if window.only not in _ONLY:
         raise BadQuery(f"only must be spec or verdict, not {window.only!r}.")
-    start, end = window.start or _NEVER, window.end or now
+    start, end = window.start or NEVER, window.end or now
     if window.start and window.end and start > end:
         raise BadQuery("The time in `from` is after the one in `to`. Swap them.")
     surveyed = filters.survey(scope, now)
     kinds = surveyed.kinds
-    revisions = Revision.objects.filter(
-        scope.rows(),
-        _ONLY[window.only],
-        Q(at__gte=start) if window.start else Q(),
-        Q(at__lte=end) if window.end else Q(),
-    )
-    run = Run(filters.apply(revisions, kinds), ("at", "id"), descending=True)
+    revisions = _revisions(scope, filters, window, kinds)
     with time_limit():
-        page = fetch_rows([run], cursor, limit, *ENTRY_FIELDS)
+        run = Run(revisions, ("at", "id"), descending=True)
+        first = cursor or _centred(revisions, window.around, limit)
+        page = fetch_rows([run], first, limit, *ENTRY_FIELDS)
     stored = [one for one in page.items if one.kind_id in kinds]
     rows = [to_row(one, kinds[one.kind_id]) for one in stored]
+    entries = [_matches_first(e, filters.text) for e in with_diffs(stored, across_objects=True)]
     if stored and page.next:
         start = stored[-1].at
     if stored and page.previous:
         end = stored[0].at
+    around = window.around
+    if around and cursor and (around < start or (page.previous and end < around)):
+        around = None
+    stated = stated_around(scope, filters, kinds, around) if around else []
+    known = known_from(scope)
     return Timeline(
-        page=replace(page, items=list(zip(rows, with_diffs(stored), strict=True))),
+        page=replace(page, items=list(zip(rows, entries, strict=True))),
         outages=_outages(gaps_between(scope, kinds.values(), start, end)),
         kinds=list(kinds.values()),
         clusters=surveyed.clusters,
-        known_from=known_from(scope),
+        known_from=known,
+        begins=known if known and (window.start or NEVER) < known else None,
+        around=around,
+        stated=_nearest(stated, window, limit),
     )
+
+
+def _revisions(
+    scope: Scope, filters: Filters, window: Window, kinds: dict[int, KindState]
+) -> QuerySet[Any]:
+    revisions = Revision.objects.filter(
+        scope.rows(),
+        _ONLY[window.only],
+        Q(at__gte=window.start) if window.start else Q(),
+        Q(at__lte=window.end) if window.end else Q(),
+        # To be first seen is no change, and all of a dump's objects would crowd out those that are.
+        ~Q(origin=Origin.FIRST_LIST.value) if window.around else Q(),
+    )
+    revisions = filters.apply_but_text(revisions, kinds)
+    if not filters.text:
+        return revisions
+    text = TextFilter(Term.parse(filters.text), Revision)
+    # The change that removes a value no longer has it.
+    before = RevisionBody.objects.filter(text.holds(F("search")), pk=OuterRef("previous"))
+    return revisions.alias(previous=previous_revision()).filter(text.matches() | Exists(before))
+
+
+def _centred(revisions: QuerySet[Any], around: datetime | None, limit: int) -> Position:
+    """The start of the page of which half is later than that time."""
+    later = revisions.filter(at__gt=around).order_by("at", "id") if around else revisions.none()
+    edge = later.values_list("at", "id")[limit // 2 :].first()
+    return Position(edge=(str(edge[0]), edge[1])) if edge else Position()
+
+
+def _matches_first(entry: HistoryEntry, text: str) -> HistoryEntry:
+    """A change is summed up by its first field, which should be one that was searched for."""
+    term = Term.parse(text)
+
+    def order(one: FieldChange) -> tuple[tuple[bool, bool], bool]:
+        return interest(one), not term.find_in(f"{one.path}\n{one.old}\n{one.new}".lower())
+
+    return replace(entry, fields=tuple(sorted(entry.fields, key=order))) if text else entry
+
+
+def _nearest(stated: list[Stated], window: Window, limit: int) -> list[Stated]:
+    start, end, around = window.start or NEVER, window.end or EVER, window.around or NEVER
+    wanted = [one for one in stated if start <= one.at <= end and window.only in ("", one.sort)]
+    wanted.sort(key=lambda one: (one.sort, abs(one.at - around)))
+    # The many verdicts of one break must not crowd out the write that came before them.
+    nearest = [
+        one for _, same in groupby(wanted, attrgetter("sort")) for one in islice(same, limit)
+    ]
+    # Within one second, a verdict follows the write that caused it.
+    return sorted(nearest, key=lambda one: (one.at, one.sort == "verdict"), reverse=True)
 
 
 def _outages(gaps: list[tuple[KindState, Span]]) -> list[Outage]:

@@ -20,7 +20,9 @@ RESERVED_IDS = ("name", "namespace", "cluster", "verdict", "age")
 _MAX_HEADING = 200
 # Within these a comma or a dot is part of the path's step.
 _ENCLOSED = re.compile(r"""\\.|"[^"]*"|'[^']*'|\[[^\[\]]*\]""")
-_NEXT_COLUMN = re.compile(r",(?=[^,:]+:)")
+# People leave out a path's first dot, as `kubectl explain` does.
+_PATH_START = re.compile(r"\.|(?:spec|status|metadata)\.")
+_NEXT_COLUMN = re.compile(rf",(?=[^,:]+:|\s*(?:{_PATH_START.pattern}))")
 _FIELD = re.compile(r"(?:\\.|[\w/-])+")
 
 
@@ -82,9 +84,13 @@ def printer_table(definition: Definition) -> PrinterTable:
     return PrinterTable(tuple(columns.values()), tuple(dropped))
 
 
+def column_stem(heading: str) -> str:
+    return re.sub(r"\W+", "-", heading.lower()).strip("-") or "column"
+
+
 def column_id(heading: str, taken: Collection[str]) -> str:
     """The heading in lower case with hyphens, numbered if that id is reserved or taken."""
-    stem = re.sub(r"\W+", "-", heading.lower()).strip("-") or "column"
+    stem = column_stem(heading)
     candidate, number = stem, 1
     while candidate in RESERVED_IDS or candidate in taken:
         number += 1
@@ -100,6 +106,13 @@ def cell(column: Column, manifest: Manifest) -> Cell:
         return ",".join(texts) if texts else None
     matches = compile_path(column.json_path).values(manifest)
     return _typed(column.type, matches[0]) if matches else None
+
+
+def cell_values(column: Column, manifest: Manifest) -> list[str]:
+    """Each value that a custom column's cell joins, with the items of a list in its place."""
+    matches = compile_path(column.json_path[1:-1]).values(manifest)
+    items = (item for match in matches for item in (match if type(match) is list else [match]))
+    return [as_printed(item) for item in items if item is not None and item != ""]
 
 
 def _typed(column_type: str, value: Any) -> Cell:
@@ -128,13 +141,14 @@ def printed(type: str, stored: Cell, now: datetime) -> Cell:
 def custom_column(text: str, taken: Collection[str]) -> Column:
     """Read `HEADING:PATH`, `HEADING:label:KEY`, `PATH` or `label:KEY`."""
     heading, _, source = (part.strip() for part in text.partition(":"))
-    if heading.startswith((".", "{", "$.")):
-        heading, source = _last_field(text)[:_MAX_HEADING], text.strip()
+    if heading.startswith((".", "{", "$.")) or (is_path(text) and ":" not in _masked(text)):
+        heading, source = last_field(text)[:_MAX_HEADING], text.strip()
     elif heading == "label" and not source.startswith((".", "{", "$", "label:")):
         heading, source = source.rpartition("/")[2][:_MAX_HEADING], f"label:{source}"
     if not heading or not source:
         raise ValueError(
-            "A column needs a heading and a path: write it as TTL:.spec.ttl, or as label:KEY."
+            "A column needs a heading and a path, or a path that begins with a dot: "
+            "write it as TTL:.spec.ttl, as .spec.ttl, or as label:KEY."
         )
     if len(heading) > _MAX_HEADING:
         raise ValueError(f"A column's heading is too long: keep it to {_MAX_HEADING} characters.")
@@ -149,12 +163,19 @@ def custom_column(text: str, taken: Collection[str]) -> Column:
 
 def split_columns(text: str) -> list[str]:
     """kubectl takes several columns at once: `A:.spec.a,B:.spec.b`."""
-    masked = _ENCLOSED.sub(lambda found: "_" * len(found[0]), text)
-    cuts = [found.start() for found in _NEXT_COLUMN.finditer(masked)]
+    cuts = [found.start() for found in _NEXT_COLUMN.finditer(_masked(text))]
     return [text[a + 1 : b] for a, b in zip([-1, *cuts], [*cuts, len(text)], strict=True)]
 
 
-def _last_field(path: str) -> str:
+def is_path(text: str) -> bool:
+    return bool(_PATH_START.match(text.strip()))
+
+
+def _masked(text: str) -> str:
+    return _ENCLOSED.sub(lambda found: "_" * len(found[0]), text)
+
+
+def last_field(path: str) -> str:
     fields = _FIELD.findall(_ENCLOSED.sub(lambda m: m[0] if m[0][0] == "\\" else "", path))
     return fields[-1].replace("\\", "") if fields else "Value"
 

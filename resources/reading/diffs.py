@@ -14,6 +14,7 @@ from resources.reading.manifest import Manifest, canonical_json
 from resources.reading.yaml_text import display
 
 _ABSENT: Any = object()
+_SET_BY_THE_SERVER = [("metadata", key) for key in ("generation", "uid", "creationTimestamp")]
 
 Steps = tuple[str | ListItem, ...]
 
@@ -57,7 +58,7 @@ def _texts(old: Any, new: Any) -> tuple[str | None, str | None]:
 
 
 def _is_noise(found: _Difference) -> bool:
-    if found.steps == ("metadata", "generation"):
+    if found.steps in _SET_BY_THE_SERVER:
         return True
     if found.steps[0] != "status":
         return False

@@ -7,13 +7,16 @@ from datetime import timedelta
 from decimal import Decimal
 
 from resources.reading.ages import instant
+from resources.reading.amounts import DECIMAL, quantity, seconds
 from resources.reading.columns import Cell
 from resources.reading.golang import INT64
+from resources.reading.versions import named_version_key, version_key
 
 MAX_TEXT = 96
 
-# An exponent counts only as Go writes it, so that a commit such as 1234e56 stays text.
-_DECIMAL = re.compile(r"[+-]?\d+(?:\.\d+)?(?:e[+-]\d{2,3})?", re.ASCII)
+# The keys of a column of text begin with these: amounts, then versions, then all other text.
+_AMOUNT_KEYS, _VERSION_KEYS, TEXT_KEYS = "0", "03", "1"
+
 _COMPLEMENT = str.maketrans("0123456789", "9876543210")
 _POWER_BIAS = 5000
 
@@ -30,7 +33,10 @@ _LONGEST_DURATION = 1000 * _SECONDS["y"]  # so that it can be taken from any pre
 
 
 def sort_key(type: str, stored: Cell) -> str | None:
-    """A short text without NUL whose bytes sort as the cells do; None for a blank."""
+    """A short text without NUL whose bytes sort as the cells do; None for a blank.
+
+    Besides a printer column's types there are `version` and `duration`, which read 1.10 and 5m so.
+    """
     if stored is None or stored == "":
         return None
     if isinstance(stored, bool):
@@ -42,12 +48,55 @@ def sort_key(type: str, stored: Cell) -> str | None:
     if type == "date":
         nanoseconds = instant(stored)
         return _number_key(nanoseconds) if nanoseconds else None
-    if len(stored) <= MAX_TEXT and _DECIMAL.fullmatch(stored):
-        return f"0{_number_key(Decimal(stored))} {stored}"
-    key = "1" + stored[:MAX_TEXT].replace("\x01", "\x01\x02").replace("\x00", "\x01\x01")
     if len(stored) > MAX_TEXT:
-        key += hashlib.sha256(stored.encode(errors="surrogatepass")).hexdigest()[:24]
-    return key
+        digest = hashlib.sha256(stored.encode(errors="surrogatepass")).hexdigest()
+        return _text_key(stored[:MAX_TEXT]) + digest[:24]
+    if key := _value_key(type, stored):
+        return f"{key} {stored}"
+    named = named_version_key(stored) if "." in stored else None
+    return _text_key(f"{named} {stored}" if named else stored)
+
+
+def key_conditions(type: str, operator: str, wanted: Cell) -> list[tuple[str, str]]:
+    """The comparisons that a cell's key must all pass; none if `wanted` is blank.
+
+    An amount compares only with amounts, by its value, and a version only with versions.
+    """
+    key = sort_key(type, wanted)
+    if key is None:
+        return []
+    value, _, text = key.partition(" ")
+    if not text or key >= TEXT_KEYS:
+        return [(operator, key)]
+    is_version = key >= _VERSION_KEYS
+    # As a version, 1.10 is not 1.1.
+    if operator == "=" and (is_version or DECIMAL.fullmatch(text)):
+        return [(operator, key)]
+    least, end = (_VERSION_KEYS, TEXT_KEYS) if is_version else (_AMOUNT_KEYS, _VERSION_KEYS)
+    equal, greater = f"{value} ", f"{value}!"
+    start, stop = {
+        "<": (least, equal),
+        "<=": (least, greater),
+        "=": (equal, greater),
+        ">=": (equal, end),
+        ">": (greater, end),
+    }[operator]
+    return [(">=", start), ("<", stop)]
+
+
+def _value_key(type: str, text: str) -> str | None:
+    if text[0] not in "0123456789+-.vV":
+        return None
+    version = version_key(text)
+    if not (version and type == "version"):
+        for read in (seconds, quantity) if type == "duration" else (quantity, seconds):
+            if (amount := read(text)) is not None:
+                return _AMOUNT_KEYS + _number_key(amount)
+    return version and _VERSION_KEYS + version
+
+
+def _text_key(text: str) -> str:
+    return TEXT_KEYS + text.replace("\x01", "\x01\x02").replace("\x00", "\x01\x01")
 
 
 def _number_key(number: int | Decimal) -> str:

@@ -39,7 +39,7 @@ def test_from_the_overview_to_why_a_record_is_down_and_what_changed(page, demo, 
 
     page.get_by_role("link", name="What changed around then").click()
     page.get_by_role("link", name="Spec edits").click()
-    edit = page.locator("details.change", has_text="payments/checkout")
+    edit = page.locator("details.change", has_text="DNSRecord payments/checkout")
     edit.locator("summary").click()
     expect(edit.locator("ins").first).to_have_text("192.0.2.40")
 

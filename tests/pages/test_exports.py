@@ -1,5 +1,7 @@
 import csv
+import html
 import io
+import re
 
 import pytest
 import yaml
@@ -51,3 +53,25 @@ def test_yaml_gives_back_the_manifests_and_says_what_is_stale(admin, mirror):
 def test_a_kind_that_was_never_read_gives_no_empty_file(admin, mirror):
     mirror.set_state(mirror.install(WIDGETS, listed=False), "forbidden")
     assert "has not been read" in admin.text(PAGE, 400, format="csv")
+
+
+@pytest.mark.parametrize("note", ["-5", "-0.25", "-1e-05"])
+def test_a_negative_number_in_a_column_of_text_stays_a_number(admin, mirror, note):
+    mirror.put(mirror.install(WIDGETS), custom(WIDGETS, "a", spec={"note": note, "size": -5}))
+    (record,) = records(admin, column="Added:.spec.size")
+    assert (record["'=Note"], record["Added"]) == (note, "-5")
+
+
+def test_the_csv_button_leaves_out_hidden_columns(admin, mirror):
+    mirror.put(mirror.install(WIDGETS), custom(WIDGETS, "a", spec={"note": "n", "size": 1}))
+    (link,) = re.findall(r'href="([^"]*)">CSV', admin.html(PAGE, hide="note"))
+    headings, cells = csv.reader(admin.html(html.unescape(link)).splitlines())
+    assert (headings[4:7], cells[5]) == (["Verdict", "Size", "Verdict reason"], "1")
+
+
+def test_no_two_columns_of_a_csv_have_one_heading(admin, mirror):
+    definition = crd(columns=[column("Cluster", ".spec.c"), column("Kind", ".spec.k")])
+    mirror.put(mirror.install(definition), custom(definition, "a", spec={"c": "c1", "k": "k1"}))
+    (record,) = records(admin)
+    own = [record[name] for name in ("Cluster", "Cluster (2)", "Kind", "Kind (column)")]
+    assert own == ["prod", "c1", "widgets.example.test", "k1"]

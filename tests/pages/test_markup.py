@@ -83,5 +83,5 @@ def test_no_page_lets_a_string_become_an_element(admin, mirror):
         html = admin.html(path)
         assert "<img src=x" not in html, path
         assert "&lt;img src=x" in html, path
-    for path, status in ((f"/kinds/{x}", 404), (f"/kinds/{name}?sort={x}", 400)):
+    for path, status in ((f"/kinds/{x}", 404), (f"/kinds/{name}?sort=no{x}", 400)):
         assert "<img src=x" not in admin.html(path, status)

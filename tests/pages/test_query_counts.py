@@ -11,7 +11,7 @@ KIND = "widgets.example.test"
 PINNED = {
     "/": 15,
     "/triage": 21,
-    "/timeline": 9,
+    "/timeline": 10,
     "/metrics": 6,
     "/search?q=quota&limit=2": 7,
     f"/kinds/{KIND}?sort=size&limit=2": 8,

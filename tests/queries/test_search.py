@@ -21,8 +21,8 @@ def objects(mirror):
 def test_search_finds_a_value_in_any_kind_and_names_the_field(admin):
     answer = admin.api("/objects", q="192.0.2.40")
     assert [(item["name"], item["match"]["path"]) for item in answer["items"]] == [
-        ("probe", ".status.conditions[0].message"),
         ("edge", ".spec.targets[1]"),
+        ("probe", ".status.conditions[0].message"),
     ]
     assert ".spec.targets[1] 192.0.2.40" in admin.text("/search", q="192.0.2.40")
 
@@ -93,8 +93,11 @@ def test_a_wrong_method_gets_an_error_of_the_usual_form(admin):
 SUMMARIES = ["/triage", "/timeline", "/compare/widgets.example.test"]
 
 
-@pytest.mark.parametrize("path", SUMMARIES)
-@pytest.mark.parametrize(("name", "value"), [("format", "csv"), ("where", "name=edge")])
+@pytest.mark.parametrize(
+    ("path", "name", "value"),
+    [(path, "where", "name=edge") for path in SUMMARIES]
+    + [(path, "format", "csv") for path in SUMMARIES if path != "/timeline"],
+)
 def test_a_list_refuses_what_it_would_otherwise_ignore(admin, path, name, value):
     assert f"take {name}=" in admin.text(path, 400, **{name: value})
 

@@ -1,0 +1,110 @@
+"""The timeline as CSV, with a row for each field that changed."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from itertools import chain
+
+from django.http import StreamingHttpResponse
+
+from dashboard.exports import csv_text, download
+from dashboard.parameters import TimelineParameters
+from dashboard.paths import iso
+from resources.models import Origin
+from resources.models.batches import BATCH
+from resources.queries.errors import BadQuery
+from resources.queries.history import HistoryEntry
+from resources.queries.paging import Position
+from resources.queries.rows import Row
+from resources.queries.scope import Scope
+from resources.queries.timeline import Outage, Timeline, timeline
+from resources.queries.unmatched import unmatched
+from resources.reading.columns import Cell
+
+_HEADINGS = (
+    *("Time", "Cluster", "Kind", "Namespace", "Name", "Change", "Spec edit", "Previous verdict"),
+    *("Verdict", "Reason", "Message", "Field", "Before", "After", "By", "Revision"),
+)
+
+_Record = dict[str, Cell]
+
+
+def export_timeline(
+    scope: Scope, given: TimelineParameters, now: datetime
+) -> StreamingHttpResponse:
+    if given.format != "csv":
+        raise BadQuery(f"The timeline's format must be csv, not {given.format!r}.")
+    filters, window = given.filters(), given.window()
+
+    def part(cursor: Position | None) -> Timeline:
+        return timeline(scope, filters, window, cursor, BATCH, now)
+
+    # The first part is read now: once the stream has begun, a refusal can no longer be sent.
+    first = part(Position())
+    stated = part(None).stated if window.around else []
+    doubts = unmatched(scope, replace(filters, deleted=True), first.clusters, first.kinds)
+
+    def records() -> Iterator[_Record]:
+        found, told = first, set()
+        while True:
+            for line in found.lines():
+                if isinstance(line, tuple):
+                    yield from _of_change(*line)
+                elif isinstance(line, Outage) and (line.cluster, line.span) not in told:
+                    # A gap can span several parts.
+                    told.add((line.cluster, line.span))
+                    yield _of_gap(line)
+            if not found.page.next:
+                break
+            found = part(found.page.next)
+        if found.begins:
+            lost = "Earlier changes were not seen, or are past retention."
+            yield {"Time": iso(found.begins), "Change": "history begins", "Message": lost}
+        for one in stated:
+            yield _of_row(one.at, one.row) | {"Change": "stated", "Message": one.text}
+        for doubt in doubts:
+            yield {"Change": "warning", "Message": doubt}
+
+    lines = ([record.get(heading) for heading in _HEADINGS] for record in records())
+    return download(csv_text(chain([_HEADINGS], lines)), "timeline", "csv")
+
+
+def _of_row(at: datetime, row: Row) -> _Record:
+    place = (iso(at), row.cluster, row.crd, row.namespace, row.name)
+    return dict(zip(_HEADINGS, place, strict=False))
+
+
+def _of_change(row: Row, entry: HistoryEntry) -> list[_Record]:
+    change = _of_row(entry.at, row) | {
+        "Change": "re-created" if entry.recreated else entry.change,
+        "Spec edit": entry.spec_changed,
+        "Previous verdict": entry.previous_verdict,
+        "Verdict": entry.verdict,
+        "Reason": entry.reason,
+        "Message": entry.message,
+        "Revision": entry.id,
+    }
+    # Nobody made a change that came of a new schema or new rules.
+    made = entry.origin is Origin.CLUSTER
+    fields: list[_Record] = [
+        {
+            "Field": field.path,
+            "Before": field.old,
+            "After": field.new,
+            "By": field.manager if made else None,
+        }
+        for field in entry.fields
+    ]
+    return [change | field for field in fields] or [change]
+
+
+def _of_gap(outage: Outage) -> _Record:
+    span = outage.span
+    until = f"until {iso(span.end)}" if span.end else "since then"
+    return {
+        "Time": iso(span.start),
+        "Cluster": outage.cluster,
+        "Kind": " ".join(kind.name for kind in outage.kinds),
+        "Change": "gap",
+        "Message": f"Changes may have been missed {until}. {span.reason}",
+    }
