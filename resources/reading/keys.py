@@ -10,7 +10,7 @@ from resources.reading.ages import instant
 from resources.reading.amounts import DECIMAL, quantity, seconds
 from resources.reading.columns import Cell
 from resources.reading.golang import INT64
-from resources.reading.versions import named_version_key, version_key
+from resources.reading.version_keys import named_version_key, version_key
 
 MAX_TEXT = 96
 
