@@ -38,7 +38,7 @@ def export_table(table: Table, format_: str, hidden: Sequence[str] = ()) -> Stre
     if _checked(format_) == "yaml":
         return _export_yaml(table, table.name)
     rows, caveats = _begun(table, (row for row, _ in table.all_rows()))
-    return download(csv_chunks(table.columns, rows, caveats, hidden), table.name, format_)
+    return _download(csv_chunks(table.columns, rows, caveats, hidden), table.name, format_)
 
 
 def export_search(search: Search, format_: str) -> StreamingHttpResponse:
@@ -46,13 +46,13 @@ def export_search(search: Search, format_: str) -> StreamingHttpResponse:
         return _export_yaml(search, "objects")
     hits, caveats = _begun(search, search.all_hits())
     if not search.term.text:
-        return download(csv_chunks((), (hit.row for hit in hits), caveats), "objects", format_)
+        return _download(csv_chunks((), (hit.row for hit in hits), caveats), "objects", format_)
     # A match is shown as the cells of further columns, after those that every export has.
     rows = (
         replace(hit.row, cells=(m.path, m.excerpt, m.more) if (m := hit.match) else (None,) * 3)
         for hit in hits
     )
-    return download(csv_chunks((), rows, caveats, last=_OF_A_MATCH), "objects", format_)
+    return _download(csv_chunks((), rows, caveats, last=_OF_A_MATCH), "objects", format_)
 
 
 def csv_chunks(
@@ -74,7 +74,7 @@ def csv_chunks(
     records = (
         [
             *(row.kind.cluster, row.kind.name, row.namespace, row.name),
-            f"{row.verdict} (last known)" if row.last_known else row.verdict,
+            f"{row.verdict} ({row.doubt})" if row.doubt else row.verdict,
             *(row.cells[place] for place in shown),
             *(row.reason, row.message),
             *(iso(time) if time else None for time in (row.created_at, row.deleted_at)),
@@ -84,11 +84,15 @@ def csv_chunks(
         ]
         for row in rows
     )
-    return csv_text(chain([headings], records))
+    return _csv(chain([headings], records))
 
 
-def csv_text(lines: Iterator[Sequence[Cell]]) -> Iterator[str]:
-    """A CSV file in pieces, of which no cell becomes a formula."""
+def export_records(name: str, records: Iterator[Sequence[Cell]]) -> StreamingHttpResponse:
+    """The first record holds the headings."""
+    return _download(_csv(records), name, "csv")
+
+
+def _csv(lines: Iterator[Sequence[Cell]]) -> Iterator[str]:
     yield "\ufeff"  # without it Excel reads the file in a legacy code page
     while batch := list(islice(lines, 200)):
         text = io.StringIO()
@@ -97,7 +101,7 @@ def csv_text(lines: Iterator[Sequence[Cell]]) -> Iterator[str]:
         yield text.getvalue()
 
 
-def download(chunks: Iterable[str], name: str, format_: str) -> StreamingHttpResponse:
+def _download(chunks: Iterable[str], name: str, format_: str) -> StreamingHttpResponse:
     response = StreamingHttpResponse(chunks, content_type=_TYPES[format_])
     response["Content-Disposition"] = content_disposition_header(True, f"{name}.{format_}") or ""
     return response
@@ -130,7 +134,7 @@ def _begun(source: Table | Search, items: Iterator[T]) -> tuple[Iterator[T], lis
 def _export_yaml(source: Table | Search, name: str) -> StreamingHttpResponse:
     rows, caveats = _begun(source, source.all_rows(manifests=True))
     chunks = chain(map(_comment, caveats), _yaml_chunks(unchecked(source.kinds.values()), rows))
-    return download(chunks, name, "yaml")
+    return _download(chunks, name, "yaml")
 
 
 def _yaml_chunks(

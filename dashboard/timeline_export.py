@@ -7,7 +7,7 @@ from itertools import chain
 
 from django.http import StreamingHttpResponse
 
-from dashboard.exports import csv_text, download
+from dashboard.exports import export_records
 from dashboard.parameters import TimelineParameters
 from dashboard.paths import iso
 from resources.models import Origin
@@ -66,7 +66,7 @@ def export_timeline(
             yield {"Change": "warning", "Message": doubt}
 
     lines = ([record.get(heading) for heading in _HEADINGS] for record in records())
-    return download(csv_text(chain([_HEADINGS], lines)), "timeline", "csv")
+    return export_records("timeline", chain([_HEADINGS], lines))
 
 
 def _of_row(at: datetime, row: Row) -> _Record:
