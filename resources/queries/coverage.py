@@ -14,6 +14,7 @@ from resources.queries.kinds import ClusterState, KindState, Survey
 from resources.queries.scope import Scope
 from resources.reading.workloads.operators import OperatorState
 
+NEVER = datetime.min.replace(tzinfo=UTC)
 EVER = datetime.max.replace(tzinfo=UTC)
 
 
