@@ -92,7 +92,7 @@ def _quotes_a_secret(rules: Rules, one: bundle.Incident) -> bool:
     for entry in (edit.entry for edit in edits if edit):
         stored = Revision.objects.filter(pk=entry.id).values_list(*ENTRY_FIELDS, named=True)
         if any(
-            again.fields != entry.fields
+            not set(entry.fields) <= set(again.fields)
             for again in with_diffs(list(stored))
             if not again.after_pruning
         ):

@@ -94,7 +94,7 @@ def _issuers(story: Story, site: Site) -> None:
     if site is not EU:
         return
     # A rotation names the new key before anybody has made it.
-    issuer.edit(26, "terraform", ca={"secretName": "corp-ca-2"})
+    issuer.edit(27, "terraform", ca={"secretName": "corp-ca-2"})
     missing = 'Error getting keypair for CA issuer: secrets "corp-ca-2" not found'
     issuer.report(26, condition("Ready", False, "ErrGetKeyPair", missing))
     for ago, path in ((24, "payments/refunds"), (21, "storefront/search"), (20, "platform/vault")):

@@ -107,7 +107,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         clusters = sorted(clusters, key=lambda one: by_cluster[one.name].badness, reverse=True)
     groups, empty = _grid(scope, list(kinds.values()), counts, problems, clusters)
     syncing = [kind for kind in kinds.values() if kind.state is State.SYNCING]
-    first = board(find_problems(scope, Filters(), surveyed, now), "open", Position(), 5, most=1)
+    first = board(find_problems(scope, Filters(), surveyed, now), "open", Position(), 5, most=2)
     context = {
         "now": now,
         "clusters": clusters,

@@ -34,7 +34,7 @@ _TROUBLES = {
     Trouble.DEGRADED: ("degraded", "Degraded"),
     Trouble.STUCK: ("progressing", "Stuck"),
     Trouble.OVERDUE: ("degraded", "Overdue"),
-    Trouble.UNATTENDED: ("degraded", "Operator down"),
+    Trouble.UNATTENDED: ("degraded", "Unattended"),
 }
 # Longer values are cut, and open on a click. The YAML has what is beyond MAX_SHOWN.
 LONG = 36

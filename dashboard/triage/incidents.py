@@ -110,7 +110,7 @@ def find_incident(problems: Problems, pk: int, most: int) -> TriageIncident:
 def incidents_of(scope: Scope, row: Row, now: datetime) -> list[TriageIncident]:
     """The open ones that an object is in."""
     ids = [pk for (pk,) in _incidents_of(resource=row.id)]
-    return _with_claims(all_problems(scope, now), ids, 1) if ids else []
+    return _with_claims(all_problems(scope, now), ids, 2) if ids else []
 
 
 def _with_claims(problems: Problems, ids: Sequence[int], most: int) -> list[TriageIncident]:

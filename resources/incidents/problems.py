@@ -58,6 +58,8 @@ class Planner:
             )
             for which in (False, True)
         )
+        if own and not _lasts(unattended) and self._came_of_the_outage(one, own):
+            own, unattended = None, own
         waits_for_operator = self._consider_operator(one, unattended)
         self._consider_own(one, path, own, waits_for_operator)
         found = one.assessment
@@ -68,10 +70,20 @@ class Planner:
             self._look_again(one, time)
         return not _lasts(own) or len(self.plan.problems) + len(self.plan.ended) > planned
 
+    def _came_of_the_outage(self, one: Loaded, old: Stored) -> bool:
+        """The first sync finds objects stuck before it finds their operator down."""
+        waits = _lasts(old) and one.node.state in (State.STUCK, State.OVERDUE)
+        if not waits or not (operator := self.graph.operator_of(one)):
+            return False
+        patience = self.stuck_after if one.node.state is State.STUCK else timedelta()
+        return not operator.since or old.began_at + patience > operator.since
+
     def _consider_operator(self, one: Loaded, old: Stored | None) -> bool:
         if operator := self.graph.operator_of(one):
             path = [Edge(Relation.OPERATOR, "", operator)]
-            self._keep(one, Trouble.UNATTENDED, path, old, operator.since or self.now, True)
+            self._keep(
+                one, Trouble.UNATTENDED, path, old, operator.since or self.now, bool(operator.since)
+            )
             return True
         if not old or not _lasts(old):
             return False

@@ -1,7 +1,7 @@
 """What led up to an incident, and what its members have done since."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -47,7 +47,7 @@ def edit_before(problems: Problems, incident: Summary) -> Edit | None:
         key=lambda one: (steps[one.resource_id].place != root, one.change == Change.ADDED),
         default=None,
     )
-    return Edit(steps[best.resource_id], with_diffs([best])[0]) if best else None
+    return _edit(steps[best.resource_id], with_diffs([best])[0]) if best else None
 
 
 def earlier_incidents(problems: Problems, incident: Summary) -> list[Summary]:
@@ -61,7 +61,7 @@ def earlier_incidents(problems: Problems, incident: Summary) -> list[Summary]:
         last__lte=incident.recovered_at or problems.now
     )
     ids = [row["incident"] for row in before.order_by("-last")[:EARLIER_SHOWN]]
-    return [one for one in summaries(problems, ids, 1) if one.recovered_at]
+    return [one for one in summaries(problems, ids, 2) if one.recovered_at]
 
 
 def moments(problems: Problems, incident: Summary) -> list[Moment]:
@@ -85,8 +85,14 @@ def moments(problems: Problems, incident: Summary) -> list[Moment]:
     stored = list(changes.values_list(*ENTRY_FIELDS, named=True)[:10])
     for row, entry in zip(stored, with_diffs(stored) if stored else (), strict=True):
         step, done = steps[row.resource_id], "deleted" if row.change == Change.DELETED else "edited"
-        found.append(Moment(row.at, f"{step.kind} {step.name} was {done}.", Edit(step, entry)))
+        found.append(Moment(row.at, f"{step.kind} {step.name} was {done}.", _edit(step, entry)))
     return sorted(found, key=lambda one: one.at)
+
+
+def _edit(step: Step, entry: HistoryEntry) -> Edit:
+    """The controller's answer can be in the same revision, and is no part of the edit."""
+    edited = tuple(f for f in entry.fields if not (f.noise or f.path.startswith(".status")))
+    return Edit(step, replace(entry, fields=edited))
 
 
 def _steps(problems: Problems, incident: Summary) -> dict[int, Step]:

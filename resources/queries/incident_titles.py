@@ -29,11 +29,11 @@ class Share:
     ended_at: datetime
 
 
-def title_of(shares: Sequence[Share], first: Member, over: bool) -> str:
+def title_of(shares: Sequence[Share], members: Sequence[Member], over: bool) -> str:
     """`shares` are those that last or, once it is `over`, all."""
     tops = _counted((one for one in shares if not one.route), over)
     blocked = _counted((one for one in shares if one.route), over)
-    root, roots = first.root, len({one.root for one in shares if one.root})
+    root, roots = members[0].root, len({one.root for one in shares if one.root})
     if root.relation is Relation.OPERATOR and not tops:
         left = "was down, and left" if over else "is down, and leaves"
         waiting = _counted((one for one in shares if one.trouble is not Trouble.UNATTENDED), over)
@@ -50,8 +50,8 @@ def title_of(shares: Sequence[Share], first: Member, over: bool) -> str:
     if not blocked:
         troubles = [one.value for one in Trouble if any(s.trouble is one for s in shares)]
         return f"{subject} {_be(count, over)} {' or '.join(troubles)}"
-    lone = blocked.total() == 1 and not tops
-    victims = f"{first.object.kind} {first.object.full_name}" if lone else _listed(blocked)
+    lone = next((one.object for one in members if one.path), None) if blocked.total() == 1 else None
+    victims = f"{lone.kind} {lone.full_name}" if lone else _listed(blocked)
     state = f"{_be(1, over)} missing, and " if root.missing else ""
     return f"{subject} {state}{_block(count, over)} {victims}"
 

@@ -140,7 +140,7 @@ def _summary(pk: int, shares: list[Share], members: list[Member], now: datetime)
     total = sum(one.count for one in shares)
     return Summary(
         id=pk,
-        title=title_of(shown, members[0], over=not lasting),
+        title=title_of(shown, members, over=not lasting),
         trouble=min((one.trouble for one in shown), key=_WORST_FIRST.index),
         opened_at=opened_at,
         opened_exact=unproven != opened_at,

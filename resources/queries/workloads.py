@@ -58,6 +58,9 @@ def underpinnings(
     found = {}
     for row, manifest in objects:
         visible = [one for one in beneath.get(row.id, ()) if _is_visible(scope, row, one)]
+        # An operator often owns the claim that one of its Pods mounts.
+        below = {branch.place for one in visible for branch in one.tree.branches[1:]}
+        visible = [one for one in visible if one.tree.top.place not in below]
         unsure = any(kind.title in row.kind.unread for kind in WORKLOADS)
         found[row.id] = Underpinning(
             tuple(replace(one, last_known=unsure) for one in sorted(visible, key=_worst_first)),

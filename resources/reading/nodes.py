@@ -64,7 +64,9 @@ def operator_node(cluster: str, group: str, operator: Attendance) -> Node:
         # Its message names a Pod, which another may replace.
         error=signature("ErrImagePull" if operator.reason in _PULLING else operator.reason, ""),
     )
-    return Node(step, State.FAILING, f"{cluster} {first}", operator.since)
+    return Node(
+        step, State.FAILING, f"{cluster} {first}", operator.since if operator.since_exact else None
+    )
 
 
 def workload_node(cluster: str, group: str, one: Beneath, down: Mapping[Place, Place]) -> Node:

@@ -54,6 +54,7 @@ class Attendance:
     version: str = ""
     # Since when none of them has been alive, and why. It is `down` only after a time.
     since: datetime | None = None
+    since_exact: bool = False  # If not, it was found so, and may have been down for longer.
     reason: str = ""
     message: str = ""
     missing: bool = False
@@ -150,7 +151,9 @@ def attendance(places: Sequence[Place], sight: Sight, earlier: Attendance | None
     was_down = earlier and earlier.state is OperatorState.DOWN
     certain = all(one.certain for one in each)
     waits = (stated or was_running) and sight.now - since < RESTART and not (certain or was_down)
-    return replace(first, state=OperatorState.RUNNING if waits else OperatorState.DOWN, since=since)
+    state = OperatorState.RUNNING if waits else OperatorState.DOWN
+    exact = earlier.since_exact if earlier and seen else bool(stated or was_running)
+    return replace(first, state=state, since=since, since_exact=exact)
 
 
 def _attendance(place: Place, sight: Sight) -> Attendance:
