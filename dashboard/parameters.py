@@ -14,7 +14,7 @@ from pydantic import PrivateAttr, ValidationError, ValidationInfo, field_validat
 
 from resources.queries.columns import parse_verdict, parse_where
 from resources.queries.errors import BadQuery
-from resources.queries.filters import Filters
+from resources.queries.filters import Filters, Which
 from resources.queries.objects import Address
 from resources.queries.paging import Position
 from resources.queries.tables import TableRequest
@@ -163,6 +163,15 @@ class ListParameters(FilterParameters):
         deleted = self.deleted.lower() == "true"
         at, where = past_time("at", self.at), tuple(map(parse_where, self.where))
         return replace(super().filters(), at=at, deleted=deleted, where=where)
+
+
+class SearchParameters(ListParameters):
+    which: str = Field("", description=f"Only the objects that are one of: {', '.join(Which)}.")
+
+    def filters(self) -> Filters:
+        if self.which and (self.which not in set(Which) or self.at):
+            raise BadQuery(f"which must be one of {', '.join(Which)}, and is of the present.")
+        return replace(super().filters(), which=Which(self.which) if self.which else None)
 
 
 class TableParameters(ListParameters):

@@ -89,7 +89,7 @@ class Members(Json):
 @router.get("/incidents", response=Incidents)
 def incidents(request: HttpRequest, given: Query[IncidentsParameters]) -> Incidents:
     """In the order of triage. With a filter, each has only the members that pass it."""
-    catch_up(now := timezone.now())
+    behind = catch_up(now := timezone.now())
     problems = given.problems(viewer_of(request).scope, now)
     found = board(
         problems, given.wanted_state, given.page_start(), given.page_size(), FIRST_MEMBERS
@@ -99,7 +99,7 @@ def incidents(request: HttpRequest, given: Query[IncidentsParameters]) -> Incide
         next=next_url(request, found.page),
         items=incidents_json(problems, found.page.items),
         unchecked=unchecked_json(problems.scope, kinds, clusters),
-        warnings=warnings_of(request, given, given.filters(), clusters, kinds),
+        warnings=behind + warnings_of(request, given, given.filters(), clusters, kinds),
     )
 
 

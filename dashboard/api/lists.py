@@ -22,7 +22,7 @@ from dashboard.api.schemas import (
 from dashboard.exports import export_search, export_table
 from dashboard.parameters import (
     KindsParameters,
-    ListParameters,
+    SearchParameters,
     TableParameters,
     unknown_in,
     warn_of,
@@ -146,7 +146,7 @@ def objects(
 
 
 @router.get("/objects", response=Results)
-def search(request: HttpRequest, given: Query[ListParameters]) -> Results | HttpResponseBase:
+def search(request: HttpRequest, given: Query[SearchParameters]) -> Results | HttpResponseBase:
     """Objects of any kind. Without `sort`, the closest matches and the worst come first."""
     scope, filters = viewer_of(request).scope, given.filters()
     found = Search(scope, filters, timezone.now(), given.sort)

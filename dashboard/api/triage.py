@@ -77,7 +77,7 @@ class Claimed(Json):
 
 @router.get("/triage", response=Triage)
 def triage(request: HttpRequest, given: Query[TriageParameters]) -> Triage:
-    catch_up(now := timezone.now())
+    behind = catch_up(now := timezone.now())
     scope = viewer_of(request).scope
     found = given.problems(scope, now)
     page, groups = open_groups(found, given)
@@ -96,7 +96,8 @@ def triage(request: HttpRequest, given: Query[TriageParameters]) -> Triage:
             for one in ([] if given.cause else recoveries(found))
         ],
         unchecked=unchecked_json(scope, found.kinds.values(), found.clusters),
-        warnings=warnings_of(request, given, given.filters(), found.clusters, found.kinds.values()),
+        warnings=behind
+        + warnings_of(request, given, given.filters(), found.clusters, found.kinds.values()),
     )
 
 

@@ -19,7 +19,7 @@ from dashboard.audit.gathering import Gathering
 from dashboard.audit.models import Link
 from dashboard.audit.selection import MAX_OBJECTS, Selection, Source, source_at
 from dashboard.audit.snapshot import snapshot
-from dashboard.triage.parameters import catch_up
+from resources.incidents.sweep import sweep
 from resources.models.writes import writing
 from resources.queries.errors import BadQuery, NotFound
 from resources.queries.rows import Row
@@ -158,7 +158,7 @@ def _gather(
     life, note = _life(terms.seconds), without_nul(terms.note).replace("\r\n", "\n").strip()
     if len(note) > MAX_NOTE:
         raise BadQuery(f"The note has {len(note):,} characters. Keep it to {MAX_NOTE:,}.")
-    catch_up(timezone.now())
+    sweep(timezone.now())
     with snapshot():
         now = timezone.now()
         selection = _select(viewer, source, now)

@@ -99,7 +99,7 @@ def opens(asked: Asked) -> Callable[[View], View]:
 def front(visit: Visit) -> HttpResponse:
     if visit.statement.view == "object":
         return _object(visit, 0)
-    if visit.statement.incident_count:
+    if visit.statement.incident_count and not visit.request.GET.get("cause"):
         return _incidents(visit)
     return _triage(visit) if visit.statement.view == "triage" else _table(visit)
 
@@ -210,14 +210,14 @@ def _triage(visit: Visit) -> HttpResponse:
         members = [_members(group)[:MEMBERS_SHOWN] for group in groups]
     rows = {row.id: row for row in visit.rows([n for some in members for n in some])}
     items = [
-        (thawing.item(number, group, [rows[n] for n in some]), group.snoozed)
+        (thawing.item(number, group, [rows[n] for n in some]), group)
         for number, group, some in zip(chosen, groups, members, strict=True)
     ]
     context = {
         "given": given,
         "page": shown,
-        "items": [item for item, snoozed in items if not snoozed],
-        "snoozed": [item for item, snoozed in items if snoozed],
+        "items": [(item, group.clusters) for item, group in items if not group.snoozed],
+        "snoozed": [(item, group.clusters) for item, group in items if group.snoozed],
         "recovered": [] if given.cause else [thawing.recovery(r) for r in statement.recovered],
     }
     return visit.render("audit/triage.html", context)

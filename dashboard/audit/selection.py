@@ -13,9 +13,9 @@ from django.utils.encoding import escape_uri_path
 
 from dashboard.pages.grid import shown_columns
 from dashboard.parameters import (
-    ListParameters,
     ObjectParameters,
     Parameters,
+    SearchParameters,
     TableParameters,
     refuse_slips,
 )
@@ -136,7 +136,7 @@ class _Table(Source):
 
 
 class _Search(Source):
-    given: ListParameters
+    given: SearchParameters
 
     def count(self, scope: Scope, now: datetime) -> int:
         return Search(scope, self.given.filters(), now).count(MAX_OBJECTS + 1)
@@ -206,7 +206,7 @@ class _Incident(Source):
 _SOURCES: dict[str | None, tuple[type[Source], type[Parameters]]] = {
     "object": (_Object, ObjectParameters),
     "kind": (_Table, TableParameters),
-    "search": (_Search, ListParameters),
+    "search": (_Search, SearchParameters),
     "triage": (_Triage, TriageParameters),
     "incident": (_Incident, Parameters),
 }

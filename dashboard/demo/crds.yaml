@@ -458,5 +458,5 @@ crds:
               type: object
               description: A PostgreSQL server with its replicas.
               x-kubernetes-preserve-unknown-fields: true
-        - {name: v1alpha1, served: false, storage: false, deprecated: true}
+        - {name: v1alpha1, served: false, storage: false, deprecated: true, schema: {openAPIV3Schema: {type: object}}}
     status: {<<: *established, storedVersions: [v1alpha1, v1]}

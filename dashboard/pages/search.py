@@ -11,7 +11,7 @@ from dashboard.pages.base import page
 from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
 from dashboard.pages.grid import search_rows
-from dashboard.parameters import ListParameters
+from dashboard.parameters import SearchParameters
 from resources.queries.matches import FEW
 from resources.queries.search import Search
 from resources.reading.search_terms import Closeness
@@ -22,7 +22,7 @@ from resources.reading.verdicts import Verdict
 @page
 def search(request: HttpRequest) -> HttpResponseBase:
     scope, now = viewer_of(request).scope, timezone.now()
-    given = ListParameters.of(request.GET)
+    given = SearchParameters.of(request.GET)
     filters = given.filters()
     found = Search(scope, filters, now, given.sort)
     if given.format:

@@ -14,7 +14,9 @@ from django.utils.safestring import SafeString
 from dashboard.link_templates import links_for
 from dashboard.pages.markup import joined, markup
 from dashboard.paths import iso, kind_path, object_path, step_path, with_parameters, with_query
+from resources.queries.incident_titles import amount
 from resources.queries.incidents import Summary
+from resources.queries.kinds import KindState
 from resources.queries.paging import Position
 from resources.queries.rows import Row
 from resources.reading.ages import age
@@ -138,6 +140,11 @@ def incident_badge(incident: Summary) -> SafeString:
             '<span class="verdict {} last-known">{} <small>last known</small></span>', style, word
         )
     return markup('<span class="verdict {}">{}</span>', style, word)
+
+
+@register.filter
+def amount_of(count: int, kind: KindState) -> str:
+    return amount(count, kind.title, kind.name)
 
 
 @register.filter

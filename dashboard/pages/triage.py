@@ -12,12 +12,14 @@ from dashboard.access.viewers import viewer_of
 from dashboard.pages.base import is_refresh, page
 from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
+from dashboard.paths import with_query
 from dashboard.triage.claims import claim, claims_on
 from dashboard.triage.incidents import board
 from dashboard.triage.models import Action
 from dashboard.triage.parameters import IncidentsParameters, catch_up, within_incident
 from resources.queries.errors import BadQuery
 from resources.queries.problems import recoveries
+from resources.queries.troubled import LASTS
 from resources.reading.keys import parse_duration
 from resources.reading.manifest import as_time, without_nul
 
@@ -29,8 +31,7 @@ ARRANGED_AT = "Kindsight-Arranged-At"
 @page
 def triage(request: HttpRequest) -> HttpResponse:
     now, given = timezone.now(), IncidentsParameters.of(request.GET)
-    if not is_refresh(request):
-        catch_up(now)
+    behind = [] if is_refresh(request) else catch_up(now)
     problems, state = given.problems(viewer_of(request).scope, now), given.wanted_state
     arranged_at = as_time(request.headers.get(ARRANGED_AT))
     found = board(problems, state, given.page_start(), given.page_size(), arranged_at=arranged_at)
@@ -40,6 +41,7 @@ def triage(request: HttpRequest) -> HttpResponse:
         "now": now,
         "given": given,
         "state": state,
+        "caveats": behind,
         "board": found,
         "page": found.page,
         "claimed": claims_on((one.problem for one in claimed), now),
@@ -56,12 +58,15 @@ def triage(request: HttpRequest) -> HttpResponse:
 @require_POST
 @page
 def act(request: HttpRequest) -> HttpResponse:
-    """Acts on an incident's members that pass the query's filters, or on one of them."""
+    """Acts on those members of an incident or a group that pass the filters, or on one of them."""
     viewer, form = viewer_of(request), request.POST
     problems = IncidentsParameters.of(request.GET).problems(viewer.scope, timezone.now())
     try:
         action, length = Action(form.get("action", "")), parse_duration(form.get("for", ""))
-        problems = within_incident(problems, incident := int(form.get("incident", "")))
+        if cause := without_nul(form.get("cause", "")):
+            problems = problems.filter(LASTS & Q(cause=cause))
+        else:
+            problems = within_incident(problems, int(form.get("incident", "")))
         if member := form.get("member"):
             problems = problems.filter(Q(resource=int(member)))
     except (ValueError, OverflowError):
@@ -71,4 +76,4 @@ def act(request: HttpRequest) -> HttpResponse:
         return HttpResponse(status=204)
     back = form.get("back", "")
     is_ours = back.startswith("/") and url_has_allowed_host_and_scheme(back, None)
-    return redirect(back if is_ours else f"/incidents/{incident}")
+    return redirect(back if is_ours else with_query("/triage", request.GET))

@@ -48,10 +48,12 @@ def within_incident(problems: Problems, incident: int) -> Problems:
     return problems.filter(Q(incident=present_id(incident)))
 
 
-def catch_up(now: datetime) -> None:
+def catch_up(now: datetime) -> list[str]:
     """Sweep what has just changed, so that a reader who saw an object fail finds its incident.
 
-    A page's refresh does not need this. It also serves an installation that only has dumps.
+    It also serves an installation that only has dumps. Returns a warning if it could not finish.
     """
     with suppress(db.Error):
-        sweep(now, rounds=1)
+        if sweep(now, rounds=2):
+            return []
+    return ["Many objects have just changed, and not all of them are in their incidents yet."]

@@ -25,16 +25,20 @@ ROUND = 1_000
 _STORED = ("incident__key", *(field.attname for field in Problem._meta.fields))
 
 
-def sweep(now: datetime, stuck_after: timedelta | None = None, rounds: int = 10**6) -> None:
-    """Without `stuck_after` it keeps the latest sweep's, so that only the sync's setting counts."""
+def sweep(now: datetime, stuck_after: timedelta | None = None, rounds: int = 10**6) -> bool:
+    """True if nothing is left to do, or another process is at it.
+
+    Without `stuck_after` it keeps the latest sweep's, so that only the sync's setting counts.
+    """
     for _ in range(rounds):
         if not _has_work(now, stuck_after):
-            return
+            return True
         with writing():
             Sweep.objects.get_or_create(pk=1)
             if not (last := Sweep.objects.select_for_update(skip_locked=True).first()):
-                return
+                return True
             _sweep_once(last, now, stuck_after)
+    return not _has_work(now, stuck_after)
 
 
 def _has_work(now: datetime, stuck_after: timedelta | None) -> bool:

@@ -1,12 +1,14 @@
 """The filters that every list shares."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from enum import StrEnum
 from typing import Any
 
+from django.conf import settings
 from django.db.models import BigIntegerField, Case, Q, QuerySet, Value, When
-from django.db.models.functions import Cast, StrIndex, Substr
+from django.db.models.functions import Cast, Now, StrIndex, Substr
 from django.db.models.lookups import GreaterThan, LessThan, Regex
 
 from resources.models.rows import RANK
@@ -18,6 +20,28 @@ from resources.queries.texts import TextFilter
 from resources.reading.search_terms import Term
 from resources.reading.selectors import Operator, Requirement
 from resources.reading.verdicts import Verdict
+
+
+class Which(StrEnum):
+    """What the overview counts beside the verdicts."""
+
+    CURRENT = "current"  # Its verdict is known to hold now.
+    LAST_KNOWN = "last-known"
+    UNATTENDED = "unattended"
+    STUCK = "stuck"
+    OVERDUE = "overdue"
+
+    def takes(self, kind: KindState) -> bool:
+        if self in (Which.STUCK, Which.OVERDUE):
+            return True
+        attended = Which.UNATTENDED if kind.unattended else Which.CURRENT
+        return self is (Which.LAST_KNOWN if kind.last_known else attended)
+
+    def selects(self) -> Q:
+        if self is Which.STUCK:
+            waited = Q(cause__isnull=False, waiting_since__lt=Now() - settings.STUCK_AFTER)
+            return waited & ~Q(degraded_until__gt=Now())
+        return Q(due_at__lt=Now()) if self is Which.OVERDUE else Q()
 
 
 @dataclass(frozen=True)
@@ -32,10 +56,13 @@ class Filters:
     at: datetime | None = None
     deleted: bool = False
     where: tuple[Where, ...] = ()  # of a search; a table has columns of its own to resolve
+    which: Which | None = None
 
     def survey(self, scope: Scope, now: datetime) -> Survey:
         """The visible clusters and kinds that pass, in the states that they had `at`."""
         found = survey(scope, now, self.clusters, crd__group=self.groups, crd__name=self.crds)
+        if which := self.which:
+            found = replace(found, kinds={pk: k for pk, k in found.kinds.items() if which.takes(k)})
         return as_of(scope, found, self.at)
 
     def kinds(self, scope: Scope, now: datetime) -> dict[int, KindState]:
@@ -48,7 +75,8 @@ class Filters:
 
     def tallied(self, kinds: Collection[int]) -> Q:
         """The filters that a tally can answer too. `kinds` is the result of `kinds()`."""
-        found = Q(kind__in=list(kinds)) if self.clusters or self.groups or self.crds else Q()
+        narrowed = self.clusters or self.groups or self.crds or self.which
+        found = Q(kind__in=list(kinds)) if narrowed else Q()
         if self.namespaces:
             found &= Q(namespace__in=self.namespaces)
         if self.verdicts:
@@ -61,7 +89,13 @@ class Filters:
 
     @property
     def only_tallied(self) -> bool:
-        return not (self.labels or self.text or self.at or self.deleted or self.where)
+        return not (
+            self.labels or self.text or self.at or self.deleted or self.where or self._by_clock
+        )
+
+    @property
+    def _by_clock(self) -> Q:
+        return self.which.selects() if self.which else Q()
 
     def apply(self, rows: QuerySet[Any], kinds: Collection[int]) -> QuerySet[Any]:
         """Narrow resources or revisions. `at`, `deleted` and `where` are the caller's."""
@@ -71,7 +105,9 @@ class Filters:
         return rows.filter(TextFilter(Term.parse(self.text), rows.model).matches())
 
     def apply_but_text(self, rows: QuerySet[Any], kinds: Collection[int]) -> QuerySet[Any]:
-        conditions = [one for one in (self.tallied(kinds), *map(_meets, self.labels)) if one]
+        conditions = [
+            one for one in (self.tallied(kinds), self._by_clock, *map(_meets, self.labels)) if one
+        ]
         return rows.filter(*conditions) if conditions else rows
 
 

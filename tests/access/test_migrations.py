@@ -11,9 +11,9 @@ from django.utils import timezone
 from dashboard.access import tokens
 from dashboard.access.models import Person, Session
 from dashboard.audit.models import Link
-from dashboard.triage.models import Claim
+from dashboard.triage.models import Note
 from resources.models import Resource
-from tests.support.manifests import crd, custom
+from tests.support.manifests import crd, custom, ready
 
 ISSUER = "https://id.example.com"
 
@@ -24,8 +24,8 @@ def store(transactional_db, mirror):
     widgets = crd("Widget")
     kind = mirror.install(widgets)
     for number in range(4):
-        mirror.put(kind, custom(widgets, f"w{number}"))
-    resources = list(Resource.objects.values_list("pk", flat=True))
+        mirror.put(kind, custom(widgets, f"w{number}", status=ready(False, "Failed")))
+    resources = list(Resource.objects.values_list("pk", "cause"))
     executor = MigrationExecutor(connection)
     executor.migrate([("access", "0001_initial")])
     applied = list(MigrationExecutor(connection).loader.applied_migrations)
@@ -48,7 +48,8 @@ def store(transactional_db, mirror):
         model("audit", "Link").objects.create(
             maker=person, token_digest=key, created_at=at, expires_at=later, **sizes
         )
-        model("triage", "Claim").objects.create(resource_id=resources.pop(), person=person, at=at)
+        pk, cause = resources.pop()
+        model("triage", "Claim").objects.create(resource_id=pk, cause=cause, person=person, at=at)
         return person.pk
 
     yield add
@@ -71,7 +72,7 @@ def test_a_split_person_is_joined_with_all_that_they_had(store, first, last):
     assert set(Person.objects.values_list("pk", flat=True)) == {ana, bo, elsewhere}
     person = tokens.identify("ksp_former:1:ana@example.com").person
     assert (person.pk, person.issuer, person.groups) == (ana, last, ["of-ana@example.com"])
-    for model, owner in ((Session, "person"), (Link, "maker"), (Claim, "person")):
+    for model, owner in ((Session, "person"), (Link, "maker"), (Note, "person")):
         assert sorted(model.objects.values_list(owner, flat=True)) == [ana, ana, bo, elsewhere]
 
 

@@ -56,7 +56,7 @@ def test_a_table_of_version_1_still_shows(stored):
         "Degraded HealthChecksFailed checkout payments prod-eu True False checkout.example.com",
         '"prod-eu","dnsrecords.kuadrant.io","payments","checkout","degraded","True","False"',
         "Degraded for 11m",
-        "It owns DNSHealthCheckProbe payments/checkout-192.0.2.40, which is degraded",
+        "Blocked by DNSHealthCheckProbe payments/checkout-192.0.2.40, which is degraded",
         "Provider route53-payments",
         "Healthy False HealthChecksFailed Not healthy addresses: [192.0.2.40] 11m ago",
         "192.0.2.40 Failing 4 / 3",
@@ -73,7 +73,7 @@ def test_triage_of_version_1_still_shows(stored):
     page = stored("v1-triage.json")()
     for words in (
         "DNSRecord payments/checkout in prod-eu: HealthChecksFailed",
-        "It owns DNSHealthCheckProbe payments/checkout-192.0.2.40",
+        "Blocked by DNSHealthCheckProbe payments/checkout-192.0.2.40",
         "Looking at it",
         "SQLInstance: never read.",
         "payments/webhooks prod-us ProviderError 90m",

@@ -138,6 +138,7 @@ def family(widget, numbers):
 
 def test_queries_do_not_grow_with_the_objects(share, mirror, widget, widgets):
     def queries():
+        mirror.sweep()
         with CaptureQueriesContext(connection) as made:
             link = share(history=True)
         return len(made), link

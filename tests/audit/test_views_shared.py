@@ -11,7 +11,6 @@ import pytest
 from django.utils import timezone
 
 from dashboard import demo
-from dashboard.audit import public
 from resources.models import Cluster, Gap
 from resources.reading.profiles import Profiles
 from tests.support.manifests import crd, custom, ready
@@ -100,10 +99,7 @@ def test_a_deleted_object_can_be_shared(share, mirror, widget, widgets):
     assert "Deleted 60m ago" in share(OBJECT, history=True).text()
 
 
-def test_triage_holds_every_member_of_every_group(
-    share, admin, mirror, widget, widgets, monkeypatch
-):
-    monkeypatch.setattr(public, "MEMBERS_SHOWN", 3)
+def test_triage_holds_every_member_of_every_incident(share, admin, mirror, widget, widgets):
     broken = [custom(widget, f"w{n}", status=ready(False, "Failed", "Boom")) for n in range(8)]
     odd = custom(widget, "odd", status=ready(False, "QuotaError", "Full"))
     mirror.put(widgets, *broken, odd, custom(widget, "fine", status=ready()))
@@ -113,10 +109,10 @@ def test_triage_holds_every_member_of_every_group(
     link = share("/triage?limit=1")
 
     assert link.names == [*(f"w{n}" for n in range(8)), "odd"]
-    assert "8 Widgets in prod: Failed" in link.text()
-    assert re.search("Snoozed .*QuotaError.*Snoozed by admin.*Known", link.text())
+    assert "8 Widgets are degraded in prod" in link.text()
+    assert re.search("QuotaError.*Snoozed by admin.*Known", link.text())
     assert "default/w7" not in link.text()
-    assert "default/w7" in link.text(re.search(r'href="[^"?]*(\?cause=[^"]*)', link.html())[1])
+    assert "w7" in link.text(re.search(r'href="(\?incident=[^"]*)', link.html())[1])
 
 
 def test_a_search_holds_objects_of_any_kind(share, mirror, widget, widgets):

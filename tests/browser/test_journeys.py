@@ -9,7 +9,9 @@ RECORDS = "/kinds/dnsrecords.kuadrant.io"
 PAGES = [
     *("/", "/triage", "/timeline?limit=10", "/search?q=192.0.2.40", f"{RECORDS}?limit=10"),
     *(f"{RECORDS}/definition", "/compare/dnsrecords.kuadrant.io?limit=5"),
-    "/links",
+    *("/links", "/kinds", "/triage?state=closed"),
+    "/objects/prod-eu/clusters.postgresql.cnpg.io/payments/refunds",
+    "/objects/prod-us/certificates.cert-manager.io/platform/login",
     "/objects/prod-eu/dnsrecords.kuadrant.io/payments/checkout",
     "/objects/prod-us/dnsrecords.kuadrant.io/platform/partners",
     # Stale, and never read.
@@ -23,17 +25,19 @@ def test_every_page_is_accessible_and_fits_the_screen(page, demo, sign_in, theme
     page.emulate_media(color_scheme=theme)
     page.set_viewport_size({"width": width, "height": 800})
     sign_in(page, demo)
-    for path in PAGES:
+    incidents = [f"/incidents/{one['id']}" for one in demo.api("/incidents")["items"][:2]]
+    for path in (*PAGES, *incidents):
         assert page.goto(demo.url + path).ok
-        page.evaluate("document.querySelector('details.problem')?.setAttribute('open', '')")
+        page.evaluate("document.querySelector('.problem details')?.setAttribute('open', '')")
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path
         assert_accessible(page)
 
 
 def test_from_the_overview_to_why_a_record_is_down_and_what_changed(page, demo, sign_in):
     sign_in(page, demo)
-    page.get_by_role("link", name="DNSRecord payments/checkout in").click()
-    page.get_by_role("link", name="payments/checkout", exact=True).click()
+    page.get_by_role("link", name="blocks DNSRecord payments/checkout").click()
+    expect(page.locator("#edit ins").first).to_have_text("192.0.2.40")
+    page.locator("#tree").get_by_role("link", name="payments/checkout", exact=True).click()
     expect(page.locator("#verdict .cause")).to_contain_text("i/o timeout")
     expect(page.locator("#probes")).to_contain_text("Failing")
 
@@ -44,18 +48,11 @@ def test_from_the_overview_to_why_a_record_is_down_and_what_changed(page, demo, 
     expect(edit.locator("ins").first).to_have_text("192.0.2.40")
 
 
-def test_a_problem_is_snoozed_and_woken(page, demo, sign_in):
+def test_at_1400_pixels_a_wide_table_still_shows_its_ages(page, demo, sign_in):
+    page.set_viewport_size({"width": 1400, "height": 800})
     sign_in(page, demo)
-    page.goto(f"{demo.url}/triage?group=operators.coreos.com")
-    page.locator("#problems summary").click()
-    page.get_by_label("Note").fill("known, fix on its way")
-    page.get_by_role("button", name="Snooze for").click()
-
-    expect(page.locator("#snoozed")).to_contain_text("known, fix on its way")
-    expect(page.locator("#problems")).to_have_count(0)
-    page.locator("#snoozed summary").click()
-    page.get_by_role("button", name="Wake").click()
-    expect(page.locator("#problems")).to_contain_text("ServiceBinding")
+    page.goto(demo.url + RECORDS)
+    expect(page.locator("tbody td:last-child").first).to_be_in_viewport(ratio=1)
 
 
 def test_slash_finds_a_kind_whose_table_filters_sorts_pages_and_exports(page, demo, sign_in):

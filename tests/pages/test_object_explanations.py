@@ -36,4 +36,4 @@ def test_an_objects_own_words_come_before_those_of_its_owner(admin, mirror):
         mirror.install(widgets), owner, custom(widgets, "a", status=status, ownerReferences=owners)
     )
     text = admin.text("/objects/prod/widgets.example.test/default/a")
-    assert text.index("the probe got 404") < text.index("Owned by Widget")
+    assert text.index("the probe got 404") < text.index("Its owner, Widget")

@@ -130,8 +130,9 @@ def test_the_plot_has_no_line_before_the_first_sync(admin, mirror):
         return float(re.search(r'class="line" d="M([\d.]+) ', admin.html("/"))[1])
 
     assert line_begins() == 0
-    mirror.set_state(kind, "current", first_listed_at=ago(hours=6))
-    assert 745 < line_begins() <= 750
+    mirror.set_state(kind, "current", first_listed_at=ago(minutes=90))
+    assert 230 < line_begins() <= 250
+    assert "Degraded over the last 2 hours" in admin.text("/")
 
 
 def test_the_overview_refuses_a_past_time(admin):

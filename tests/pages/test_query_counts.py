@@ -10,7 +10,7 @@ from tests.support.mirror import edited
 KIND = "widgets.example.test"
 PINNED = {
     "/": 15,
-    "/triage": 21,
+    "/triage": 11,
     "/timeline": 10,
     "/metrics": 6,
     "/search?q=quota&limit=2": 7,
@@ -18,9 +18,11 @@ PINNED = {
     f"/kinds/{KIND}?where=size>0&column=X:.spec.size&limit=2": 10,
     f"/kinds/{KIND}/definition": 4,
     f"/compare/{KIND}": 8,
-    f"/objects/c0/{KIND}/default/w1": 27,
+    f"/objects/c0/{KIND}/default/w1": 31,
     f"/api/v1/kinds/{KIND}/objects": 6,
-    "/api/v1/triage": 20,
+    "/api/v1/triage": 14,
+    "/api/v1/incidents": 10,
+    "/kinds": 7,
 }
 
 

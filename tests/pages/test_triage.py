@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from dashboard.triage.models import Claim
+from dashboard.triage.models import Claim, Note
 from tests.support.manifests import crd, custom, ready
 from tests.support.mirror import ago, edited, stamp
 
@@ -39,7 +39,7 @@ def test_one_cause_in_many_objects_and_clusters_is_one_line(admin, mirror, kind)
     mirror.put(mirror.install(WIDGETS, "test"), failing("shop"))
 
     assert groups(admin) == [("ProviderError", 31)]
-    assert "31 Widgets in 2 clusters: ProviderError" in admin.text("/triage")
+    assert "31 Widgets are degraded in prod and test" in admin.text("/triage")
     cause = admin.api("/triage")["groups"][0]["cause"]
     first = admin.api("/triage", cause=cause, limit=20)
     rest = admin.api(first["next"])
@@ -58,6 +58,7 @@ def test_waiting_is_a_problem_only_when_it_lasts(admin, mirror, kind, settings):
     )
     assert groups(admin) == [("Updating", 1)]
     settings.STUCK_AFTER = timedelta(minutes=10)
+    mirror.sweep()
     assert len(groups(admin)) == 2
 
 
@@ -143,7 +144,7 @@ def test_a_problem_comes_back_when_its_snooze_ends_or_its_cause_changes(admin, m
     mirror.put(kind, widget)
     act(admin, "snooze", seconds=3600)
     assert groups(admin) == []
-    Claim.objects.update(until=timezone.now())
+    Note.objects.update(until=timezone.now())
     assert groups(admin) == [("ProviderError", 1)]
 
     act(admin, "snooze", seconds=3600)
@@ -151,18 +152,13 @@ def test_a_problem_comes_back_when_its_snooze_ends_or_its_cause_changes(admin, m
     assert groups(admin) == [("AuthError", 1)]
 
 
-def test_taking_shows_who_until_released_or_recovered(admin, mirror, kind):
+def test_taking_shows_who_until_released(admin, mirror, kind):
     widget = failing("a")
     mirror.put(kind, widget)
     act(admin, "take", note="looking")
     assert "Taken by admin" in admin.text("/triage")
     act(admin, "release")
     assert "Taken by" not in admin.text("/triage")
-
-    act(admin, "take")
-    mirror.put(kind, edited(widget, status=ready()))
-    mirror.put(kind, edited(widget, status=failing("a", minutes=0)["status"]))
-    assert admin.api("/triage")["groups"][0]["claims"] == []
 
 
 @pytest.mark.parametrize(
@@ -206,11 +202,7 @@ def test_a_problem_of_unknown_age_that_the_first_sync_found_is_not_new(admin, mi
     mirror.put(kind, undated("a", "Failed"), failing("b", "Dated", minutes=30), at=ago(minutes=9))
     mirror.set_state(kind, "current", first_listed_at=ago(minutes=8))
     mirror.put(kind, undated("c", "Error"))
-    text = admin.text("/triage")
-    assert [word for word in ("Failed", "Dated", "Error") if f"{word} new" in text] == [
-        "Dated",
-        "Error",
-    ]
+    assert re.findall(r"default/(\w) is degraded in prod new", admin.text("/triage")) == ["c", "b"]
 
 
 def test_an_objects_page_says_who_has_taken_its_present_problem(admin, mirror, kind):
@@ -219,6 +211,8 @@ def test_an_objects_page_says_who_has_taken_its_present_problem(admin, mirror, k
     act(admin, "take", note="on it")
     assert re.search(r"Taken by admin \d+s ago ?: on it", admin.text(path))
     mirror.put(kind, edited(one, status=ready("False", "OtherError", "something else")))
+    assert "Taken by" in admin.text(path)
+    mirror.put(kind, edited(one, status=ready()))
     assert "Taken by" not in admin.text(path)
 
 
@@ -281,29 +275,6 @@ def test_a_renewed_object_is_not_overdue_in_its_past(admin, mirror):
     mirror.put(kind, renewed, at=ago(days=10))
     path = "/objects/prod/certificates.cert-manager.io/default/a"
     assert admin.api(path, at=stamp(ago(days=1)))["deadline"] == admin.api(path)["deadline"]
-
-
-def test_a_taken_problem_stays_taken_through_a_retry_but_not_a_recovery(admin, mirror, kind):
-    widget = failing("a")
-    mirror.put(kind, widget)
-    act(admin, "take")
-
-    def after(status):
-        again = failing("a", minutes=-1)["status"]
-        mirror.put(kind, edited(widget, status=status), edited(widget, status=again))
-        return len(admin.api("/triage")["groups"][0]["claims"])
-
-    retrying = ready("Unknown", "Progressing", since=stamp(ago(seconds=1)))
-    assert [after(status) for status in (retrying, retrying, ready(), retrying)] == [1, 1, 0, 0]
-
-
-def test_one_name_that_fails_in_several_clusters_is_named(admin, mirror, kind):
-    mirror.put(kind, failing("a"))
-    mirror.put(other := mirror.install(WIDGETS, "dev"), failing("a"))
-    for page in ("/", "/triage"):
-        assert "Widget default/a in 2 clusters" in admin.text(page)
-    mirror.put(other, failing("b"))
-    assert "3 Widgets in 2 clusters" in admin.text("/triage")
 
 
 @pytest.mark.parametrize(

@@ -78,9 +78,11 @@ def test_the_headline_follows_references_to_the_root(admin, mirror, apps, networ
         apps, custom(APPS, "web", spec={"a": ref("fine"), "b": ref("subnet")}, status=WAITING)
     )
 
-    sentence = "Waiting for Network infra/main, which is degraded: quota exceeded"
+    sentence = "Blocked by Network infra/main, which is degraded: quota exceeded"
     assert sentence in admin.text(APP)
-    assert sentence in admin.text("/triage", group="example.test")
+    assert "Network infra/main blocks App default/web" in admin.text(
+        "/triage", group="example.test"
+    )
 
 
 def test_a_failing_child_is_the_root_and_blames_no_owner(admin, mirror, apps, networks):
@@ -98,7 +100,8 @@ def test_a_cycle_is_harmless(admin, mirror, networks):
         custom(NETWORKS, "a", spec={"peer": ref("b"), "self": ref("a")}, status=FAILED),
         custom(NETWORKS, "b", spec={"peer": ref("a")}, status=FAILED),
     )
-    assert admin.api("/objects/prod/networks.net.test/default/a")["root"]["name"] == "default/b"
+    assert admin.api("/objects/prod/networks.net.test/default/a")["root"] is None
+    assert admin.api("/objects/prod/networks.net.test/default/b")["root"]["name"] == "default/a"
 
 
 def test_a_reference_out_of_scope_reads_the_same_whether_or_not_it_exists(

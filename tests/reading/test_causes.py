@@ -17,8 +17,7 @@ def cause(message, name="web", namespace="shop", reason="Failed", crd="things.ex
     [
         ("no zone matches a.example.com", "no zone matches app-7.team-2.example.org"),
         ("dial tcp 192.0.2.1:443: i/o timeout", "dial tcp [2001:db8::a]:8080: i/o timeout"),
-        ('secret "alpha" not found', 'secret "beta" not found'),
-        ("secret alpha not found", "secret beta not found"),
+        ('zone "alpha" not found', 'zone "beta" not found'),
         ("no quota for project alpha (retrying)", "no quota for project beta (retrying)"),
         ("cannot reach database alpha: timeout", "cannot reach database beta: timeout"),
         ("Bucket alpha could not be read", "Bucket beta could not be read"),
@@ -40,6 +39,21 @@ def cause(message, name="web", namespace="shop", reason="Failed", crd="things.ex
 )
 def test_particulars_do_not_split_a_cause(one, other):
     assert cause(one) == cause(other)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        'secret "{}" not found',
+        "secret {} not found",
+        'failed: secrets \\"{}\\" not found',
+        "couldn't find Secret shop/{}",
+        'storageclass.storage.k8s.io "{}" not found',
+        "forbidden: exceeded quota: {}, requested: cpu=1",
+    ],
+)
+def test_two_missing_things_are_two_causes(message):
+    assert cause(message.format("alpha")) != cause(message.format("beta"))
 
 
 def test_objects_own_name_and_namespace_do_not_split_a_cause():

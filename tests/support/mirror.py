@@ -3,8 +3,10 @@
 import copy
 from datetime import timedelta
 
+from django.conf import settings
 from django.utils import timezone
 
+from resources.incidents.sweep import sweep
 from resources.models import Cluster, Kind
 from resources.models.writes import writing
 from resources.reading.definition import define
@@ -76,6 +78,10 @@ class Mirror:
         evidence.read_custom_resources()
         evidence.update(now, unread)
         evidence.confirm(now, unread, "")
+
+    def sweep(self, **later):
+        """As the sync does each second; with a length of time, as it will do by then."""
+        sweep(timezone.now() + timedelta(**later), settings.STUCK_AFTER)
 
     def events(self, kind, *manifests):
         with writing():

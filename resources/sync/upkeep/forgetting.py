@@ -5,10 +5,21 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from resources.models import Cluster, Crd, Event, Kind, Resource, Revision, Tally
+from resources.models import (
+    Cluster,
+    Crd,
+    Event,
+    Incident,
+    Kind,
+    Pending,
+    Problem,
+    Resource,
+    Revision,
+    Tally,
+)
 from resources.models.batches import BATCH
 from resources.models.writes import writing
 from resources.sync.leases import held_names, lease_of
@@ -51,6 +62,9 @@ def forget_cluster(cluster: Cluster, now: datetime, progress: Callable[[Kind], N
     _drain(Event.objects.filter(cluster=cluster))
     with writing():
         cluster.delete()
+        Pending.objects.exclude(resource_id__in=Resource.objects.values("id")).delete()
+        empty = ~Exists(Problem.objects.filter(incident=OuterRef("pk")))
+        Incident.objects.filter(empty, merged_into=None).delete()
     return removed
 
 

@@ -1,0 +1,96 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from tests.support.manifests import crd, custom, ready
+from tests.support.mirror import edited, stamp
+
+WIDGETS = crd()
+
+
+class World:
+    """Widgets under a clock that a test moves."""
+
+    def __init__(self, mirror, monkeypatch):
+        self.mirror, self.kind, self.objects = mirror, mirror.install(WIDGETS), {}
+        self._skipped, real = timedelta(), timezone.now
+        monkeypatch.setattr(timezone, "now", lambda: real() + self._skipped)
+
+    def wait(self, **length):
+        self._skipped += timedelta(**length)
+        self.mirror.cluster(confirmed_at=timezone.now(), workloads_at=timezone.now())
+        self.mirror.set_state(self.kind, "current")
+        self.mirror.sweep()
+
+    def add(self, path, uses=(), owner=None, **more):
+        """A healthy one. `uses` and `owner` are the paths of others."""
+        namespace, name = split(path)
+        refs = [{"kind": "Widget", "namespace": n, "name": m} for n, m in map(split, uses)]
+        if owner:
+            metadata = self.objects[owner]["metadata"]
+            named = {key: metadata[key] for key in ("name", "uid")}
+            more["ownerReferences"] = [{"apiVersion": "example.test/v1", "kind": "Widget", **named}]
+        made = custom(WIDGETS, name, namespace, spec={"uses": refs}, status=ready(), **more)
+        self.put(path, made)
+
+    def put(self, path, manifest):
+        self.objects[path] = manifest
+        self.mirror.put(self.kind, manifest)
+
+    def say(self, path, status, reason="", message=""):
+        """As a controller does, it moves the transition time only when the status flips."""
+        if path not in self.objects:
+            self.add(path)
+        (old,) = self.objects[path]["status"]["conditions"]
+        since = old["lastTransitionTime"] if old["status"] == str(status) else stamp(timezone.now())
+        self.put(path, edited(self.objects[path], status=ready(status, reason, message, since)))
+
+    def fail(self, path, message="It is broken", reason="Failed"):
+        self.say(path, False, reason, message)
+
+    def mend(self, *paths):
+        for path in paths:
+            self.say(path, True)
+
+
+def split(path):
+    namespace, _, name = path.rpartition("/")
+    return namespace or "default", name
+
+
+@pytest.fixture
+def world(mirror, monkeypatch):
+    return World(mirror, monkeypatch)
+
+
+@pytest.fixture
+def listed(admin):
+    """Each incident as its root's name and its members' names."""
+
+    def incidents(reader=admin, **query):
+        found = reader.api("/incidents", **query)["items"]
+        return sorted((i["root"]["name"], sorted(m["name"] for m in i["items"])) for i in found)
+
+    return incidents
+
+
+@pytest.fixture
+def act(admin):
+    def claim(incident, action, reader=admin, **body):
+        body = {"action": action, **({"seconds": 86_400} if action == "snooze" else {}), **body}
+        path = f"/api/v1/incidents/{incident}/claims"
+        answer = reader.post(path, body, content_type="application/json")
+        assert answer.status_code == 200, answer.content
+        return answer.json()["count"]
+
+    return claim
+
+
+@pytest.fixture
+def only(admin):
+    def incident(reader=admin, **query):
+        (found,) = reader.api("/incidents", **query)["items"]
+        return found
+
+    return incident
