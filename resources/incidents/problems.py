@@ -117,14 +117,17 @@ class Planner:
         self._keep(one, _TROUBLES[node.state], path, old, node.since or one.row.since, exact)
 
     def _has_lost_its_root(self, one: Loaded, path: list[Edge], old: Stored) -> bool:
-        """Whether the trace now ends early, at an object that has nothing new to say."""
+        """Whether it has recovered, so that the trace ends at an object with nothing new to say."""
         if not old.depth or (path and not path[-1].to.step.id):
+            return False
+        *between, root = PATH.validate_json(old.path)
+        if any(found.node.state in _TROUBLES for found in self.graph.load([root.id] if root.id else [])):
             return False
         end = self._end_of(one, path)
         if end is one:
             same = not one.row.error_since or one.row.error_since <= old.error_since
         else:
-            errors = {step.id: step.error for step in PATH.validate_json(old.path)[:-1]}
+            errors = {step.id: step.error for step in between}
             if end.row.key not in errors:
                 return False
             same = errors[end.row.key] == end.node.step.error

@@ -38,7 +38,8 @@ def signature(reason: str, message: str) -> str:
     kept = {
         token
         for token in tokens
-        if not (_COUNTER.fullmatch(token) or _ID.fullmatch(token))
+        if token
+        and not (_COUNTER.fullmatch(token) or _ID.fullmatch(token))
         and token.removesuffix("s") not in _UNITS
     }
     parts = " ".join(sorted(kept | codes))

@@ -61,7 +61,7 @@ def test_a_table_of_version_1_still_shows(stored):
         "Healthy False HealthChecksFailed Not healthy addresses: [192.0.2.40] 11m ago",
         "192.0.2.40 Failing 4 / 3",
         "checkout.example.com A 192.0.2.40",
-        "payments/route53-payments not a mirrored kind",
+        "payments/route53-payments not checked",
         "Every endpoint is this name, or lies below it.",
         "targets[0] 192.0.2.30 192.0.2.40 kubectl-edit",
         "No target of checkout.example.com answers dns-operator 22",

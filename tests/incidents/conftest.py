@@ -18,6 +18,7 @@ class World:
         monkeypatch.setattr(timezone, "now", lambda: real() + self._skipped)
 
     def wait(self, **length):
+        self.mirror.sweep()
         self._skipped += timedelta(**length)
         self.mirror.cluster(confirmed_at=timezone.now(), workloads_at=timezone.now())
         self.mirror.set_state(self.kind, "current")

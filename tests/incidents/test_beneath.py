@@ -58,7 +58,8 @@ def test_the_objects_of_a_dead_operator_are_unattended_everywhere(
     assert all(row["unattended"] for row in admin.api("/objects")["items"])
     for path in ("/", "/search", f"/kinds/{KIND}", WIDGET):
         assert "unattended" in admin.text(path).lower()
-        assert path == "/" or 'class="verdict healthy"' not in admin.html(path)
+        present = admin.html(path).partition('id="history"')[0]
+        assert path == "/" or 'class="verdict healthy"' not in present
     assert "healthy (unattended)" in admin.html(f"/api/v1/kinds/{KIND}/objects", format="csv")
     metrics, labels = admin.html("/metrics"), f'cluster="prod",kind="{KIND}"'
     assert f'kindsight_objects{{{labels},verdict="healthy"}} 0.0' in metrics

@@ -37,8 +37,8 @@ def test_it_lasts_through_a_retry_and_a_recovery_one_by_one(admin, world, outage
 def test_what_stays_broken_after_its_root_is_mended_is_a_fault_of_its_own(world, outage, only, act):
     act(outage, "take")
     world.mend("root", "a")
-    world.wait(seconds=1)
     world.wait(minutes=3)
+    world.wait(minutes=1)
     left = only()
     assert (left["root"]["name"], left["claims"]) == ("b", [])
     assert left["id"] != outage
@@ -122,7 +122,6 @@ def test_the_order_is_untaken_then_degraded_then_larger_then_newer(admin, world,
 def test_its_page_has_the_edit_before_and_the_note_from_last_time(admin, world, outage, only, act):
     act(outage, "note", note="Grew the *disk*")
     world.mend("root", "a", "b")
-    world.wait(seconds=1)
     world.wait(days=2)
     edit = edited(world.objects["root"], spec={"size": "1Mi"})
     fields = {"f:spec": {"f:size": {}}}

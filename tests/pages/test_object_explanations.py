@@ -28,7 +28,7 @@ def test_a_fact_that_is_a_time_shows_as_an_age(admin, mirror):
 
 def test_an_objects_own_words_come_before_those_of_its_owner(admin, mirror):
     widgets = crd()
-    owner = custom(widgets, "owner", status=ready("False", "Failed", "a part is not ready"))
+    owner = custom(widgets, "owner", status=ready("False", "Failed", "The disk is full"))
     reference = {"apiVersion": owner["apiVersion"], "kind": "Widget", "name": "owner"}
     owners = [reference | {"uid": owner["metadata"]["uid"]}]
     status = ready("Unknown", "Progressing", "the probe got 404")
