@@ -100,10 +100,18 @@ def restart(server: Kindsight, kinds: int) -> None:
     report("A restart with nothing changed", f"{added} new revisions", "none", added == 0)
 
 
-def database_size(server: Kindsight, objects: int) -> None:
+def ask_database(server: Kindsight, sql: str) -> int:
     with closing(sqlite3.connect(server.data_dir / "kindsight.sqlite3")) as database:
-        size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-        (total,) = database.execute(size).fetchone()
+        return int(database.execute(sql).fetchone()[0])
+
+
+def database_bytes(server: Kindsight) -> int:
+    size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+    return ask_database(server, size)
+
+
+def database_size(server: Kindsight, objects: int) -> None:
+    total = database_bytes(server)
     report("SQLite's size for each object, with one revision", f"{total / objects / 1000:.1f} KB")
 
 
@@ -125,8 +133,7 @@ def idle(cluster: ControlPlane, server: Kindsight, kinds: int) -> None:
 
 
 def _count_revisions(server: Kindsight) -> int:
-    with closing(sqlite3.connect(server.data_dir / "kindsight.sqlite3")) as database:
-        return int(database.execute("SELECT count(*) FROM resources_revision").fetchone()[0])
+    return ask_database(server, "SELECT count(*) FROM resources_revision")
 
 
 def _count_lists(cluster: ControlPlane) -> int:

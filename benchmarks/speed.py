@@ -11,21 +11,23 @@ from benchmarks.churn import PEOPLE, churn
 from benchmarks.fleet import fleet
 from benchmarks.measuring import report
 from benchmarks.records import RECORDS, create_kinds, create_records
+from benchmarks.storm import storm
 from benchmarks.workers import one_worker
+from benchmarks.workloads import unrelated_pods
 from tests.support.control_plane import ControlPlane
 from tests.support.kindsight import Kindsight
 
 OBJECTS = 10_000
 KINDS = 20
 ROUNDS = 5
-PARTS = ("small", "large", "kinds", "worker", "fleet")
+PARTS = ("small", "large", "kinds", "worker", "pods", "storm", "fleet")
 
 
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("--fleet-objects", default=1_000_000, type=click.IntRange(1000), show_default=True)
 def main(parts: tuple[str, ...], fleet_objects: int) -> None:
-    parts = parts or ("small", "large", "kinds", "worker")
+    parts = parts or PARTS[:-1]
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
     print("| Work | Result | Target | |\n| --- | --- | --- | --- |")
     if "small" in parts or "large" in parts:
@@ -46,6 +48,10 @@ def main(parts: tuple[str, ...], fleet_objects: int) -> None:
                 one_process.idle(cluster, server, 1000)
     if "worker" in parts:
         one_worker()
+    if "pods" in parts:
+        unrelated_pods()
+    if "storm" in parts:
+        storm()
     if "fleet" in parts:
         fleet(fleet_objects)
 

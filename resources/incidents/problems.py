@@ -121,7 +121,9 @@ class Planner:
         if not old.depth or (path and not path[-1].to.step.id):
             return False
         *between, root = PATH.validate_json(old.path)
-        if any(found.node.state in _TROUBLES for found in self.graph.load([root.id] if root.id else [])):
+        if any(
+            found.node.state in _TROUBLES for found in self.graph.load([root.id] if root.id else [])
+        ):
             return False
         end = self._end_of(one, path)
         if end is one:

@@ -1,0 +1,87 @@
+"""How soon thousands of objects that fail at once are in their incidents."""
+
+import statistics
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import orjson
+
+from benchmarks import pages
+from benchmarks.caller import Caller
+from benchmarks.measuring import load_times, ms, report
+from benchmarks.one_process import ask_database, wait_for_sync
+from benchmarks.records import definition
+from resources.reading.manifest import Manifest
+from tests.support.control_plane import ControlPlane
+from tests.support.kindsight import Kindsight
+from tests.support.manifests import custom, ready
+from tests.support.waiting import eventually
+
+OBJECTS, ROOTS = 5_000, 5
+ISSUERS, LEAVES, CANARIES = map(definition, ("Issuer", "Leaf", "Canary"))
+_PLACED = "SELECT count(*) FROM resources_problem WHERE depth = 1"
+
+
+def storm() -> None:
+    """The failures are sent as fast as the API server takes them."""
+    issuers = [custom(ISSUERS, f"issuer-{n}", status=ready()) for n in range(ROOTS)]
+    leaves = [_leaf(number) for number in range(OBJECTS)]
+    canary = custom(CANARIES, "canary", spec={"mark": 0}, status=ready())
+    with ControlPlane() as cluster, ThreadPoolExecutor(5) as pool:
+        list(pool.map(cluster.install, (ISSUERS, LEAVES, CANARIES)))
+        list(pool.map(cluster.create, (canary, *issuers, *leaves)))
+        writer = Caller(cluster.url, cluster.tokens["admin"], cluster.ca_file)
+
+        def fail(one: Manifest) -> None:
+            message = f"cannot sign {one['metadata']['name']}"
+            body = orjson.dumps({"status": ready(False, "Failed", message)})
+            if not writer.patch(cluster.path(one), body):
+                raise RuntimeError("The API server refused a change.")
+
+        with Kindsight("serve", "--kubeconfig", cluster.kubeconfig()) as server:
+            wait_for_sync(server, 3)
+            over, began = threading.Event(), time.monotonic()
+            delays = pool.submit(_delays, cluster, server, canary, over)
+            # The symptoms come first, so that every one of them must be traced twice.
+            list(pool.map(fail, (*leaves, *issuers)))
+            sent = time.monotonic()
+            try:
+                eventually(lambda: ask_database(server, _PLACED) == OBJECTS, 300, interval=0.1)
+            finally:
+                over.set()
+            taken, slowest = time.monotonic() - sent, max(delays.result())
+            found = server.api("/incidents")["items"]
+            if [one["count"] for one in found] != [OBJECTS // ROOTS + 1] * ROOTS:
+                raise RuntimeError(f"The incidents are wrong: {[one['title'] for one in found]}")
+            work = (
+                f"{OBJECTS:,} objects fail within {sent - began:.0f} s, and are in their incidents"
+            )
+            report(work, f"{taken:.1f} s after the last", "10 s", taken <= 10)
+            report("The slowest other change meanwhile", ms(slowest), "2 s", slowest <= 2)
+            for name, path in (
+                ("Triage", "/triage"),
+                ("An incident", f"/incidents/{found[0]['id']}"),
+            ):
+                times = load_times(server, (f"{path}?n={n}" for n in range(pages.SAMPLES)))
+                report(f"{name}, with those problems", ms(statistics.median(times)))
+
+
+def _leaf(number: int) -> Manifest:
+    spec = {"issuerRef": {"kind": "Issuer", "name": f"issuer-{number % ROOTS}"}}
+    made: Manifest = custom(LEAVES, f"leaf-{number}", spec=spec, status=ready())
+    return made
+
+
+def _delays(
+    cluster: ControlPlane, server: Kindsight, canary: Manifest, over: threading.Event
+) -> list[float]:
+    """How long each change of an unrelated object takes to reach the API."""
+    path, delays = f"/kinds/{CANARIES['metadata']['name']}/objects", []
+    while not over.wait(0.3):
+        version = cluster.patch(canary, {"spec": {"mark": len(delays) + 1}})["metadata"]
+        began = time.monotonic()
+        while server.api(path)["items"][0]["resourceVersion"] != version["resourceVersion"]:
+            time.sleep(0.1)
+        delays.append(time.monotonic() - began)
+    return delays

@@ -1,0 +1,87 @@
+"""Taking and snoozing from triage, on a phone, while the cluster and colleagues act too."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.manifests import crd, custom, ready
+
+WIDGETS = crd(group="actions.test")
+WORDS = ("amber", "birch", "cedar", "dune", "elm", "fern", "grove", "heath", "iris", "juniper")
+SLOW = {"timeout": 20_000}
+
+
+def failing(message):
+    return {"status": ready(False, "Failed", message)}
+
+
+@pytest.fixture(scope="module")
+def widgets(control_plane):
+    control_plane.install(WIDGETS)
+    return {
+        word: control_plane.create(custom(WIDGETS, word[:2], **failing(f"The {word} has broken")))
+        for word in WORDS
+    }
+
+
+@pytest.fixture
+def server(control_plane, widgets, kindsight, tmp_path):
+    (config := tmp_path / "config.yaml").write_text("grants: [{users: [colleague]}]")
+    return kindsight("serve", "--kubeconfig", control_plane.kubeconfig(), "--config", config)
+
+
+@pytest.fixture
+def row(page, server, sign_in):
+    """The last row of triage, opened."""
+    page.set_viewport_size({"width": 390, "height": 700})
+    sign_in(page, server)
+    page.goto(f"{server.url}/triage?group=actions.test")
+    expect(page.locator("article.problem")).to_have_count(len(WORDS), **SLOW)
+    found = page.locator("#" + page.locator("article.problem").last.get_attribute("id"))
+    found.get_by_text("Take or snooze").click()
+    return found
+
+
+def incident_of(row):
+    return f"/incidents/{row.get_attribute('id').removeprefix('incident-')}"
+
+
+def test_a_note_outlasts_a_new_error_and_a_take_is_confirmed_in_place(
+    page, row, server, control_plane, widgets
+):
+    name = server.api(incident_of(row))["root"]["name"]
+    (widget,) = (one for one in widgets.values() if one["metadata"]["name"] == name)
+    note, take = row.get_by_label("Note", exact=True), row.get_by_role("button", name="Take")
+    note.fill("On it")
+    control_plane.patch(widget, failing("Something else went wrong"), status=True)
+    expect(row).to_contain_text("Something else went wrong", **SLOW)
+    expect(note).to_have_value("On it")
+    expect(note).to_be_focused()
+
+    take.scroll_into_view_if_needed()
+    assert take.bounding_box()["height"] >= 44
+    take.click()
+    expect(row.locator(".claims")).to_contain_text("Taken by admin", **SLOW)
+    expect(row.locator("output")).to_have_text("Taken.")
+    expect(row.locator("output")).to_be_in_viewport()
+    assert page.evaluate("scrollY") > 0
+
+
+def test_enter_after_choosing_a_length_snoozes_and_a_second_tap_is_harmless(row, server):
+    length = row.get_by_label("Length of the snooze")
+    length.select_option("12h")
+    length.press("Enter")
+    expect(row.locator("output")).to_have_text("Snoozed.", **SLOW)
+    row.get_by_role("button", name="Snooze", exact=True).dblclick()
+    expect(row.locator("output")).to_have_text("Snoozed.", **SLOW)
+    found = server.api(incident_of(row))
+    assert (found["state"], [bool(claim["until"]) for claim in found["claims"]]) == (
+        "snoozed",
+        [True],
+    )
+
+
+def test_the_form_follows_a_colleagues_take(row, server):
+    token = server.api("/tokens", "POST", json={"person": "colleague"})["token"]
+    server.api(f"{incident_of(row)}/claims", "POST", json={"action": "take"}, token=token)
+    expect(row.get_by_role("button", name="Take over")).to_be_visible(**SLOW)
+    expect(row.locator("tbody")).to_contain_text("taken by colleague")
