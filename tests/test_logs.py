@@ -24,6 +24,7 @@ def line(message, *args, exc_info=None):
         ("Authorization: Bearer abc/d+e=", "Authorization: Bearer [hidden]"),
         (f"got {tokens.LINK_TOKEN}", "got ksl_[hidden]"),
         ("got ksp_0123abcd", "got ksp_[hidden]"),
+        ("got ksr_0123abcd", "got ksr_[hidden]"),
         ('File "dashboard/audit/views.py"', 'File "dashboard/audit/views.py"'),
         ("name\nERROR forged\x1b[2J", "name\\nERROR forged\\x1b[2J"),
     ],

@@ -34,10 +34,11 @@ def issue_token(request: HttpRequest) -> HttpResponse:
     if not may_issue_to(viewer, name):
         raise PermissionDenied("Only an administrator can issue a token to someone else.")
     label, days = request.POST.get("label", ""), request.POST.get("days", "")
+    read_only = "read_only" in request.POST
     # The form comes back as it was sent, or the next press would give a token of the viewer's own.
-    form = {"person": name, "label": label, "days": days}
+    form = {"person": name, "label": label, "days": days, "read_only": read_only}
     try:
-        token, secret = tokens.issue(name, viewer.name, label, _whole_days(days))
+        token, secret = tokens.issue(name, viewer.name, label, _whole_days(days), read_only)
     except people.Refused as refusal:
         return _page(request, 400, form=form, refusal=str(refusal))
     has_grant = bool(rules_for(token.person))

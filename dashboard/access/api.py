@@ -53,6 +53,7 @@ class TokenOut(Schema):
     issuedBy: str
     createdAt: datetime
     expiresAt: datetime | None
+    readOnly: bool
 
 
 class NewTokenOut(TokenOut):
@@ -70,6 +71,7 @@ class TokenIn(Schema):
     person: str | None = None
     label: str = ""
     days: StrictInt | None = None
+    readOnly: StrictBool = False
 
 
 @router.get("/account", response=PersonOut, url_name="api-account")
@@ -92,7 +94,7 @@ def issue_token(request: HttpRequest, body: TokenIn) -> Status[dict[str, Any]]:
     if not may_issue_to(viewer, name):
         raise HttpError(403, "Only an administrator can issue a token to someone else.")
     try:
-        token, secret = tokens.issue(name, viewer.name, body.label, body.days)
+        token, secret = tokens.issue(name, viewer.name, body.label, body.days, body.readOnly)
     except people.Refused as refusal:
         raise HttpError(400, str(refusal)) from None
     return Status(201, _token(token) | {"token": secret})
@@ -153,4 +155,5 @@ def _token(token: Token) -> dict[str, Any]:
         "issuedBy": token.issued_by,
         "createdAt": token.created_at,
         "expiresAt": token.expires_at,
+        "readOnly": token.read_only,
     }

@@ -26,18 +26,20 @@ def token() -> None:
 @click.argument("name")
 @click.option("--label", default="", help="What the token is for.")
 @click.option("--days", type=int, help="Expire after this many days.  [default: never]")
+@click.option("--read-only", is_flag=True, help="The token can change nothing, and cannot sign in.")
 @storage_options
-def issue_token(name: str, label: str, days: int | None) -> None:
+def issue_token(name: str, label: str, days: int | None, read_only: bool) -> None:
     """Print a new token for the person NAME, who is added if need be."""
     with _database():
         from dashboard.access import tokens
         from dashboard.access.viewers import rules_for
         from dashboard.settings import environment
 
-        issued, secret = tokens.issue(name, BY, label, days)
+        issued, secret = tokens.issue(name, BY, label, days, read_only)
         click.echo(secret)
         if issued.person.is_built_in:
-            click.echo("This token has the rights of the administrator.", err=True)
+            rights = "reads with" if read_only else "has"
+            click.echo(f"This token {rights} the rights of the administrator.", err=True)
         elif not rules_for(issued.person):
             known = (
                 f"No grant in --config covers {issued.person}."
@@ -56,7 +58,7 @@ def list_tokens() -> None:
         from dashboard.access.models import Token
 
         _print_table(
-            ("ID", "PERSON", "ISSUED", "BY", "EXPIRES", "LABEL"),
+            ("ID", "PERSON", "ISSUED", "BY", "EXPIRES", "ACCESS", "LABEL"),
             [
                 (
                     str(found.pk),
@@ -64,6 +66,7 @@ def list_tokens() -> None:
                     _time(found.created_at),
                     found.issued_by,
                     _time(found.expires_at),
+                    "read-only" if found.read_only else "full",
                     found.label,
                 )
                 for found in Token.usable().select_related("person").order_by("pk")

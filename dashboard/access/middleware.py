@@ -18,11 +18,13 @@ from dashboard.access.viewers import viewer_for
 
 NO_TOKEN = "Sign in, or send a token in the header 'Authorization: Bearer TOKEN'."
 WRONG_TOKEN = "This token is unknown, expired or revoked; make a new one at /account."
+READ_ONLY = "This token is read-only; to change something, use a token that is not."
 NO_DATABASE = "The database does not answer or is not migrated; see /readyz, and try again."
 FORGED = "This form is out of date or came from another site; reload the page and try again."
 
 # Django refuses a redirect that is much longer.
 _LONGEST_RETURN = 2000
+_READS = ("GET", "HEAD")
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +50,8 @@ class SignInMiddleware:
                 person = sessions.person_of(request)
             else:
                 identity = tokens.identify(bearer)
+                if identity and identity.read_only and request.method not in _READS:
+                    return JsonResponse({"detail": READ_ONLY}, status=403)
                 person = identity.person if identity else None
         except DatabaseError as error:
             log.error("Cannot check a sign-in: %s", error)
@@ -103,7 +107,7 @@ def _ask_to_sign_in(request: HttpRequest) -> HttpResponseBase:
         return _unauthorized(NO_TOKEN)
     path = request.get_full_path()
     query = "?" + urlencode({"next": path}, safe="/")
-    returns = request.method in ("GET", "HEAD") and path != "/" and len(query) <= _LONGEST_RETURN
+    returns = request.method in _READS and path != "/" and len(query) <= _LONGEST_RETURN
     return HttpResponseRedirect(reverse("sign-in") + (query if returns else ""))
 
 

@@ -55,6 +55,7 @@ class Token(models.Model):
     label = models.TextField(default="")
     digest = models.CharField(max_length=64, unique=True)
     issued_by = models.TextField()
+    read_only = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)

@@ -21,6 +21,7 @@ from dashboard.access.people import administrator
 PROBLEMS = {
     "link": "This link is from an earlier run; open the one that Kindsight printed last.",
     "token": "This token is unknown, expired or revoked; ask an administrator for a new one.",
+    "read-only": "A read-only token is for scripts and assistants; sign in with one that is not.",
     "provider": "Single sign-on did not complete; try again, or look in Kindsight's log for why.",
     "disabled": "Your access has been disabled; ask an administrator.",
 }
@@ -84,6 +85,8 @@ def _with_pasted_token(request: HttpRequest) -> HttpResponse:
     if identity is None:
         log.warning("A sign-in from %s had a wrong token", client_address(request))
         return _page(request, path, "token", status=401)
+    if identity.read_only:
+        return _page(request, path, "read-only", status=403)
     response = HttpResponseRedirect(local_path(path))
     sessions.start(request, response, identity, settings.SESSION_LASTS)
     return response

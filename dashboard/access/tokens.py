@@ -21,6 +21,8 @@ MOST_TOKENS = 100
 # It is stored nowhere, so it ends with the process. The prefixes let logs and scanners spot tokens.
 LINK_TOKEN = "ksl_" + secrets.token_hex(24)
 _PERSONAL_PREFIX = "ksp_"
+# Release 0.1.0 can run on during an upgrade. It would let such a token write if it knew the prefix.
+_READ_ONLY_PREFIX = "ksr_"
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +35,10 @@ class Identity:
     token: Token | None = None
     by_admin_token: bool = False
 
+    @property
+    def read_only(self) -> bool:
+        return self.token is not None and self.token.read_only
+
 
 def digest(secret: str) -> str:
     # These secrets are random and long, so a slow hash would add nothing.
@@ -44,21 +50,23 @@ def identify(secret: str) -> Identity | None:
         return Identity(administrator(), by_admin_token=True)
     if constant_time_compare(secret, LINK_TOKEN):
         return Identity(administrator())
-    if not secret.startswith(_PERSONAL_PREFIX):
+    if not secret.startswith((_PERSONAL_PREFIX, _READ_ONLY_PREFIX)):
         return None
     tokens = Token.usable().filter(digest=digest(secret), person__disabled_at=None)
     token = tokens.select_related("person").first()
     return Identity(token.person, token) if token else None
 
 
-def issue(name: str, by: str, label: str = "", days: int | None = None) -> tuple[Token, str]:
+def issue(
+    name: str, by: str, label: str = "", days: int | None = None, read_only: bool = False
+) -> tuple[Token, str]:
     """A new token for the person of that name, and its secret, which is not kept."""
     label = label.strip()
     if len(label) > LONGEST_LABEL or not label.isprintable():
         raise Refused(f"Give a label of at most {LONGEST_LABEL} printable characters.")
     if days is not None and not 1 <= days <= MOST_DAYS:
         raise Refused(f"Give 1 to {MOST_DAYS} days, or none for a token that does not expire.")
-    secret = _PERSONAL_PREFIX + secrets.token_hex(24)
+    secret = (_READ_ONLY_PREFIX if read_only else _PERSONAL_PREFIX) + secrets.token_hex(24)
     with writing():
         person = person_named(name)
         if person.disabled_at:
@@ -70,6 +78,7 @@ def issue(name: str, by: str, label: str = "", days: int | None = None) -> tuple
             label=label,
             digest=digest(secret),
             issued_by=by,
+            read_only=read_only,
             expires_at=timezone.now() + timedelta(days=days) if days else None,
         )
     log.info("Token %d was issued to %s by %s", token.pk, person, by)

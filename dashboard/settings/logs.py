@@ -8,7 +8,7 @@ _SECRETS = re.compile(
     r"""
     (?: (/audit/)(?![a-z_]+\.(?:py|html)\b)  # an audit link, but not dashboard/audit/views.py
       | ([?&](?:token|code|state)=)          # the sign-in link, and OIDC's callback
-      | \b(ks[alp]_)                         # a token on its own
+      | \b(ks[alpr]_)                        # a token on its own
     ) [\w.~+%=-]+
     | \b(Bearer[ ])(?!token\b) [^\s'"]+
     """,

@@ -25,6 +25,13 @@ def test_a_token_is_issued_listed_and_revoked(run):
     assert len(run("token", "list").stdout.splitlines()) == 1
 
 
+def test_a_token_is_issued_read_only(run):
+    secrets = [run("token", "issue", "ana", *flags).stdout for flags in ([], ["--read-only"])]
+    assert [tokens.identify(secret.strip()).read_only for secret in secrets] == [False, True]
+    rows = run("token", "list").stdout.splitlines()
+    assert [row.split()[5] for row in rows] == ["ACCESS", "full", "read-only"]
+
+
 def test_a_person_is_disabled_and_enabled(run):
     run("token", "issue", "ana")
     assert run("person", "disable", "ANA").stdout == "Disabled ana.\n"

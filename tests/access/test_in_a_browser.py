@@ -45,6 +45,7 @@ def test_the_token_form_on_a_phone(kindsight, page, context, browser_errors):
 
     person = page.get_by_role("textbox", name="Person")
     person.fill("team:ci")
+    page.get_by_label("Read-only").check()
     page.get_by_role("button", name="Make a token").click()
     expect(page.get_by_role("alert").filter(has_text="no colon")).to_be_in_viewport()
     expect(person).to_have_value("team:ci")
@@ -57,4 +58,5 @@ def test_the_token_form_on_a_phone(kindsight, page, context, browser_errors):
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
     copied = page.evaluate("navigator.clipboard.readText()")
     assert server.api("/account", token=copied)["name"] == person.input_value()
+    assert [token["readOnly"] for token in server.api("/tokens")["items"]] == [True]
     assert page.evaluate("document.documentElement.scrollWidth") == 320

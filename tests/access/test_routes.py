@@ -6,6 +6,8 @@ import uuid
 from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve
 
+from dashboard.access import tokens
+
 PUBLIC = {
     "audit/<token>",
     "audit/<token>/",
@@ -75,3 +77,15 @@ def test_no_route_takes_a_write_on_a_cookie_alone(browser_of):
             response = browser.generic(method, path)
             assert response.status_code == 403, (method, path)
             assert b"CSRF" in response.content
+
+
+def test_no_route_takes_a_write_from_a_read_only_token(db):
+    secret = tokens.issue("admin", "test", read_only=True)[1]
+    client = Client(headers={"Authorization": f"Bearer {secret}"})
+    for path in private_paths():
+        for method in ("POST", "PUT", "PATCH", "DELETE"):
+            response = client.generic(method, path)
+            assert response.status_code == 403, (method, path)
+            assert "read-only" in response.json()["detail"]
+    for path in ("/account", "/api/v1/incidents", "/metrics"):
+        assert client.get(path).status_code == 200, path

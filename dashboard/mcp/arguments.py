@@ -1,0 +1,62 @@
+"""The arguments that tools share, and what they stand for in the API."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Literal
+
+from mcp.server.mcpserver.exceptions import ToolError
+from pydantic import Field
+
+from dashboard.mcp.client import ApiClient
+from dashboard.mcp.text import quoted
+
+Cluster = Annotated[str, Field(description="A cluster's name. All if left out.")]
+Namespace = Annotated[str, Field(description="All if left out; - for cluster-scoped objects.")]
+Kind = Annotated[
+    str,
+    Field(description="A kind such as Certificate, its plural, or its CRD's full name."),
+]
+Labels = Annotated[str, Field(description="A label selector, such as tier=prod,!canary.")]
+Verdict = Annotated[
+    Literal[
+        "", "degraded", "progressing", "terminating", "unknown", "suspended", "healthy", "none"
+    ],
+    Field(description="Only objects with this verdict."),
+]
+Time = Annotated[str, Field(description="An RFC 3339 time, or how long ago: 90s, 30m, 2h, 7d.")]
+Limit = Annotated[int, Field(ge=1, le=50, description="Items in one answer.")]
+Cursor = Annotated[
+    str, Field(description="The nextCursor of the last answer. Repeat the other arguments.")
+]
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def crd_of(api: ApiClient, kind: str, cluster: str) -> str:
+    """The API takes only a CRD's full name, which alone has a dot."""
+    word = kind.strip().lower()
+    if not word or "." in word:
+        return word
+    kinds = api.get("kinds", query={"cluster": cluster})
+    names = {
+        one["name"]
+        for one in kinds["items"]
+        if word in (one["kind"].lower(), one["name"].partition(".")[0])
+    }
+    if not names:
+        reasons = f" Kindsight warns: {quoted(kinds['warnings'])}" if kinds["warnings"] else ""
+        raise ToolError(
+            f"No kind {quoted(kind)} is known, or no grant covers it. Kindsight lists only custom "
+            f"resources, and list_kinds names them.{reasons}"
+        )
+    if len(names) > 1:
+        raise ToolError(f"Several kinds have that name. Give one of {quoted(sorted(names)[:10])}.")
+    return str(names.pop())
+
+
+def time_of(text: str) -> str:
+    """The API reads, or refuses, all that is no age."""
+    if not (age := re.fullmatch(r"([0-9]{1,5})([smhd])", text.strip())):
+        return text
+    then = datetime.now(UTC) - timedelta(seconds=int(age[1]) * _SECONDS[age[2]])
+    return f"{then:%Y-%m-%dT%H:%M:%S.%fZ}"

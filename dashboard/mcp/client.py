@@ -1,0 +1,68 @@
+"""Asks one Kindsight's API, with GET alone."""
+
+from collections.abc import Mapping
+from urllib.parse import quote, urlencode
+
+import urllib3
+from mcp.server.mcpserver.exceptions import ToolError
+
+from dashboard.mcp.text import Json, Verbatim, quoted
+
+Query = Mapping[str, str | int | list[str] | None]
+
+# The server gives up on a query after ten seconds.
+_TIMEOUT = urllib3.Timeout(connect=5, read=30)
+_WRONG_TOKEN = (
+    "Kindsight refused the token in KINDSIGHT_TOKEN, which is unknown, expired or revoked."
+)
+
+
+class ApiClient:
+    def __init__(self, url: str, token: str) -> None:
+        self._url = url
+        # Without retries, urllib3 follows no redirect, so no request leaves this address.
+        self._http = urllib3.PoolManager(
+            headers={"Authorization": f"Bearer {token}"}, retries=False, timeout=_TIMEOUT, maxsize=8
+        )
+
+    def get(self, *segments: str | int, query: Query | None = None) -> Json:
+        if not all(map(_is_segment, map(str, segments))):
+            raise ToolError(f"The API has no address for {quoted(list(segments))}.")
+        try:
+            response = self._http.request("GET", self.link("api", "v1", *segments, query=query))
+        except urllib3.exceptions.HTTPError as error:
+            cause = quoted(str(error.__cause__ or error))
+            raise ToolError(
+                f"Kindsight does not answer at {self._url}, so nothing was checked: {cause}."
+            ) from None
+        return self._read(response)
+
+    def link(self, *segments: str | int, query: Query | None = None) -> Verbatim:
+        path = "/".join(quote(str(one), safe="", errors="replace") for one in segments)
+        given = {name: value for name, value in (query or {}).items() if value}
+        parameters = urlencode(given, doseq=True, errors="replace")
+        return Verbatim(f"{self._url}/{path}" + (f"?{parameters}" if given else ""))
+
+    def _read(self, response: urllib3.BaseHTTPResponse) -> Json:
+        try:
+            body = response.json()
+        except ValueError:
+            body = None
+        status = response.status
+        # Each answer of the routes that are used here has `warnings`, and each error has `detail`.
+        if not isinstance(body, dict) or ("warnings" if status == 200 else "detail") not in body:
+            raise ToolError(
+                f"The answer of {self._url} (HTTP {status}) is not from Kindsight's API, so nothing"
+                " was checked. --url must reach it without a redirect or a proxy's sign-in page,"
+                " under one of its allowed hosts."
+            )
+        if status == 401:
+            raise ToolError(_WRONG_TOKEN)
+        if status != 200:
+            raise ToolError(f"Kindsight answered HTTP {status}: {quoted(body['detail'])}")
+        return body
+
+
+def _is_segment(text: str) -> bool:
+    """Kubernetes' own rule for names. Servers and proxies decode a path before they route it."""
+    return text not in ("", ".", "..") and not set(text) & set("/%")

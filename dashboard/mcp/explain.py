@@ -1,0 +1,120 @@
+"""The tool that explains one object."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult
+from pydantic import Field
+
+from dashboard.mcp.answers import answer, context_of, next_cursor, unchecked_kinds
+from dashboard.mcp.arguments import Kind, crd_of
+from dashboard.mcp.client import ApiClient
+from dashboard.mcp.summaries import (
+    address,
+    edit_summary,
+    event_summary,
+    first,
+    incident_summary,
+    leaves,
+    operator_summary,
+    pick,
+    related_summary,
+    row_summary,
+)
+from dashboard.mcp.text import LONG, Json, quoted
+
+IfAmbiguous = Annotated[str, Field(description="Needed only if several objects have the name.")]
+
+_NAMESAKES = 10
+_HISTORY_PAGE, _HISTORY_PAGES = 50, 10
+
+
+@dataclass(frozen=True)
+class Explainer:
+    api: ApiClient
+
+    def explain_object(
+        self,
+        kind: Annotated[Kind, Field(pattern=r"\S")],
+        name: Annotated[str, Field(pattern=r"\S")],
+        namespace: IfAmbiguous = "",
+        cluster: IfAmbiguous = "",
+    ) -> CallToolResult:
+        """Why is this object as it is? Gives its verdict, the `path` to the root cause (the last
+        step), conditions, events, its last edit, its operator, its incidents and its spec.
+        """
+        api = self.api
+        row = self._find(crd_of(api, kind, cluster), name.strip(), namespace, cluster)
+        found = api.get("objects", *address(row), query={"uid": row["uid"]})
+        last_edit, caveats = self._last_edit(row)
+        conditions = (
+            pick(one, "type", "status", "reason", "message", "lastTransitionTime", "outdated")
+            for one in found["conditions"]
+        )
+        incidents = (api.get("incidents", pk) for pk in found["incidents"][:3])
+        subject = {
+            **row_summary(api, found),
+            **pick(found, "field", "createdAt", "managedBy"),
+            "path": [related_summary(api, step) for step in found["path"]],
+            **first("conditions", conditions, 10),
+            "events": [],
+            **first("events", map(event_summary, found["events"]), 5),
+            "lastEdit": last_edit,
+            **first("workloads", (_workload(one) for one in found["workloads"]), 5),
+            "operator": operator_summary(found["operator"]),
+            "incidents": [incident_summary(api, one) for one in incidents],
+            **first("spec", leaves(found["object"].get("spec"), ".spec"), 30),
+        }
+        # The root may be of any kind in the cluster, so each that is unchecked bears on the answer.
+        unchecked = unchecked_kinds(api, row["cluster"])
+        unchecked.sort(key=lambda one: one["name"] != row["crd"])
+        context = context_of(api, row["cluster"], unchecked, found["warnings"] + caveats)
+        return answer(subject, context, LONG)
+
+    def _find(self, crd: str, name: str, namespace: str, cluster: str) -> Json:
+        """The one object of that name or, if it is gone, the last that had the name."""
+        query: Json = {"cluster": cluster, "namespace": namespace, "where": f"name={name}"}
+        query |= {"sort": "age", "limit": _NAMESAKES}
+        page = self.api.get("kinds", crd, "objects", query=query)
+        if not page["items"]:
+            page = self.api.get("kinds", crd, "objects", query=query | {"deleted": "true"})
+        if not page["items"]:
+            context = context_of(self.api, cluster, page["unchecked"], page["warnings"])
+            raise ToolError(
+                "No such object is known, or no grant covers it. search finds part of a name. "
+                + quoted(context)
+            )
+        places = {address(row): pick(row, "cluster", "namespace") for row in page["items"]}
+        if len(places) > 1:
+            raise ToolError(
+                "Several objects have that name. Give the cluster and namespace of one, such as: "
+                + quoted(list(places.values()))
+            )
+        row: Json = max(page["items"], key=lambda one: one["deletedAt"] or "")
+        return row
+
+    def _last_edit(self, row: Json) -> tuple[Json | None, list[str]]:
+        """The edit, and warnings. A busy controller can bury it under many changes of status."""
+        query: Json = {"uid": row["uid"], "limit": _HISTORY_PAGE}
+        for _ in range(_HISTORY_PAGES):
+            page = self.api.get("objects", *address(row), "history", query=query)
+            for change in page["items"]:
+                is_edit = change["specChanged"] or change["change"] == "added"
+                if is_edit and change["origin"] == "cluster":
+                    return edit_summary(change), []
+            if not (cursor := next_cursor(page)):
+                return None, []
+            query["cursor"] = cursor
+        count = _HISTORY_PAGE * _HISTORY_PAGES
+        return None, [f"Its last {count} changes hold no edit, and earlier ones were not read."]
+
+
+def _workload(workload: Json) -> Json:
+    def branch(one: Json) -> Json:
+        return pick(
+            one, "kind", "namespace", "name", "verdict", "reason", "message", "ready", "wanted"
+        )
+
+    cause = {"cause": branch(workload["cause"])} if workload["cause"] else {}
+    return pick(workload, "relation", "lastKnown") | branch(workload["objects"][0]) | cause

@@ -1,0 +1,56 @@
+"""Offers the tools over the Model Context Protocol."""
+
+from importlib.metadata import version
+from inspect import getdoc
+from typing import Any
+
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
+
+from dashboard.mcp.answers import DATA_NOTICE
+from dashboard.mcp.client import ApiClient
+from dashboard.mcp.explain import Explainer
+from dashboard.mcp.lists import Lists
+from dashboard.mcp.text import quoted
+
+_INSTRUCTIONS = (
+    "Kindsight mirrors the custom resources of Kubernetes clusters, and says which are broken and "
+    "why. Start with list_incidents, and then explain_object. Before you take an empty list or a "
+    "healthy verdict for good news, read `freshness`, `unchecked` and `warnings`. `lastKnown` "
+    f"marks a state that may be out of date. Each `url` is a page for the user. {DATA_NOTICE}"
+)
+_READ_ONLY = ToolAnnotations(read_only_hint=True, destructive_hint=False, idempotent_hint=True)
+
+
+class StrictServer(MCPServer):
+    """The SDK drops an unknown argument, so a misspelt filter would look as if it applied."""
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            if tool.name == name and (unknown := sorted(arguments.keys() - known)):
+                raise ToolError(
+                    f"{name} has no argument {quoted(unknown[0])}. It takes {', '.join(known)}."
+                )
+        return await super().call_tool(name, arguments, context)
+
+
+def make_server(api: ApiClient) -> MCPServer:
+    server = StrictServer(
+        "kindsight", instructions=_INSTRUCTIONS, version=version("kindsight"), log_level="WARNING"
+    )
+    lists = Lists(api)
+    for tool in (
+        lists.list_incidents,
+        Explainer(api).explain_object,
+        lists.list_kinds,
+        lists.list_objects,
+        lists.search,
+        lists.what_changed,
+    ):
+        description = " ".join([*(getdoc(tool) or "").split(), "Read-only."])
+        server.add_tool(tool, description=description, annotations=_READ_ONLY)
+    return server
