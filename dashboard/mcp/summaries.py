@@ -8,6 +8,8 @@ from dashboard.mcp.text import Json, Verbatim
 from resources.reading.field_paths import step_path
 
 _PLACE = ("cluster", "crd", "namespace", "name")
+# What a controller and the API server write can be in the same revision as an edit.
+_NO_EDIT = (".status", ".metadata.generation", ".metadata.uid", ".metadata.creationTimestamp")
 
 
 def pick(source: Json, *names: str) -> Json:
@@ -64,8 +66,7 @@ def incident_summary(api: ApiClient, incident: Json) -> Json:
 
 
 def edit_summary(change: Json) -> Json:
-    """The controller's answer can be in the same revision, and is no part of the edit."""
-    fields = (one for one in change["fields"] if not one["path"].startswith(".status"))
+    fields = (one for one in change["fields"] if not one["path"].startswith(_NO_EDIT))
     edited = {"object": pick(change["object"], "kind", *_PLACE)} if "object" in change else {}
     return edited | pick(change, "at", "change", "recreated") | _fields(fields, 10)
 

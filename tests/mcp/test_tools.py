@@ -290,8 +290,7 @@ def test_a_wrong_or_revoked_token_is_named_but_not_shown(server):
 
 
 def test_every_answer_says_that_a_cluster_is_stale(assistant, server, faults):
-    faults.answer(503)
-    faults.drop_connections()
+    faults.refuse()
     try:
         eventually(lambda: server.api("/clusters")["items"][0]["state"] == "stale", 60)
         for tool, question in QUESTIONS.items():
