@@ -62,7 +62,11 @@ def unchecked_json(
     told = {kind.cluster for kind in unread.values()}
     return [
         *(kind_json(kind, counts[pk].total) for pk, kind in unread.items()),
-        *(_all_kinds_of(one) for one in clusters if not one.trusted and one.name not in told),
+        *(
+            _all_kinds_of(one)
+            for one in clusters
+            if not one.is_wholly_read and one.name not in told
+        ),
     ]
 
 

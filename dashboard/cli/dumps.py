@@ -7,16 +7,19 @@ from dataclasses import replace
 from dashboard.cli.meter import meter
 from dashboard.cli.terminal import counted
 from resources.reading.definition import is_excluded
-from resources.sources.files import Dump, DumpedKind, read_dumps
+from resources.reading.pipeline import Rules
+from resources.sources.files import Dump, DumpedKind, DumpError, read_dumps
 
 _NAMED_KINDS = 12
 _NAMED_OBJECTS = 5
 
 
-def read(paths: Sequence[str], exclude: Sequence[str]) -> tuple[Dump, list[str]]:
+def read(paths: Sequence[str], exclude: Sequence[str], rules: Rules) -> tuple[Dump, list[str]]:
     """The dump without its excluded kinds, and a sentence for each thing to know about it."""
     with meter() as tell:
-        dump = read_dumps(paths, lambda file, n: tell(f"Reading {file}: {counted(n, 'object')}"))
+        dump = read_dumps(
+            paths, lambda file, n: tell(f"Reading {file}: {counted(n, 'object')}"), keep_going=True
+        )
     kept, excluded = [], Counter[str]()
     for kind in dump.kinds:
         if is_excluded(kind.definition.name, exclude):
@@ -26,6 +29,13 @@ def read(paths: Sequence[str], exclude: Sequence[str]) -> tuple[Dump, list[str]]
     notes = []
     if dump.skipped_files:
         notes.append(f"Skipped {counted(dump.skipped_files, 'file')} with no manifests.")
+    if names := dump.quoting_manifests:
+        notes.append(
+            f"Skipped {counted(len(names), 'file')} with a manifest among other text, or as an "
+            f"example or a copy: {some_of(names)}. To read one, name it."
+        )
+    if names := dump.with_other_text:
+        notes.append(f"Skipped the text around the manifests in {some_of(names)}.")
     if skipped := +Counter(dump.skipped_objects):
         notes.append(f"Skipped {_by_kind(skipped, 'of other kinds than custom resources')}.")
     if dump.workloads:
@@ -50,9 +60,18 @@ def read(paths: Sequence[str], exclude: Sequence[str]) -> tuple[Dump, list[str]]
             f"Took {counted(len(deleted), 'deleted object')} of an audit bundle for live: "
             f"{some_of(deleted)}."
         )
-    left_out = Counter(dump.skipped_objects) + excluded
-    unread = tuple(one for one in dump.unread if not (one.crd and is_excluded(one.crd, exclude)))
-    return replace(dump, kinds=tuple(kept), skipped_objects=left_out, unread=unread), notes
+    notes += rules.profiles.near_misses(kind.definition for kind in kept)
+    # The errors of tools quote what servers said.
+    redact = rules.redactor.text
+    unread = (one for one in dump.unread if not (one.crd and is_excluded(one.crd, exclude)))
+    shown = replace(
+        dump,
+        kinds=tuple(kept),
+        skipped_objects=Counter(dump.skipped_objects) + excluded,
+        unread=tuple(replace(one, error=redact(one.error)) for one in unread),
+        damaged=tuple(DumpError(one.file, one.line, redact(one.cause)) for one in dump.damaged),
+    )
+    return shown, notes
 
 
 def names_of(kind: DumpedKind, uids: Container[str]) -> Iterator[str]:

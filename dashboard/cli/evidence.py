@@ -1,10 +1,10 @@
-"""What the built-in objects of one cluster or dump tell `kindsight check`."""
+"""What the Events and built-in objects of one cluster or dump tell `kindsight check`."""
 
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 from resources.reading.definition import Definition
-from resources.reading.manifest import Manifest
+from resources.reading.manifest import Manifest, as_text, dig
 from resources.reading.pipeline import Reading
 from resources.reading.workloads.faults import (
     Beneath,
@@ -33,13 +33,23 @@ from resources.reading.workloads.trees import Redact, tree_of
 
 
 class Evidence:
-    def __init__(self, cluster: str, sight: Sight, rules: Sequence[OperatorRule]) -> None:
-        self._cluster, self._sight, self._rules = cluster, sight, rules
+    def __init__(
+        self, cluster: str, sight: Sight, rules: Sequence[OperatorRule], events: Iterable[Manifest]
+    ) -> None:
+        self._cluster, self._sight, self._rules, self.now = cluster, sight, rules, sight.now
+        self._warnings: dict[str, list[Manifest]] = {}
+        for event in events:
+            uid = as_text(dig(event, "involvedObject", "uid"))
+            if uid and event.get("type") == "Warning":
+                self._warnings.setdefault(uid, []).append(event)
         self._ranking = Ranking(sight.index)
         self._managed: dict[Place, list[Workload]] = {}
         for workload in sight.index.workloads(*(kind.title for kind in WORKLOADS)):
             if workload.manager:
                 self._managed.setdefault(workload.manager, []).append(workload)
+
+    def warnings(self, uid: str) -> Sequence[Manifest]:
+        return self._warnings.get(uid, ())
 
     def operator(self, definition: Definition, crd: Manifest | None) -> Attendance:
         index, choice = self._sight.index, None

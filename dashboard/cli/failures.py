@@ -4,6 +4,10 @@ import click
 
 from dashboard.cli.terminal import plain
 
+# The exit codes of `check`.
+FAILED, INCOMPLETE, INTERRUPTED = 1, 2, 130
+OUT_OF_MEMORY = "Kindsight ran out of memory; give it more, or give it less to read at once."
+
 
 class Failure(click.ClickException):
     def __init__(self, sentence: str, exit_code: int = 1) -> None:
@@ -13,6 +17,8 @@ class Failure(click.ClickException):
 
 def explain(error: Exception) -> str | None:
     """None for an error that is Kindsight's own fault, which keeps its traceback."""
+    if isinstance(error, MemoryError):
+        return OUT_OF_MEMORY
     from django.core.exceptions import ImproperlyConfigured
     from django.db import DatabaseError, OperationalError
 

@@ -1,22 +1,35 @@
-"""Judges objects for `kindsight check`, which has no history to ask how long a verdict has held."""
+"""What `kindsight check` has to say of each object."""
 
-import secrets
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cache
+from typing import Literal
 
-from dashboard.cli.evidence import Evidence
-from dashboard.settings import environment
-from dashboard.settings.config import Config
-from resources.reading.events import read_event
-from resources.reading.manifest import Manifest
-from resources.reading.pipeline import Reader, Reading, Rules
-from resources.reading.problems import Circumstances, Trouble, assess
-from resources.reading.redaction import Redactor
+from dashboard.cli.judging import CheckedKind, Judged, assessments
+from dashboard.cli.selection import Name
+from dashboard.cli.tracing import Graph
+from resources.reading.problems import Assessment, Trouble
 from resources.reading.verdicts import Verdict
-from resources.reading.workloads.faults import Beneath, explaining
-from resources.reading.workloads.operators import Attendance, OperatorState
+from resources.reading.workloads.faults import explaining
+from resources.reading.workloads.operators import OperatorState
+
+AT_REST = (Verdict.HEALTHY, Verdict.SUSPENDED, Verdict.NONE)
+
+_RANK = {verdict: place for place, verdict in enumerate(Verdict)}
+
+
+@dataclass(frozen=True, slots=True)
+class Root:
+    """The fields are those of an incident's root in the API."""
+
+    cluster: str | None
+    kind: str
+    namespace: str
+    name: str
+    missing: bool
+    reason: str
+    message: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,25 +43,14 @@ class Finding:
     verdict: Verdict
     reason: str
     message: str
-    stuck: bool
-    overdue: bool
-    problem: Trouble | None
-    excuse: str | None  # why it is no problem, despite its verdict
-    unattended: bool
-    cause: str | None  # the workload or the operator that explains it
-
-
-@dataclass(frozen=True, slots=True)
-class Judged:
-    """An object whose verdict is known. Whether it is a problem depends on the others too."""
-
-    cluster: str | None
-    reader: Reader
-    reading: Reading
-    around: Circumstances
-    last_known: bool
-    workloads: Sequence[Beneath]
-    operator: Attendance
+    stuck: bool = False
+    overdue: bool = False
+    problem: Trouble | Literal["missing"] | None = None
+    excuse: str | None = None  # why it is no problem, despite its verdict
+    unattended: bool = False
+    cause: str | None = None  # the workload, the operator or the older status that explains it
+    ready: bool = False  # `--wait` would let it pass.
+    root: Root | None = None
 
 
 @dataclass(frozen=True)
@@ -58,78 +60,82 @@ class Unchecked:
     error: str
 
 
-def rules_from(config: Config) -> Rules:
-    # With a known key, a short secret could be guessed from its mask in a build's log.
-    key = environment.text("REDACTION_KEY") or secrets.token_hex(32)
-    stuck_after = environment.duration(
-        "STUCK_MINUTES", environment.DEFAULT_STUCK_MINUTES, zero=True
+@dataclass(frozen=True)
+class Result:
+    findings: list[Finding]  # the worst first
+    unchecked: list[Unchecked]
+    notes: list[str]
+    matched_nothing: bool = False
+
+    @property
+    def waiting(self) -> list[Finding]:
+        return [one for one in self.findings if not one.ready]
+
+    @property
+    def passes(self) -> bool:
+        return bool(self.findings) and not self.waiting and not self.unchecked
+
+
+@dataclass
+class Gathered:
+    """All that one inspection has read."""
+
+    kinds: list[CheckedKind] = field(default_factory=list)
+    selected: list[Judged] = field(default_factory=list)
+    others: list[Judged] = field(default_factory=list)  # which may be roots
+    missing: list[tuple[str | None, Name]] = field(default_factory=list)  # each with its cluster
+    unchecked: list[Unchecked] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def findings_of(
+    gathered: Gathered, now: datetime, stuck_after: timedelta, out_of_time: bool
+) -> list[Finding]:
+    """Problems get a root and, once `--wait` is `out_of_time`, so does all that is not ready."""
+    found = assessments([*gathered.selected, *gathered.others])
+
+    @cache
+    def graph_of(cluster: str | None) -> Graph:
+        kinds: Sequence[CheckedKind] = [one for one in gathered.kinds if one.cluster == cluster]
+        objects = {one: found[one] for one in found if one.kind.cluster == cluster}
+        return Graph(kinds, objects, now, stuck_after, out_of_time)
+
+    findings = [_missing(cluster, name) for cluster, name in gathered.missing]
+    for one in gathered.selected:
+        finding = _finding(one, found[one], now, stuck_after)
+        if finding.problem or (out_of_time and not finding.ready):
+            step = graph_of(finding.cluster).root_of(one)
+            said = step.missing, step.reason, step.message
+            root = Root(finding.cluster, step.kind, step.namespace, step.name, *said)
+            finding = replace(finding, root=root)
+        if finding.problem or not one.last_known:
+            findings.append(finding)
+    return sorted(findings, key=_worst_first)
+
+
+def _worst_first(one: Finding) -> tuple[object, ...]:
+    return not one.problem, _RANK[one.verdict], one.cluster or "", one.kind, one.namespace, one.name
+
+
+def _missing(cluster: str | None, name: Name) -> Finding:
+    place, said = (cluster, name.kind, name.namespace, name.name), ("Missing", "It does not exist.")
+    return Finding(
+        *place, Verdict.UNKNOWN, *said, problem="missing", root=Root(*place, True, *said)
     )
-    return Rules(config.profiles, Redactor(key.encode(), config.redaction), stuck_after, digest="")
 
 
-def judged(
-    cluster: str | None,
-    reader: Reader,
-    item: Manifest,
-    warnings: Sequence[Manifest],
-    now: datetime,
-    last_known: bool,
-    evidence: Evidence,
-    operator: Attendance,
-) -> Judged:
-    reading = reader.read(item)
-    redact = partial(reader.rules.redactor.text, masks=set(reading.traces))
-    events = [read_event(one, now, redact) for one in warnings]
-    since = reading.held_since
-    around = Circumstances(since=since, changed_at=reading.judgement.since and since, events=events)
-    beneath = evidence.beneath(
-        reader.definition.kind, reading, reader.profile.inventory_path, redact
-    )
-    around = replace(around, fault=evidence.fault(beneath, reader.rules.stuck_after))
-    # All objects are kept until the end, and their texts would fill the memory.
-    slim = replace(reading, text="", search="", references=[])
-    return Judged(cluster, reader, slim, around, last_known, beneath, operator)
-
-
-def findings_of(objects: Sequence[Judged], now: datetime) -> Iterator[Finding]:
-    reporting = {_kind(one) for one in objects if one.reading.judgement.reported}
-    successes: dict[object, datetime] = {}
-    for one in objects:
-        finished_at = one.reading.judgement.finished_at
-        if one.reading.series and finished_at and one.reading.judgement.verdict is Verdict.HEALTHY:
-            successes[_series(one)] = max(finished_at, successes.get(_series(one), finished_at))
-    for one in objects:
-        around = replace(
-            one.around,
-            siblings_report=_kind(one) in reporting,
-            succeeded_at=successes.get(_series(one)),
-        )
-        found = _finding(one, around, now, one.reader.rules.stuck_after)
-        if found.problem or not one.last_known:
-            yield found
-
-
-def _kind(one: Judged) -> tuple[str, str]:
-    return one.reader.definition.name, one.reader.definition.version
-
-
-def _series(one: Judged) -> tuple[str | None, str, str]:
-    return one.cluster, one.reader.definition.name, one.reading.series
-
-
-def _finding(one: Judged, around: Circumstances, now: datetime, stuck_after: timedelta) -> Finding:
+def _finding(one: Judged, found: Assessment, now: datetime, stuck_after: timedelta) -> Finding:
     reading, judgement = one.reading, one.reading.judgement
-    found = assess(judgement, one.reader.profile, reading.normal, around)
     problem = found.trouble(now, stuck_after)
     explanation = found.promise if problem is Trouble.OVERDUE else found.warning_message
     cause, failing = None, bool(found.failing_since)
     if beneath := explaining(one.workloads, judgement.verdict, judgement.message, failing):
         cause = (beneath.tree.cause or beneath.tree.top).statement
-    if unattended := one.operator.state is OperatorState.DOWN:
-        cause = cause or f"Its operator is down. {one.operator.message}"
+    if unattended := one.kind.operator.state is OperatorState.DOWN:
+        cause = cause or f"Its operator is down. {one.kind.operator.message}"
     return Finding(
-        cluster=one.cluster,
-        kind=one.reader.definition.kind,
+        cluster=one.kind.cluster,
+        kind=one.kind.definition.kind,
         namespace=reading.namespace,
         name=reading.name,
         verdict=judgement.verdict,
@@ -140,5 +146,6 @@ def _finding(one: Judged, around: Circumstances, now: datetime, stuck_after: tim
         problem=problem or (Trouble.UNATTENDED if unattended else None),
         excuse=found.excuse_at(now, stuck_after) or None,
         unattended=unattended,
-        cause=cause,
+        cause=cause or one.lag or None,
+        ready=judgement.verdict in AT_REST and not (problem or unattended or one.lag),
     )

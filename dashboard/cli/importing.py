@@ -1,17 +1,19 @@
 """`kindsight import`."""
 
+from dataclasses import replace
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 import click
 
 from dashboard.cli.failures import Failure
-from dashboard.cli.options import storage_options
+from dashboard.cli.options import Time, storage_options
 from dashboard.cli.setup import start_django
 from dashboard.cli.terminal import counted, say, warn
 
 if TYPE_CHECKING:
     from resources.sources.files import Dump
-    from resources.sync.store.importing import Imported
+    from resources.sync.store.dumped_objects import Imported
 
 
 @click.command("import")
@@ -24,8 +26,20 @@ if TYPE_CHECKING:
     show_envvar=True,
     help="The cluster's name in the mirror. A name that was imported before gains history.",
 )
+@click.option(
+    "--keep-going",
+    is_flag=True,
+    envvar="KINDSIGHT_KEEP_GOING",
+    show_envvar=True,
+    help="Store what can be read, and record damaged files as not checked.",
+)
+@click.option(
+    "--at",
+    type=Time(),
+    help="When the dump was taken, such as 2026-03-01T08:00:00Z. It is judged as of then.",
+)
 @storage_options
-def import_(paths: tuple[str, ...], name: str) -> None:
+def import_(paths: tuple[str, ...], name: str, keep_going: bool, at: datetime | None) -> None:
     """Read dumps into the mirror, as a cluster.
 
     A PATH is a YAML or JSON file, a folder, a .tar.gz, an audit bundle, or - for standard input.
@@ -36,12 +50,12 @@ def import_(paths: tuple[str, ...], name: str) -> None:
     from resources.sync.store.importing import ImportRefused
 
     try:
-        _import(paths, name)
+        _import(paths, name, keep_going, at)
     except (DumpError, ImportRefused) as error:
         raise Failure(f"{error} Nothing was stored.") from error
 
 
-def _import(paths: tuple[str, ...], name: str) -> None:
+def _import(paths: tuple[str, ...], name: str, keep_going: bool, at: datetime | None) -> None:
     from django.conf import settings
     from django.utils import timezone
 
@@ -54,7 +68,12 @@ def _import(paths: tuple[str, ...], name: str) -> None:
     from resources.sync.store.rules import current_rules
 
     check_name(name)
-    dump, notes = dumps.read(paths, settings.EXCLUDED_KINDS)
+    if at and at > timezone.now():
+        raise ImportRefused("--at lies in the future; give the time with its zone, as in 08:00Z.")
+    rules = current_rules()
+    dump, notes = dumps.read(paths, settings.EXCLUDED_KINDS, rules)
+    dump = replace(dump, taken_at=at or dump.taken_at)
+    _report_damage(dump, keep_going)
     for note in notes:
         say(note)
     _warn_of_unread(dump)
@@ -65,7 +84,7 @@ def _import(paths: tuple[str, ...], name: str) -> None:
             "dump some with `kubectl get KIND --all-namespaces -o yaml`."
         )
     total, done = sum(len(kind.objects) for kind in dump.kinds), 0
-    parts, now, rules = by_cluster(name, dump), timezone.now(), current_rules()
+    parts, now = by_cluster(name, dump), timezone.now()
     with meter() as tell, writing():
 
         def advance(objects: int) -> None:
@@ -77,8 +96,27 @@ def _import(paths: tuple[str, ...], name: str) -> None:
     sweep(timezone.now())
     for slug, result in results.items():
         say(_outcome(slug, parts[slug], result))
+        if result.older:
+            older = counted(result.older, "object")
+            warn(f"Warning: This dump is older than what {slug} has of {older}, which is kept.")
+        if result.absent:
+            absent = counted(result.absent, "object")
+            say(f"Marked {absent} as last known, which the latest dump lacks.")
+    if dump.taken_at:
+        say(f"The dump is judged as of {dump.taken_at:%FT%TZ}, when it was taken.")
     if any(result.changed for result in results.values()):
         say("If no server runs on this data, see them with `kindsight serve --no-cluster`.")
+
+
+def _report_damage(dump: "Dump", keep_going: bool) -> None:
+    if keep_going or not dump.damaged:
+        for error in dump.damaged:
+            warn(f"Warning: Not checked: {error}")
+        return
+    *others, last = dump.damaged
+    for error in others:
+        warn(f"Error: {error}")
+    raise Failure(f"{last} Nothing was stored; to store the rest, add --keep-going.")
 
 
 def _warn_of_unread(dump: "Dump") -> None:
@@ -97,6 +135,8 @@ def _outcome(name: str, dump: "Dump", result: "Imported") -> str:
     total = sum(len(kind.objects) for kind in dump.kinds)
     read = f"{counted(total, 'object')} of {counted(len(dump.kinds), 'kind')}"
     read += f" and {counted(result.events, 'Event')}" if result.events else ""
+    if not result.changed and result.older:
+        return f"Nothing changed in {name}."
     if not result.changed:
         return f"Nothing changed: {name} already has these {read}."
     replaced = f", {result.replaced:,} replaced under a new uid" if result.replaced else ""

@@ -1,188 +1,251 @@
 """Goes through dumps or clusters for `kindsight check`."""
 
-from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Container, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from enum import IntEnum, auto
+from typing import TYPE_CHECKING
 
 from dashboard.cli import dumps
 from dashboard.cli.evidence import Evidence
-from dashboard.cli.failures import Failure
-from dashboard.cli.findings import Judged, Unchecked, judged
-from dashboard.cli.meter import meter
-from dashboard.cli.terminal import warn
-from resources.reading.definition import is_excluded
+from dashboard.cli.findings import Gathered, Result, Unchecked, findings_of
+from dashboard.cli.judging import CheckedKind, Judged
+from dashboard.cli.selection import Name, Selection
+from dashboard.settings.config import Config
+from resources.reading.definition import Definition, is_excluded
 from resources.reading.manifest import Manifest, as_text, dig
-from resources.reading.pipeline import Reader, Rules
+from resources.reading.pipeline import Rules
+from resources.reading.problems import may_be_a_problem
 from resources.reading.workloads.index import WorkloadIndex
-from resources.reading.workloads.kinds import BUILT_IN
+from resources.reading.workloads.kinds import ALL_TITLES
 from resources.reading.workloads.notes import unread_note
-from resources.reading.workloads.operators import OperatorRule, Sight
-from resources.sources.files import DumpedKind, DumpError, read_dumps
+from resources.reading.workloads.operators import Sight
+from resources.sources.files import DumpError
 
 if TYPE_CHECKING:
-    from resources.sources.cluster import KindSnapshot, Target
+    from resources.sources.cluster.snapshots import ClusterReader
 
-Results = Iterator[Judged | Unchecked]
-Warnings = Mapping[str, Sequence[Manifest]]
+# By today's clock, an older dump may show waits and deadlines that had not run out then.
+_OLD_DUMP = timedelta(minutes=15)
+
+
+class Depth(IntEnum):
+    """How much of a cluster is read. Each includes the one before."""
+
+    STATUS = auto()  # the selected objects
+    EVIDENCE = auto()  # Warnings, workloads and operators
+    ROOTS = auto()  # the other objects, if a selected one is not well
 
 
 @dataclass(frozen=True)
 class Inspection:
+    config: Config
     rules: Rules
-    exclude: Sequence[str]
-    now: datetime
-    operators: Sequence[OperatorRule]
+    selection: Selection
     with_workloads: bool
 
-    def of_files(self, paths: Sequence[str]) -> Results:
+    def of_files(self, paths: Sequence[str], at: datetime | None) -> Result:
+        now, got = at or datetime.now(UTC), Gathered()
         try:
-            dump, notes = dumps.read(paths, self.exclude)
+            dump, got.notes = dumps.read(paths, self.config.exclude, self.rules)
         except DumpError as error:
-            # The other paths still count. Standard input cannot be read a second time.
-            broken = _errors_by_path(paths) if len(paths) > 1 and "-" not in paths else {}
-            yield from (Unchecked(None, None, str(one)) for one in broken.values() or [error])
-            if broken and (whole := [path for path in paths if path not in broken]):
-                yield from self.of_files(whole)
-            return
-        for note in notes:
-            warn(note)
-        for one in dump.unread:
-            yield Unchecked(one.cluster, one.crd, self.rules.redactor.text(one.error))
+            return Result([], [Unchecked(None, None, str(error))], [])
+        got.unchecked += [Unchecked(None, None, str(error)) for error in dump.damaged]
+        got.unchecked += [Unchecked(one.cluster, one.crd, one.error) for one in dump.unread]
         # A kubectl that failed writes nothing, or an empty List, and that must not pass.
-        if not (dump.kinds or dump.events or dump.unread or any(dump.skipped_objects.values())):
-            yield Unchecked(
-                None,
-                None,
+        if not (dump.kinds or dump.events or got.unchecked or any(dump.skipped_objects.values())):
+            sentence = (
                 f"There are no custom resources to check in {', '.join(paths)}; "
-                "give files that `kubectl get KIND -o yaml` wrote.",
+                "give files that `kubectl get KIND -o yaml` wrote."
             )
-        warnings = _warnings_by_uid(dump.events)
-        none = self._evidence("", WorkloadIndex(), whole=False)
-        own = self._evidence("", dump.workloads, whole=False) if self.with_workloads else none
-        for kind in dump.kinds:
-            around = warnings, none if kind.cluster else own
-            yield from self._of_kind(
-                kind.cluster or None, kind, kind.objects, around, kind.last_known
-            )
+            got.unchecked.append(Unchecked(None, None, sentence))
+        if dump.taken_at and not at and now - dump.taken_at > _OLD_DUMP:
+            got.notes.append(f"To judge the dump as it was taken, add --at {dump.taken_at:%FT%TZ}.")
+        sight = Sight(WorkloadIndex(), now, self.rules.redactor.text, whole=False)
+        bundled = Evidence("", sight, self.config.operators, dump.events)
+        sight = replace(sight, index=dump.workloads) if self.with_workloads else sight
+        plain = Evidence("", sight, self.config.operators, dump.events)
+        for one in dump.kinds:
+            evidence = bundled if one.cluster else plain
+            kind = CheckedKind(one.cluster or None, one.definition, one.crd, self.rules, evidence)
+            got.kinds.append(kind)
+            _sort_into(got, kind, one.objects, self.selection, one.last_known)
+        _note_kinds_that_are_missing(got, None, self.selection, [k.definition for k in got.kinds])
+        return self._result(got, now, out_of_time=False)
 
-    def of_clusters(self) -> Results:
-        from dashboard.cli.targets import targets_to_read
-
-        try:
-            targets = targets_to_read()
-        except Failure as failure:
-            yield Unchecked(None, None, failure.message)
-            return
-        asked = {namespace for target in targets for namespace in target.namespaces}
-        empty, reached = set(asked), True
-        for result in self._of_targets(targets):
-            if isinstance(result, Judged):
-                empty.discard(result.reading.namespace)
-            elif result.name is None:
-                reached = False
-            yield result
-        # A server lists a namespace that does not exist as it does an empty one.
-        for namespace in sorted(empty) if reached else ():
-            sentence = f"Found no custom resources in the namespace {namespace}; check its name."
-            if empty == asked:
-                yield Unchecked(None, None, sentence)
-            else:
-                warn(sentence)
-
-    def _of_targets(self, targets: Sequence["Target"]) -> Results:
-        from resources.sources.cluster import ClusterError, snapshot
-
-        seen: set[str] = set()
-        with meter() as tell:
-            for target in targets:
-                try:
-                    around = None
-                    for kind in snapshot(target):
-                        around = around or self._around(target)
-                        name = kind.definition.name
-                        if is_excluded(name, self.exclude):
-                            continue
-                        tell(f"Checking {name} in {target.slug}")
-                        objects = _noted(kind.objects, seen, skip_seen=target.repeats)
-                        try:
-                            yield from self._of_kind(target.slug, kind, objects, around)
-                        except ClusterError as error:
-                            yield Unchecked(target.slug, name, self.rules.redactor.text(str(error)))
-                except ClusterError as error:
-                    yield Unchecked(target.slug, None, self.rules.redactor.text(str(error)))
-
-    def _around(self, target: "Target") -> tuple[Warnings, Evidence]:
-        from resources.sources.cluster.snapshots import read_built_in, warning_events
-
-        index, events = WorkloadIndex(), list(warning_events(target))
-        unread = list(BUILT_IN)
-        if self.with_workloads:
-            errors = read_built_in(target, index)
-            unread = list(errors)
-            if note := unread_note(unread, all(e.status == 403 for e in errors.values())):
-                warn(f"{target.slug}: {note}")
-        for event in events:
-            index.note(event, self.now)
-        titles = [kind.title for kind in unread]
-        evidence = self._evidence(target.slug, index, unread=titles, namespaces=target.namespaces)
-        return _warnings_by_uid(events), evidence
-
-    def _evidence(self, cluster: str, index: WorkloadIndex, **known: Any) -> Evidence:
-        sight = Sight(index, self.now, self.rules.redactor.text, **known)
-        return Evidence(cluster, sight, self.operators)
-
-    def _of_kind(
+    def of_clusters(
         self,
-        cluster: str | None,
-        kind: "DumpedKind | KindSnapshot",
-        objects: Iterable[Manifest],
-        around: tuple[Warnings, Evidence],
-        last_known: Container[str] = (),
-    ) -> Results:
-        definition, (warnings, evidence) = kind.definition, around
-        reader, operator = (
-            Reader(definition, {}, self.rules),
-            evidence.operator(definition, kind.crd),
+        clusters: Sequence["ClusterReader"],
+        depth: Depth = Depth.ROOTS,
+        out_of_time: bool = False,
+        tell: Callable[[str], None] = lambda news: None,
+    ) -> Result:
+        from resources.sources.cluster import ClusterError
+
+        now, got = datetime.now(UTC), Gathered()
+        for cluster in clusters:
+            try:
+                self._of_cluster(got, cluster, depth, now, tell)
+            except ClusterError as error:
+                got.unchecked.append(self._unchecked(cluster.target.slug, None, error))
+        got.notes += self.rules.profiles.near_misses(kind.definition for kind in got.kinds)
+        asked = {namespace for cluster in clusters for namespace in cluster.target.namespaces}
+        return self._result(got, now, out_of_time, asked)
+
+    def _result(
+        self, got: Gathered, now: datetime, out_of_time: bool, namespaces: Iterable[str] = ()
+    ) -> Result:
+        findings = findings_of(got, now, self.rules.stuck_after, out_of_time)
+        if any(one.name is None for one in got.unchecked) or self.selection.names:
+            return Result(findings, got.unchecked, got.notes)
+        # A server lists a namespace that does not exist as it does an empty one.
+        asked = set(namespaces)
+        empty = asked - {one.reading.namespace for one in got.selected}
+        what = "custom resources"
+        what += f" that match {self.selection.selector}" if self.selection.requirements else ""
+        said = [f"Found no {what} in the namespace {n}; check its name." for n in sorted(empty)]
+        if not (asked or got.selected or self.selection.is_everything):
+            said = [f"Found no {what}; check the selector."]
+        if empty != asked:
+            return Result(findings, got.unchecked, [*got.notes, *said])
+        unchecked = [*got.unchecked, *(Unchecked(None, None, sentence) for sentence in said)]
+        return Result(findings, unchecked, got.notes, not (findings or got.unchecked))
+
+    def _of_cluster(
+        self,
+        got: Gathered,
+        cluster: "ClusterReader",
+        depth: Depth,
+        now: datetime,
+        tell: Callable[[str], None],
+    ) -> None:
+        from resources.sources.cluster import ClusterError
+
+        target, exclude = cluster.target, self.config.exclude
+        definitions = [
+            one for one in cluster.definitions() if not is_excluded(one[0].name, exclude)
+        ]
+        selection, namespaces = self._within(cluster)
+        evidence = self._evidence(got, cluster, namespaces, depth, now)
+        kinds = []
+        # A second context for one cluster adds only what the first could not see.
+        seen = {one.reading.uid for one in got.selected} if target.repeats else set()
+        for definition, crd in definitions:
+            names = selection.names_of(definition)
+            if names or not selection.names:
+                tell(f"Checking {definition.name} in {target.slug}")
+                definition = cluster.readable(definition, crd, namespaces)
+            kinds.append(kind := CheckedKind(target.slug, definition, crd, self.rules, evidence))
+            got.kinds.append(kind)
+            if selection.names and not names:
+                continue
+            where = sorted({namespace for namespace, _ in names}) or namespaces
+            objects = cluster.objects(definition, where, selection.selector)
+            try:
+                _sort_into(got, kind, objects, selection, skipped=seen, keep_others=False)
+                kind.listed = namespaces if selection.is_everything else None
+            except ClusterError as error:
+                got.unchecked.append(self._unchecked(target.slug, definition.name, error))
+        _note_kinds_that_are_missing(got, target.slug, selection, [one for one, _ in definitions])
+        troubled = any(
+            o.around.fault or may_be_a_problem(o.reading.judgement) for o in got.selected
         )
-        for item in objects:
-            uid = as_text(dig(item, "metadata", "uid"))
-            events, stale = warnings.get(uid, ()), uid in last_known
-            one = judged(cluster, reader, item, events, self.now, stale, evidence, operator)
-            yield one
-            found = one.reading.judgement
-            path = f"{one.reading.namespace}/{one.reading.name}".lstrip("/")
-            if one.last_known:
-                error = f"{path}: Only its last known state is here."
-                yield Unchecked(cluster, definition.name, error)
-            elif found.reason == "Unreadable":
-                yield Unchecked(cluster, definition.name, f"{path}: {found.message}")
+        if depth is Depth.ROOTS and troubled and not selection.is_everything:
+            _read_others(got, cluster, kinds, namespaces, tell)
+
+    def _within(self, cluster: "ClusterReader") -> tuple[Selection, Sequence[str]]:
+        """The selection in this cluster, and the namespaces to read; none for all."""
+        asked, names = cluster.target.namespaces, self.selection.names
+        if not names:
+            return self.selection, asked
+        # As kubectl does, for the manifests that state no namespace.
+        default = asked[0] if len(asked) == 1 else cluster.target.entry().namespace
+        stated = {one.namespace for one in names if one.namespace}
+        return self.selection.within(default), sorted({*asked, *stated}) if asked else ()
+
+    def _evidence(
+        self,
+        got: Gathered,
+        cluster: "ClusterReader",
+        namespaces: Sequence[str],
+        depth: Depth,
+        now: datetime,
+    ) -> Evidence:
+        index, unread, slug = WorkloadIndex(), ALL_TITLES, cluster.target.slug
+        events = list(cluster.warnings(namespaces)) if depth > Depth.STATUS else []
+        if depth > Depth.STATUS and self.with_workloads:
+            errors = cluster.read_built_in(index, namespaces)
+            unread = tuple(kind.title for kind in errors)
+            if note := unread_note(list(errors), all(e.status == 403 for e in errors.values())):
+                got.notes.append(f"{slug}: {note}")
+        for event in events:
+            index.note(event, now)
+        sight = Sight(index, now, self.rules.redactor.text, unread, namespaces)
+        return Evidence(slug, sight, self.config.operators, events)
+
+    def _unchecked(self, cluster: str, name: str | None, error: Exception) -> Unchecked:
+        return Unchecked(cluster, name, self.rules.redactor.text(str(error)))
 
 
-def _warnings_by_uid(events: Iterable[Manifest]) -> Warnings:
-    found = defaultdict(list)
-    for event in events:
-        uid = as_text(dig(event, "involvedObject", "uid"))
-        if uid and event.get("type") == "Warning":
-            found[uid].append(event)
-    return found
-
-
-def _errors_by_path(paths: Sequence[str]) -> dict[str, DumpError]:
-    errors = {}
-    for path in paths:
-        try:
-            read_dumps([path])
-        except DumpError as error:
-            errors[path] = error
-    return errors
-
-
-def _noted(objects: Iterable[Manifest], seen: set[str], skip_seen: bool) -> Iterator[Manifest]:
-    """A second context for one cluster adds only what the first could not see."""
+def _sort_into(
+    got: Gathered,
+    kind: CheckedKind,
+    objects: Iterable[Manifest],
+    selection: Selection,
+    last_known: Container[str] = (),
+    skipped: Container[str] = (),
+    keep_others: bool = True,
+) -> None:
+    """What -f names is missing only if `objects` ends without an error."""
+    names, found = selection.names_of(kind.definition), set()
     for item in objects:
-        uid = str(dig(item, "metadata", "uid"))
-        if not (skip_seen and uid in seen):
-            seen.add(uid)
-            yield item
+        uid, namespace, name = _identity(item)
+        selected = (namespace, name) in names if selection.names else selection.matches(item)
+        found |= {(namespace, name)} & names
+        if selected and uid not in skipped:
+            got.selected.append(one := kind.judge(item, uid in last_known))
+            got.unchecked += _doubts(one)
+        elif keep_others:
+            got.others.append(kind.judge(item, uid in last_known))
+    group, title = kind.definition.group, kind.definition.kind
+    got.missing += [(kind.cluster, Name(group, title, *one)) for one in sorted(names - found)]
+
+
+def _doubts(one: Judged) -> list[Unchecked]:
+    found, path = one.reading.judgement, f"{one.reading.namespace}/{one.reading.name}".lstrip("/")
+    if not one.last_known and found.reason != "Unreadable":
+        return []
+    error = "Only its last known state is here." if one.last_known else found.message
+    return [Unchecked(one.kind.cluster, one.kind.definition.name, f"{path}: {error}")]
+
+
+def _note_kinds_that_are_missing(
+    got: Gathered, cluster: str | None, selection: Selection, present: Sequence[Definition]
+) -> None:
+    got.missing += [(cluster, one) for one in selection.names if not any(map(one.is_of, present))]
+
+
+def _read_others(
+    got: Gathered,
+    cluster: "ClusterReader",
+    kinds: Sequence[CheckedKind],
+    namespaces: Sequence[str],
+    tell: Callable[[str], None],
+) -> None:
+    """They only explain the selected objects, so a kind that cannot be read is left out."""
+    from resources.sources.cluster import ClusterError
+
+    selected = {one.reading.uid for one in got.selected}
+    for kind in kinds:
+        tell(f"Looking for roots among {kind.definition.name} in {kind.cluster}")
+        with suppress(ClusterError):
+            for item in cluster.objects(kind.definition, namespaces):
+                if _identity(item)[0] not in selected:
+                    got.others.append(kind.judge(item))
+            kind.listed = namespaces
+
+
+def _identity(item: Manifest) -> tuple[str, str, str]:
+    uid, namespace, name = (as_text(dig(item, "metadata", k)) for k in ("uid", "namespace", "name"))
+    return uid, namespace, name

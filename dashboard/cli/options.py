@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 import click
@@ -51,6 +52,28 @@ _OUTRANKS = {
     "context": ("IN_CLUSTER", "ALL_CONTEXTS", "NO_CLUSTER"),
     "all_contexts": ("IN_CLUSTER", "CONTEXT", "NO_CLUSTER"),
 }
+
+
+class Time(click.ParamType):
+    name = "TIME"
+
+    def convert(self, value: str, param: Any, ctx: click.Context | None) -> datetime:
+        from resources.reading.manifest import as_time
+
+        if not (time := as_time(value.strip().upper())):
+            self.fail(f'"{value}" is no time; write one such as 2026-03-01T08:00:00Z.')
+        return time
+
+
+class Duration(click.ParamType):
+    name = "DURATION"
+
+    def convert(self, value: str, param: Any, ctx: click.Context | None) -> timedelta:
+        from resources.reading.keys import parse_duration
+
+        if (length := parse_duration("0s" if value == "0" else value)) is None:
+            self.fail(f'"{value}" is no length of time; write one such as 90s or 5m.')
+        return length
 
 
 class _Setting(click.Option):

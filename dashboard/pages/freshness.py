@@ -7,6 +7,7 @@ from datetime import datetime
 
 from resources.models import State
 from resources.queries.kinds import ClusterState, KindState, unchecked
+from resources.reading.manifest import FOREVER
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,20 @@ class Blind:
 
 
 @dataclass(frozen=True)
+class Dumped:
+    """An imported cluster, with the times of the oldest dump that the page shows."""
+
+    cluster: str
+    taken_at: datetime | None
+    imported_at: datetime | None
+
+
+@dataclass(frozen=True)
 class Freshness:
     blind: list[Blind]
     syncing: list[Blind]
     confirmed_at: datetime | None  # the oldest of the current kinds
-    imported: list[str]
+    imported: list[Dumped]
     partial: list[ClusterState]
 
     @property
@@ -46,13 +56,20 @@ def freshness(kinds: Iterable[KindState], clusters: Iterable[ClusterState]) -> F
     found += [
         Blind(cluster.name, cluster.state, cluster.error, cluster.confirmed_at, [])
         for cluster in clusters
-        if not cluster.trusted and (cluster.name, cluster.error) not in told
+        if not cluster.is_wholly_read and (cluster.name, cluster.error) not in told
     ]
     current = [kind for kind in kinds if kind.state is State.CURRENT and not kind.removed]
     return Freshness(
         blind=[one for one in found if one.state is not State.SYNCING],
         syncing=[one for one in found if one.state is State.SYNCING],
         confirmed_at=min((k.confirmed_at for k in current if k.confirmed_at), default=None),
-        imported=sorted({kind.cluster for kind in kinds if kind.state is State.IMPORTED}),
+        imported=_dumps(kinds),
         partial=[cluster for cluster in clusters if cluster.partial],
     )
+
+
+def _dumps(kinds: list[KindState]) -> list[Dumped]:
+    imported = [kind for kind in kinds if kind.state is State.IMPORTED]
+    imported.sort(key=lambda k: (not k.listed, k.dumped_at or k.confirmed_at or FOREVER))
+    oldest = {kind.cluster: kind for kind in reversed(imported)}
+    return [Dumped(name, k.dumped_at, k.confirmed_at) for name, k in sorted(oldest.items())]

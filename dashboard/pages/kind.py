@@ -19,6 +19,7 @@ from dashboard.pages.freshness import freshness
 from dashboard.pages.grid import MESSAGE, Heading, headings, shown_columns, table_rows
 from dashboard.parameters import MAX_COLUMN_REPEATS, TableParameters
 from dashboard.paths import kind_path, with_parameters, with_query
+from resources.models import State
 from resources.queries.columns import parse_sort, parse_where
 from resources.queries.counts import counts_by_kind
 from resources.queries.errors import BadQuery, NotFound
@@ -67,6 +68,7 @@ def kind(request: HttpRequest, crd: str) -> HttpResponseBase:
         "table": table,
         "given": given,
         "doubt": "unattended" if any(k.unattended for k in table.kinds.values()) else "last known",
+        "only_dumps": {k.state for k in table.kinds.values()} == {State.IMPORTED},
         "fresh": freshness(table.kinds.values(), table.clusters()),
     }
     if not is_refresh(request):

@@ -16,7 +16,7 @@ from resources.models.beneath import Holder, workloads_beneath
 from resources.models.resources import ASSESSMENT_COLUMNS
 from resources.models.rows import VERDICTS
 from resources.reading.manifest import FOREVER, as_list, as_text, dig
-from resources.reading.nodes import missing_node, object_node, operator_node, workload_node
+from resources.reading.nodes import link_workload, missing_node, object_node, operator_node
 from resources.reading.problems import Assessment
 from resources.reading.references import MANAGER_PATH, Reference, relation_of
 from resources.reading.roots import Edge, Node, Relation, State, Step, Tracer
@@ -84,7 +84,7 @@ class Graph:
     def operator_of(self, one: Loaded) -> Node | None:
         """If it is down."""
         kind = self.kinds[one.row.kind_id]
-        if self._at or one.row.deleted or not kind.down:
+        if self._at or one.row.deleted or one.row.last_known or not kind.down:
             return None
         return operator_node(kind.cluster, kind.target.group, kind.down)
 
@@ -125,12 +125,7 @@ class Graph:
             one = self.loaded[pk]
             kind, has_fault = self.kinds[one.row.kind_id], bool(one.assessment.failing_since)
             if found := explaining(workloads, VERDICTS[one.row.rank], one.node.text, has_fault):
-                down = self.kinds.down_workloads(kind)
-                node = workload_node(kind.cluster, kind.target.group, found, down)
-                edge = Edge(Relation.WORKLOAD, "", node)
-                # What says that it is well has nothing but its workload to blame.
-                at_rest = VERDICTS[one.row.rank] not in (Verdict.DEGRADED, *WAITING)
-                one.node.edges = [edge] if at_rest else [*one.node.edges, edge]
+                link_workload(one.node, found, self.kinds.down_workloads(kind))
 
     def _link_operators(self, objects: Sequence[Loaded]) -> None:
         for one in objects:
@@ -140,8 +135,7 @@ class Graph:
             terminating = VERDICTS[one.row.rank] is Verdict.TERMINATING
             if not operator and terminating and self.kinds.down_workloads(kind):
                 behind = self.kinds.down_behind(kind, _finalizers(one.row.key))
-                if behind and behind.down:
-                    operator = operator_node(kind.cluster, behind.target.group, behind.down)
+                operator = operator_node(kind.cluster, *behind) if behind else None
             if operator:
                 one.node.edges.append(Edge(Relation.OPERATOR, "", operator))
 
@@ -199,7 +193,7 @@ class Graph:
         return rows
 
     def _add(self, rows: QuerySet[Any]) -> None:
-        more = () if self._at else (*_PRESENT, *ASSESSMENT_COLUMNS)
+        more = () if self._at else (*_PRESENT, "last_known", *ASSESSMENT_COLUMNS)
         for row in rows.values_list("key", *_ROW, "since_exact", *more, named=True):
             one = self.loaded[row.key] = self.loaded.get(row.key) or self._loaded(row)
             if not row.deleted:

@@ -13,7 +13,12 @@ from resources.models.workloads import ATTENDANCE
 from resources.reading.references import Reference
 from resources.reading.targets import Target, Targets
 from resources.reading.workloads.kinds import WORKLOADS
-from resources.reading.workloads.operators import Attendance, OperatorState, groups_behind
+from resources.reading.workloads.operators import (
+    Attendance,
+    OperatorState,
+    down_behind,
+    down_workloads,
+)
 from resources.reading.workloads.projections import Place
 
 
@@ -61,20 +66,13 @@ class Kinds:
         return targets.meant(reference.group, reference.kind, holder.target.group)
 
     def down_workloads(self, beside: TracedKind) -> dict[Place, Place]:
-        """The candidates of the operators that are down, each with its operator's first."""
-        down = (kind.down for kind in self._by_cluster[beside.cluster] if kind.down)
-        return {place: one.workloads[0] for one in down for place in one.workloads}
+        return down_workloads(kind.down for kind in self._by_cluster[beside.cluster])
 
-    def down_behind(self, own: TracedKind, finalizers: Iterable[str]) -> TracedKind | None:
-        """A kind whose operator is down, and has set one of the finalizers."""
-        kinds = self._by_cluster[own.cluster]
-        groups = {kind.target.group for kind in kinds}
-        for finalizer in finalizers:
-            behind = groups_behind(finalizer, own.target.group, groups) - {own.target.group}
-            suspects = [kind for kind in kinds if kind.target.group in behind]
-            if suspects and all(kind.down for kind in suspects):
-                return suspects[0]
-        return None
+    def down_behind(
+        self, own: TracedKind, finalizers: Iterable[str]
+    ) -> tuple[str, Attendance] | None:
+        kinds = [(kind.target.group, kind.down) for kind in self._by_cluster[own.cluster]]
+        return down_behind(own.target.group, finalizers, kinds)
 
 
 @prepared

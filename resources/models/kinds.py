@@ -76,6 +76,10 @@ class Kind(models.Model):
     operator = models.ForeignKey(Operator, models.SET_NULL, null=True, related_name="kinds")
     operator_id: int | None
     choice = models.TextField(null=True)  # why that is its operator
+    # Of an imported kind: when its latest dump was taken, if that is known, and whether some of its
+    # objects are merely last known.
+    dumped_at = models.DateTimeField(null=True)
+    has_last_known = models.BooleanField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["cluster", "crd"], name="kind_once")]

@@ -1,4 +1,5 @@
 from dataclasses import fields
+from enum import StrEnum
 
 from django.db import models
 from django.db.models import F, Q
@@ -16,6 +17,13 @@ INDEXED_POSITIONS = 8
 def _table_index(name: str, *order: F | Item) -> models.Index:
     """Serves a kind's table in one order, without stepping over deleted objects."""
     return models.Index(F("crd"), F("deleted"), *order, F("id"), name=f"resource_by_{name}")
+
+
+class LastKnown(StrEnum):
+    """Why an imported object may have moved on since its dump."""
+
+    ABSENT = "absent"  # The latest dump of its kind lacks it.
+    STALE = "stale"  # It was already out of date in an audit bundle.
 
 
 class Resource(StoredRow):
@@ -55,6 +63,7 @@ class Resource(StoredRow):
     problem_reason = models.TextField()
     problem_since = models.DateTimeField(null=True)
     recovered_at = models.DateTimeField(null=True)
+    last_known = models.TextField(null=True)  # a LastKnown
 
     body: "Body"
     search: "SearchText"

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from django.db.models import F, Q, QuerySet, Sum, Value
+from django.db.models import Count, F, Q, QuerySet, Sum, Value
 
-from resources.models import DegradedDelta, Tally
+from resources.models import DegradedDelta, Resource, Tally
 from resources.models.prepared import prepared
 from resources.models.rows import VERDICTS
 from resources.models.tallies import step_of
@@ -48,6 +48,11 @@ def counts_by_kind(
             own = counts[pk].unattended if kind.unattended else counts[pk].current
             own = counts[pk].last_known if kind.is_last_known_in(within) else own
             own[VERDICTS[rank]] += count
+    marked = tuple(pk for pk, kind in kinds.items() if kind.has_last_known)
+    for pk, rank, count in _last_known(scope, filters.tallied(kinds), marked) if marked else ():
+        own = counts[pk].unattended if kinds[pk].unattended else counts[pk].current
+        own -= Counter({VERDICTS[rank]: count})
+        counts[pk].last_known[VERDICTS[rank]] += count
     return counts
 
 
@@ -75,6 +80,13 @@ def _tallies(scope: Scope, which: Q, by_namespace: bool) -> QuerySet[Any]:
     tallies = Tally.objects.filter(scope.rows(), which)
     within = tallies.annotate(within=F("namespace") if by_namespace else Value(""))
     return within.values_list("kind", "rank", "within").annotate(total=Sum("count"))
+
+
+@prepared
+def _last_known(scope: Scope, which: Q, kinds: tuple[int, ...]) -> QuerySet[Any]:
+    rows = Resource.objects.filter(scope.rows(), which, kind__in=kinds, last_known__isnull=False)
+    marked: QuerySet[Any] = rows.live()
+    return marked.values_list("kind", "rank").annotate(total=Count("id"))
 
 
 @prepared

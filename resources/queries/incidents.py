@@ -150,7 +150,7 @@ def _summary(pk: int, shares: list[Share], members: list[Member], now: datetime)
         total=total,
         new=bool(lasting) and is_new(opened_at, unproven, kinds, now),
         last_known=all(one.last_known for one in members)
-        and not any(one.kind.trusted and not one.kind.namespaces for one in shown),
+        and not any(one.kind.is_wholly_known for one in shown),
         clusters=tuple(sorted({one.kind.cluster for one in shown})),
         members=tuple(members),
     )

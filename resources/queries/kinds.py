@@ -37,6 +37,10 @@ class ClusterState:
     def trusted(self) -> bool:
         return self.state in (State.CURRENT, State.IMPORTED)
 
+    @property
+    def is_wholly_read(self) -> bool:
+        return self.trusted and not self.error
+
 
 @dataclass(frozen=True, slots=True)
 class KindState:
@@ -65,6 +69,8 @@ class KindState:
     operator: OperatorState = OperatorState.UNKNOWN
     workloads_note: str = ""
     unread: tuple[str, ...] = ()  # the built-in kinds of its cluster that are merely last known
+    dumped_at: datetime | None = None
+    has_last_known: bool = False  # Some of its imported objects are, although it is trusted.
 
     @property
     def unattended(self) -> bool:
@@ -79,6 +85,10 @@ class KindState:
     def last_known(self) -> bool:
         """Whether its stored objects may be out of date. Those of a first list are fresh."""
         return not self.trusted and self.state is not State.SYNCING
+
+    @property
+    def is_wholly_known(self) -> bool:
+        return self.trusted and not self.namespaces and not self.has_last_known
 
     def is_last_known_in(self, namespace: str) -> bool:
         left_out = bool(namespace and self.namespaces) and namespace not in self.namespaces
@@ -141,7 +151,7 @@ def _stored_kinds(scope: Scope, *among: tuple[str, tuple[Any, ...]]) -> QuerySet
     return Kind.objects.filter(scope.kinds(), **lookups).values_list(
         *("id", "cluster", "crd", "crd__name", "crd__group", "title", "version", "namespaced"),
         *("aliases", "state", "error", "confirmed_at", "first_listed_at", "expected", "removed_at"),
-        *("operator", "operator__state"),
+        *("operator", "operator__state", "dumped_at", "has_last_known"),
     )
 
 
@@ -153,7 +163,8 @@ def _clusters(scope: Scope, names: Collection[str]) -> list[Any]:
 def _cluster_state(scope: Scope, cluster: Any, now: datetime) -> ClusterState:
     error = cluster.error
     if cluster.imported:
-        state = State.IMPORTED
+        # Its error names the files that could not be imported, and so perhaps other namespaces.
+        state, error = State.IMPORTED, error if scope.is_everything or not error else WITHHELD
     elif cluster.confirmed_at is None:
         # With no confirmation that could age, only the lease tells a slow sync from a dead one.
         error = error or ("" if cluster.attended else SILENT)
@@ -178,9 +189,11 @@ def _cluster_state(scope: Scope, cluster: Any, now: datetime) -> ClusterState:
 
 
 def _has_current_workloads(cluster: Any, now: datetime) -> bool:
-    if not cluster.workloads_at or cluster.error:
+    if not cluster.workloads_at:
         return False
-    return bool(cluster.imported or now - cluster.workloads_at <= STALE_AFTER)
+    return bool(
+        cluster.imported or (not cluster.error and now - cluster.workloads_at <= STALE_AFTER)
+    )
 
 
 def _kind_state(
@@ -220,4 +233,6 @@ def _kind_state(
         operator=OperatorState((current and kind.operator__state) or OperatorState.UNKNOWN),
         workloads_note=cluster.workloads_note,
         unread=tuple(stored.unread.split()) if current else ALL_TITLES,
+        dumped_at=kind.dumped_at,
+        has_last_known=bool(kind.has_last_known),
     )

@@ -23,7 +23,7 @@ from resources.reading.roots import Step
 _COLUMNS = (
     *("id", "incident_id", "resource_id", "kind_id", "namespace", "resource__name"),
     *("resource__rank", "resource__deleted", "trouble", "began_at", "began_exact", "ended_at"),
-    *("reason", "message", "cause", "path", "depth", "resource__uid"),
+    *("reason", "message", "cause", "path", "depth", "resource__uid", "resource__last_known"),
 )
 
 
@@ -104,5 +104,5 @@ def _member(problems: Problems, one: Any, kind: KindState) -> Member:
         began_at=one.began_at,
         began_exact=one.began_exact,
         ended_at=None if lasts else one.ended_at,
-        last_known=lasts and kind.is_last_known_in(one.namespace),
+        last_known=lasts and bool(one.resource__last_known or kind.is_last_known_in(one.namespace)),
     )

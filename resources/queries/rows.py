@@ -30,6 +30,7 @@ ROW_FIELDS = (
     *("deleted_at", "rank", "reason", "message", "field", "since", "since_exact", "deadline"),
     "cells",
 )
+_RESOURCE_FIELDS = (*ASSESSMENT_COLUMNS, "last_known")
 _assessment_columns = attrgetter(*ASSESSMENT_COLUMNS)
 
 
@@ -85,13 +86,14 @@ def visible_rows(scope: Scope, at: datetime | None, deleted: bool = False) -> Qu
 
 def narrow(rows: QuerySet[Any], *more: str) -> QuerySet[Any]:
     """Fetch only what `to_row` reads, and `more`, which includes any annotation that is wanted."""
-    own = ("resource_id", "until") if rows.model is Revision else ASSESSMENT_COLUMNS
+    own = ("resource_id", "until") if rows.model is Revision else _RESOURCE_FIELDS
     return rows.values_list(*dict.fromkeys((*ROW_FIELDS, *own, *more)), named=True)
 
 
 def to_row(stored: Stored, kind: KindState, positions: Iterable[int] = ()) -> Row:
     past = getattr(stored, "until", None) is not None
     unsure = kind.in_gap or (kind.is_last_known_in(stored.namespace) and not past)
+    unsure = unsure or bool(getattr(stored, "last_known", None))
     cells = stored.cells
     return Row(
         id=getattr(stored, "resource_id", stored.id),

@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 
 from resources.reading.mentions import lacking
 from resources.reading.problems import Assessment, Trouble
-from resources.reading.roots import Node, State, Step
+from resources.reading.roots import Edge, Node, Relation, State, Step
 from resources.reading.signatures import signature
 from resources.reading.targets import Target
-from resources.reading.verdicts import Verdict
+from resources.reading.verdicts import WAITING, Verdict
 from resources.reading.workloads.faults import Beneath
 from resources.reading.workloads.kinds import CLAIM
 from resources.reading.workloads.operators import Attendance
@@ -67,6 +67,14 @@ def operator_node(cluster: str, group: str, operator: Attendance) -> Node:
     return Node(
         step, State.FAILING, f"{cluster} {first}", operator.since if operator.since_exact else None
     )
+
+
+def link_workload(node: Node, one: Beneath, down: Mapping[Place, Place]) -> None:
+    step = node.step
+    edge = Edge(Relation.WORKLOAD, "", workload_node(step.cluster, step.groups[0], one, down))
+    # What says that it is well has nothing but its workload to blame.
+    at_rest = step.verdict not in (Verdict.DEGRADED, *WAITING)
+    node.edges = [edge] if at_rest else [*node.edges, edge]
 
 
 def workload_node(cluster: str, group: str, one: Beneath, down: Mapping[Place, Place]) -> Node:

@@ -64,8 +64,19 @@ class Assessment:
     def is_overdue(self, now: datetime) -> bool:
         return bool(self.due_at and self.due_at < now)
 
+    def frozen_at(self, time: datetime, stuck_after: timedelta) -> "Assessment":
+        """One that says at any later time what this says at `time`, as a dump must."""
+        degraded = self.trouble(time, stuck_after) is Trouble.DEGRADED
+        return replace(
+            self,
+            degraded_until=FOREVER if degraded else None,
+            waiting_since=self.waiting_since if self.is_stuck(time, stuck_after) else None,
+            due_at=self.due_at if self.is_overdue(time) else None,
+        )
+
 
 ALL_WELL = Assessment()
+NOT_IN_DUMP = Assessment(excuse="The latest dump of its kind lacks it.")
 
 
 @dataclass(frozen=True, slots=True)

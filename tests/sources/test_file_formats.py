@@ -141,7 +141,8 @@ def test_a_missing_file_is_named(tmp_path):
         ("a.yaml", f"{HEAD}spec: \x1b", 4, "control characters"),
         ("a.yaml", f"{HEAD}spec: é.".encode("latin-1"), 4, "save it as UTF-8"),
         ("a.jsonl", '{}\n{"a": tru}\n', 2, "not valid JSON"),
-        ("a.json", "// note\n" + FORMS["list.json"], 1, "must begin with"),
+        ("a.yaml", f"{HEAD}note: a line that a\nterminal has wrapped\nspec: 1", 6, "not valid"),
+        ("a.yaml", f"{HEAD}stat", 5, "not valid YAML"),
     ],
 )
 def test_a_broken_file_is_named_with_its_line_and_cause(read, name, content, line, cause):

@@ -76,6 +76,27 @@ def groups_behind(finalizer: str, own_group: str, groups: Collection[str]) -> se
     return {group for group in closeness if closeness[group] == most}
 
 
+def down_behind(
+    own_group: str, finalizers: Iterable[str], kinds: Sequence[tuple[str, Attendance | None]]
+) -> tuple[str, Attendance] | None:
+    """An operator that is down, and has set one of the finalizers.
+
+    `kinds` has each kind's API group, and its operator if that is down.
+    """
+    groups = {group for group, _ in kinds}
+    for finalizer in finalizers:
+        behind = groups_behind(finalizer, own_group, groups) - {own_group}
+        suspects = [(group, down) for group, down in kinds if group in behind]
+        if suspects and all(down for _, down in suspects):
+            return next((group, down) for group, down in suspects if down)
+    return None
+
+
+def down_workloads(operators: Iterable[Attendance | None]) -> dict[Place, Place]:
+    """The candidates of the operators that are down, each with its operator's first."""
+    return {place: one.workloads[0] for one in operators if one for place in one.workloads}
+
+
 def rule_for(rules: Sequence[OperatorRule], cluster: str, crd: str) -> OperatorRule | None:
     """The first that matches."""
     here = (rule for rule in rules if rule.clusters is None or cluster in rule.clusters)

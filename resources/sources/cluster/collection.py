@@ -57,6 +57,7 @@ class Collection:
     divisible: bool = False  # whether it spans namespaces that could be listed one by one
     fields: str = ""  # a field selector for its lists
     chunk_bytes: int = CHUNK_BYTES
+    labels: str = ""  # a label selector for its lists
 
     def __post_init__(self) -> None:
         # Secrets are in the core group.
@@ -130,8 +131,8 @@ class Collection:
 
     def _fetch(self, client: Client, query: Manifest) -> bytes:
         try:
-            selector = {"fieldSelector": self.fields} if self.fields else {}
-            return client.read(self.path, query | selector)
+            selectors = {"fieldSelector": self.fields, "labelSelector": self.labels}
+            return client.read(self.path, query | {k: v for k, v in selectors.items() if v})
         except ClusterError as error:
             if error.status == HTTPStatus.FORBIDDEN:
                 raise ClusterError(self._missing_rule(), error.status) from None

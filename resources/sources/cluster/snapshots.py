@@ -1,8 +1,9 @@
-"""Reads a cluster once, with no database."""
+"""Reads a cluster with lists alone, and with no database."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from http import HTTPStatus
 
 from resources.reading.definition import Definition
@@ -28,34 +29,73 @@ class KindSnapshot:
 
 def snapshot(target: Target) -> Iterator[KindSnapshot]:
     """Raises ClusterError for the cluster, as each kind's `objects` does for that kind."""
-    client = Client(Login(target))
-    client.check_ready()
-    for definition, crd in definitions_and_crds(client):
-        if _may_have_webhook(definition, crd):
-            version = readable_version(client, definition, target.namespaces)
-            definition = at_version(definition, crd, version or definition.version)
-        yield KindSnapshot(definition, _objects(client, definition, target), crd)
+    cluster = ClusterReader(target)
+    for definition, crd in cluster.definitions():
+        readable = cluster.readable(definition, crd, target.namespaces)
+        yield KindSnapshot(readable, cluster.objects(readable, target.namespaces), crd)
 
 
-def warning_events(target: Target) -> Iterator[Manifest]:
-    """Events only add evidence, so an account that may not list them goes without."""
-    client = Client(Login(target))
-    for collection in replace(EVENTS, fields="type=Warning").within(target.namespaces):
-        with suppress(ClusterError):
-            yield from collection.items(client)
+class ClusterReader:
+    """Keeps its credentials and connections between lists. No `namespaces` means all."""
 
+    def __init__(self, target: Target) -> None:
+        self.target = target
 
-def read_built_in(target: Target, index: WorkloadIndex) -> dict[BuiltIn, ClusterError]:
-    """Returns the kinds that could not be read. They only add evidence too."""
-    client, unread = Client(Login(target)), {}
-    for kind in BUILT_IN:
-        try:
-            for collection in built_in_collections(kind, target.namespaces):
-                for item in collection.items(client):
-                    index.put(project(kind, item))
-        except ClusterError as error:
-            unread[kind] = error
-    return unread
+    @cached_property
+    def _client(self) -> Client:
+        return Client(Login(self.target))
+
+    def definitions(self) -> list[tuple[Definition, Manifest | None]]:
+        self._client.check_ready()
+        return definitions_and_crds(self._client)
+
+    def readable(
+        self, definition: Definition, crd: Manifest | None, namespaces: Sequence[str]
+    ) -> Definition:
+        """At a version that can be read, even if its conversion webhook is down."""
+        if not _may_have_webhook(definition, crd):
+            return definition
+        version = readable_version(self._client, definition, namespaces)
+        return at_version(definition, crd, version or definition.version)
+
+    def objects(
+        self, definition: Definition, namespaces: Sequence[str], labels: str = ""
+    ) -> Iterator[Manifest]:
+        if not definition.served:
+            raise unserved(definition)
+        for whole in collections_of(definition, namespaces):
+            collection = replace(whole, labels=labels)
+            try:
+                yield from collection.items(self._client)
+            except ClusterError as error:
+                forbidden = error.status == HTTPStatus.FORBIDDEN and collection.divisible
+                if not forbidden or not (own := self.target.entry().namespace):
+                    raise
+                yield from collection.within([own])[0].items(self._client)
+                # Nobody asked for just this namespace, so the others must not pass for checked.
+                raise ClusterError(
+                    f"Only the context's namespace {own} was read. {error}", error.status
+                ) from None
+
+    def warnings(self, namespaces: Sequence[str]) -> Iterator[Manifest]:
+        """Events only add evidence, so an account that may not list them goes without."""
+        for collection in replace(EVENTS, fields="type=Warning").within(namespaces):
+            with suppress(ClusterError):
+                yield from collection.items(self._client)
+
+    def read_built_in(
+        self, index: WorkloadIndex, namespaces: Sequence[str]
+    ) -> dict[BuiltIn, ClusterError]:
+        """Returns the kinds that could not be read. They only add evidence too."""
+        unread = {}
+        for kind in BUILT_IN:
+            try:
+                for collection in built_in_collections(kind, namespaces):
+                    for item in collection.items(self._client):
+                        index.put(project(kind, item))
+            except ClusterError as error:
+                unread[kind] = error
+        return unread
 
 
 def unserved(definition: Definition) -> ClusterError:
@@ -67,20 +107,3 @@ def unserved(definition: Definition) -> ClusterError:
 def _may_have_webhook(definition: Definition, crd: Manifest | None) -> bool:
     unknown_or_has = not crd or dig(crd, "spec", "conversion", "strategy") == "Webhook"
     return unknown_or_has and len(definition.served) > 1
-
-
-def _objects(client: Client, definition: Definition, target: Target) -> Iterator[Manifest]:
-    if not definition.served:
-        raise unserved(definition)
-    for collection in collections_of(definition, target.namespaces):
-        try:
-            yield from collection.items(client)
-        except ClusterError as error:
-            forbidden = error.status == HTTPStatus.FORBIDDEN and collection.divisible
-            if not forbidden or not (own := target.entry().namespace):
-                raise
-            yield from collection.within([own])[0].items(client)
-            # Nobody asked for just this namespace, so the others must not pass for checked.
-            raise ClusterError(
-                f"Only the context's namespace {own} was read. {error}", error.status
-            ) from None

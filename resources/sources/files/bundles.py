@@ -17,7 +17,7 @@ _CRD = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefiniti
 
 @dataclass(frozen=True)
 class Unread:
-    """A kind, a cluster or a time of which a bundle's maker had no current view."""
+    """A kind, a cluster or a time of which the maker of a dump had no current view."""
 
     cluster: str | None
     crd: str | None
@@ -32,6 +32,7 @@ class Bundles:
     # Each with the time when its kind was last confirmed.
     last_known: dict[tuple[str, str], datetime | None] = field(default_factory=dict)
     deleted: set[tuple[str, str]] = field(default_factory=set)
+    times: list[datetime | None] = field(default_factory=list)  # that the bundles show
 
     def unwrap(self, bundle: Manifest) -> Iterator[tuple[Manifest, str]]:
         """Each manifest with its cluster, which is empty where the bundle names none."""
@@ -46,6 +47,7 @@ class Bundles:
         statement = plain_copy(as_map(bundle.get("statement")))
         kinds = list(maps_in(statement.get("kinds")))
         self.unread += _unread(statement)
+        self.times.append(as_time(statement.get("at") or statement.get("madeAt")))
         times = {_place(kind, "crd"): as_time(kind.get("confirmedAt")) for kind in kinds}
         for row in maps_in(bundle.get("rows")):
             if row.get("lastKnown"):

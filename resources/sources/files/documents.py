@@ -8,68 +8,86 @@ from typing import Any
 from resources.sources.files import limits, scalars
 from resources.sources.files.inputs import File
 from resources.sources.files.limits import DumpError, Usage
+from resources.sources.files.marks import quote_marks
+from resources.sources.files.notices import Sifted, sift
 from resources.sources.files.yaml_documents import Malformed, yaml_documents
 
-_GAP = re.compile(r"[\s\ufeff]*")
+Documents = Iterator[tuple[int, Any]]
+
+_GAP = re.compile(r"(?:[\s\ufeff]+|---(?=\s)|#.*)*+")
 _JSON_NAME = re.compile(r"\.(jsonl?|ndjson)(\.\w+)?$", re.IGNORECASE)
+_MANIFEST = re.compile(r'apiVersion|creationTimestamp|metadata"?:[\s{"]+name')
+_DESCRIBED = re.compile(r"^API Version: +\S+\.\S+/", re.MULTILINE)
+_JSON = json.JSONDecoder(parse_int=scalars.integer, parse_float=scalars.finite, parse_constant=str)
 
 
-def documents(file: File, usage: Usage, on_item: Callable[[], None]) -> Iterator[tuple[int, Any]]:
-    """Each document with its first line. `on_item` follows the parsing of a long YAML List."""
-    if not file.data:
-        return
+def text_of(file: File) -> Sifted:
+    data = file.data or b""
     try:
-        yield from _parse(file.name, file.data, usage, on_item)
-    except Malformed:
+        # A Pod's log in a dump may hold any bytes. Those that are left are refused later.
+        found = sift(data.decode(json.detect_encoding(data), "surrogateescape"))
+    except UnicodeDecodeError:
         # Without its NULs, a word in UTF-16 is found too.
-        if not file.doubtful or b"apiVersion" in file.data.replace(b"\0", b""):
-            raise
+        if file.doubtful and b"apiVersion" not in data.replace(b"\0", b""):
+            return Sifted("")
+        raise Malformed(file.name, None, "its UTF-16 is damaged or cut short") from None
+    if found.text.strip() and not _MANIFEST.search(found.text):
+        found.errors.clear()  # Some other file, in which `error:` may be a key.
+        if _DESCRIBED.search(found.text):
+            cause = "it is what `kubectl describe` prints; use `kubectl get -o yaml`"
+            raise DumpError(file.name, None, cause)
+    return found
 
 
-def _parse(
-    name: str, data: bytes, usage: Usage, on_item: Callable[[], None]
-) -> Iterator[tuple[int, Any]]:
+def documents(file: File, text: str, usage: Usage, on_item: Callable[[], None]) -> Documents:
+    """Each document with its first line, up to any damage. `on_item` follows a long YAML List."""
     try:
-        found = json.loads(data, cls=_Series, name=name)
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise Malformed(name, line, "the text is not UTF-8 or UTF-16; save it as UTF-8") from None
-    except json.JSONDecodeError as error:
-        problem = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-        broken = Malformed(name, error.lineno, f"not valid JSON ({problem}); correct or remove it")
-        if _JSON_NAME.search(name):
-            raise broken from None
-        try:  # YAML may begin with a brace too.
-            found = list(yaml_documents(name, data, usage, on_item))
-        except Malformed:
-            raise broken from None
-    try:
-        yield from found or yaml_documents(name, data, usage, on_item)
+        yield from _parse(file.name, text, usage, on_item)
     except Malformed:
-        if not _JSON_NAME.search(name):
+        if not file.doubtful or _MANIFEST.search(text):
             raise
-        cause = "not valid JSON (it must begin with { or [); remove the text before that"
-        raise Malformed(name, 1, cause) from None
 
 
-class _Series(json.JSONDecoder):
-    """Reads values that follow one another, on one line each or on many, as jq writes them."""
+def _parse(name: str, text: str, usage: Usage, on_item: Callable[[], None]) -> Documents:
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        line = text.count("\n", 0, error.start) + 1
+        raise Malformed(name, line, "the text is not UTF-8 or UTF-16; save it as UTF-8") from None
+    if not text.startswith(("{", "["), _after_gap(text, 0)):
+        yield from yaml_documents(name, text, usage, on_item)
+        return
+    found, broken = _json_values(name, text)
+    if broken:
+        found, broken = _json_values(name, quote_marks(text))
+    if broken and not _JSON_NAME.search(name):
+        try:  # YAML may begin with a brace too.
+            found, broken = list(yaml_documents(name, text, usage, on_item)), None
+        except Malformed as error:
+            broken = error if error.line and error.line > (broken.line or 0) + 1 else broken
+    yield from found
+    if broken:
+        raise broken
 
-    def __init__(self, name: str) -> None:
-        super().__init__(parse_int=scalars.integer, parse_float=scalars.finite, parse_constant=str)
-        self.name = name
 
-    def decode(self, s: str, _w: Any = None) -> list[tuple[int, Any]]:
-        """No values, unless the text begins as a JSON object or array does."""
-        found: list[tuple[int, Any]] = []
-        line, start, end = 1, 0, 0
-        while (gap := _GAP.match(s, end)) and gap.end() < len(s):
-            if not found and s[gap.end()] not in "{[":
-                break
-            line, start = line + s.count("\n", start, gap.end()), gap.end()
-            try:
-                value, end = self.raw_decode(s, start)
-            except RecursionError:
-                raise DumpError(self.name, line, f"the object {limits.TOO_DEEP}") from None
-            found.append((line, value))
-        return found
+def _json_values(name: str, text: str) -> tuple[list[tuple[int, Any]], Malformed | None]:
+    """Values that follow one another, on one line each or on many, as jq writes them."""
+    found: list[tuple[int, Any]] = []
+    line, start, end = 1, 0, 0
+    while (following := _after_gap(text, end)) < len(text):
+        line, start = line + text.count("\n", start, following), following
+        try:
+            value, end = _JSON.raw_decode(text, start)
+        except RecursionError:
+            raise DumpError(name, line, f"the object {limits.TOO_DEEP}") from None
+        except json.JSONDecodeError as error:
+            problem = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+            cause = f"not valid JSON ({problem}); correct or remove it"
+            return found, Malformed(name, error.lineno, cause)
+        found.append((line, value))
+    return found, None
+
+
+def _after_gap(text: str, position: int) -> int:
+    gap = _GAP.match(text, position)
+    return gap.end() if gap else position

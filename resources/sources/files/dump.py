@@ -1,8 +1,7 @@
 """Sorts the manifests of a dump into kinds, CRDs and Events, and counts what it leaves out."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -11,19 +10,12 @@ from resources.reading.manifest import Manifest, as_map, as_text, dig, group_of
 from resources.reading.workloads.index import WorkloadIndex
 from resources.reading.workloads.kinds import built_in
 from resources.sources.files.built_in import BuiltInObjects
-from resources.sources.files.bundles import BUNDLE_FORMAT, Bundles, Unread
-from resources.sources.files.documents import documents
+from resources.sources.files.bundles import Bundles, Unread
 from resources.sources.files.groups import guess_plural, is_custom
 from resources.sources.files.identity import Distinct, is_older, make_addressable
-from resources.sources.files.inputs import File, files_at
-from resources.sources.files.limits import DumpError, Usage
-from resources.sources.files.manifests import Refusal, describe, plain_copy, unwrap
+from resources.sources.files.limits import DumpError
+from resources.sources.files.manifests import plain_copy
 
-NO_KIND = "(no kind)"
-
-_KIND = re.compile(r"[A-Za-z][A-Za-z0-9-]{0,62}")
-_API_VERSION = re.compile(r"(?:[A-Za-z0-9][A-Za-z0-9.-]{0,252}/)?[A-Za-z0-9.-]{1,63}")
-_PROGRESS_EVERY = 500
 # Fields of an events.k8s.io Event, under the names that core/v1 has for them.
 _CORE_EVENT_FIELDS = {
     "regarding": "involvedObject",
@@ -60,21 +52,18 @@ class Dump:
     unread: tuple[Unread, ...] = ()
     # The evidence in the built-in objects, which count as skipped all the same.
     workloads: WorkloadIndex = field(default_factory=WorkloadIndex, compare=False)
+    # When it was taken, if a collector says so or the nodes' heartbeats show it.
+    taken_at: datetime | None = None
+    # Files that are damaged or hold a tool's error, if the reader was told to keep going.
+    damaged: tuple[DumpError, ...] = ()
+    # Files in which unknown text around the manifests was passed over, and files that were passed
+    # over although there is a manifest among their text.
+    with_other_text: tuple[str, ...] = ()
+    quoting_manifests: tuple[str, ...] = ()
 
 
-def read_dumps(paths: Sequence[str], progress: Callable[[str, int], None] | None = None) -> Dump:
-    """Read files, folders, archives and `-`. `progress` gets a file's name and objects so far."""
-    reader = _Reader(progress)
-    for path in paths:
-        for file in files_at(path, reader.usage):
-            reader.read(file)
-    return reader.finish()
-
-
-class _Reader:
-    def __init__(self, progress: Callable[[str, int], None] | None) -> None:
-        self.progress = progress
-        self.usage = Usage()
+class Sorter:
+    def __init__(self) -> None:
         # Both go by cluster, group and kind in lower case: a CRD's name cannot tell cases apart.
         self.crds: dict[tuple[str, str, str], Manifest] = {}
         self.objects: defaultdict[tuple[str, str, str], Distinct] = defaultdict(Distinct)
@@ -82,52 +71,11 @@ class _Reader:
         self.events = Distinct()
         self.built_in = BuiltInObjects()
         self.skipped: Counter[str] = Counter()
-        self.skipped_files = self.duplicates = 0
-        self.seen = self.parsed = 0  # The items of a List are parsed before any is seen.
+        self.duplicates = 0
 
-    def read(self, file: File) -> None:
-        def report() -> None:
-            if self.progress:
-                self.progress(file.name, self.parsed)
-
-        def count_parsed() -> None:
-            self.parsed += 1
-            if self.parsed % _PROGRESS_EVERY == 0:
-                report()
-
-        report()
-        manifests = strays = 0
-        for line, document in documents(file, self.usage, count_parsed):
-            try:
-                for manifest, cluster in self.unwrap(document):
-                    if not self.add(manifest, cluster):
-                        strays += 1
-                        continue
-                    manifests += 1
-                    self.seen += 1
-                    if self.seen > self.parsed:
-                        count_parsed()
-            except Refusal as refusal:
-                raise DumpError(file.name, line, str(refusal)) from None
-        if not manifests:
-            self.skipped_files += 1
-            return
-        self.skipped += Counter({NO_KIND: strays})
-        report()
-
-    def unwrap(self, document: object) -> Iterator[tuple[Manifest, str]]:
-        if dig(document, "format") == BUNDLE_FORMAT:
-            return self.bundles.unwrap(as_map(document))
-        return ((manifest, "") for manifest in unwrap(document))
-
-    def add(self, manifest: Manifest, cluster: str) -> bool:
-        """False for a map that is no manifest."""
-        kind, api_version = as_text(manifest.get("kind")), as_text(manifest.get("apiVersion"))
-        group = group_of(api_version)
-        if not (_KIND.fullmatch(kind) and _API_VERSION.fullmatch(api_version)):
-            if is_custom(group, kind) and "metadata" in manifest:
-                raise Refusal(f'{describe(manifest)} needs a valid "kind" and "apiVersion"')
-            return False
+    def add(self, manifest: Manifest, cluster: str) -> None:
+        """Its `kind` and `apiVersion` must be valid."""
+        kind, group = manifest["kind"], group_of(manifest["apiVersion"])
         if (group, kind) == ("apiextensions.k8s.io", "CustomResourceDefinition"):
             self.add_crd(plain_copy(manifest), cluster)
         elif kind == "Event" and group in ("", "events.k8s.io"):
@@ -138,11 +86,19 @@ class _Reader:
         elif known := built_in(group, kind):
             self.built_in.add(known, manifest)
             self.skipped[kind] += 1
-        elif "." in group:  # Whether it is custom may depend on a CRD that is still to come.
+        # Whether it is custom may depend on a CRD that is still to come. A tool's own file, such
+        # as a support bundle's version.yaml, has a kind too, but no name and no status.
+        elif "." in group and {"metadata", "name", "status"} & manifest.keys():
             self.objects[cluster, group, kind.lower()].add(plain_copy(manifest))
         else:
             self.skipped[kind] += 1
-        return True
+
+    def definitions(self) -> Iterator[Definition]:
+        """Of the kinds so far, apart from those of audit bundles."""
+        for key in {*self.crds, *self.objects}:
+            if not key[0]:
+                objects = self.objects[key].copies if key in self.objects else ()
+                yield _definition(self.crds.get(key), objects)
 
     def add_crd(self, crd: Manifest, cluster: str) -> None:
         definition = define(crd)
@@ -184,7 +140,7 @@ class _Reader:
         return Dump(
             kinds=tuple(kinds),
             events=events,
-            skipped_files=self.skipped_files,
+            skipped_files=0,
             skipped_objects=dict(self.skipped),
             duplicates=self.duplicates,
             renamed=tuple(renamed),

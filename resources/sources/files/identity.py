@@ -50,6 +50,9 @@ class Distinct:
     def add(self, manifest: Manifest) -> None:
         self.added += 1
         metadata = manifest["metadata"] = as_map(manifest.get("metadata"))
+        # OpenShift Insights writes some objects with their names beside `spec`.
+        if not metadata.get("name") and as_text(manifest.get("name")):
+            metadata |= {key: manifest[key] for key in ("name", "namespace") if key in manifest}
         for name in ("name", "namespace", "uid", "resourceVersion"):
             if isinstance(metadata.get(name), int | float):  # typed without quotes
                 metadata[name] = str(metadata[name]).lower()
@@ -64,6 +67,10 @@ class Distinct:
         key = namespace, metadata["name"], uid
         if key not in self._copies or not is_older(manifest, self._copies[key]):
             self._copies[key] = manifest
+
+    @property
+    def copies(self) -> tuple[Manifest, ...]:
+        return tuple(self._copies.values())
 
     def namesakes(self) -> list[str]:
         """The names that several uids have, each as NAMESPACE/NAME, or NAME."""

@@ -3,22 +3,36 @@
 import bz2
 import gzip
 import io
+import json
 import lzma
+import os
 import re
 import sys
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from resources.sources.files import limits
-from resources.sources.files.limits import GIB, MIB, DumpError, Usage
+from resources.sources.files.collectors import TIMESTAMP_FILE
+from resources.sources.files.limits import GIB, MIB, DumpError, TooLarge, Usage
+from resources.sources.files.notices import sift
 
-_WANTED = re.compile(r"\.((ya?ml|jsonl?|ndjson|tar|zip)(\.(gz|bz2|xz))?|tgz)$", re.IGNORECASE)
+_WANTED = re.compile(
+    r"\.((ya?ml|jsonl?|ndjson|tar|zip)(\.(gz|bz2|xz|zst))?|tgz|tbz2?|txz|7z|rar)$", re.IGNORECASE
+)
+# A manual gives examples, and an editor leaves earlier copies.
+_NO_DUMP = re.compile(r"(\.(md|bak|orig|tpl|tmpl|j2|example|sample)|~)$", re.IGNORECASE)
+# A file of any other name is judged by this many of its first bytes.
+_HEAD_BYTES = 4096
+_BEGINS_AS_MANIFEST = re.compile(
+    r'(?:\s|---|#.*)*+(?:- |[\[\s]*\{\s*")?(?:apiVersion|kind|items|metadata)"?:'
+)
+_HOLDS_MANIFEST = re.compile(r'^(?:- | *")?apiVersion"?: ', re.MULTILINE)
+_UNKNOWN_PACKING = (b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a")
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
@@ -33,80 +47,127 @@ class File:
 
     name: str
     data: bytes | None = None
-    # Nobody vouched for it: its name is no manifest's, or a gathering script put it in an archive.
+    # Nobody vouched for it: its name is no manifest's, or it was found in a folder or an archive.
     doubtful: bool = False
+    # It was passed over, as a manual or a log is, although there is a manifest among its text.
+    quotes_manifest: bool = False
 
 
-def files_at(path: str, usage: Usage) -> Iterator[File]:
+Found = Iterator[File | DumpError]
+
+
+def files_at(path: str, usage: Usage) -> Found:
+    """An error stands in the place of each file that cannot be read."""
     if path == "-":
-        with _explained("standard input"):
-            yield from _unpack("standard input", sys.stdin.buffer, usage, doubtful=False)
+        name = "standard input"
+        return _explained(name, _unpack(name, sys.stdin.buffer, usage, doubtful=False))
+    if not path:
+        return iter([DumpError("''", None, "the path is empty; name a file or a folder")])
+    return _explained(path, _named(Path(path), usage))
+
+
+def _named(path: Path, usage: Usage) -> Found:
+    if path.is_dir():
+        yield from _folder(path, usage)
         return
-    with _explained(path):
-        if not path:
-            raise DumpError("''", None, "the path is empty; name a file or a folder")
-        if Path(path).is_dir():
-            yield from _folder(Path(path), usage)
-        else:
-            yield from _file(Path(path), usage)
-
-
-def _is_wanted(name: str) -> bool:
-    # macOS keeps a file's attributes in a binary "._" twin.
-    return bool(_WANTED.search(name)) and not name.rpartition("/")[2].startswith("._")
-
-
-def _folder(top: Path, usage: Usage) -> Iterator[File]:
-    pending, seen = [top], set()
-    while pending:
-        path = pending.pop()
-        with _explained(str(path)):
-            if not path.is_dir():
-                _count(str(path), usage)
-                wanted = _is_wanted(path.name) and path.is_file()
-                yield from _file(path, usage) if wanted else [File(str(path))]
-            elif path.resolve() not in seen and (path is top or path.name != ".git"):
-                seen.add(path.resolve())
-                pending += sorted(path.iterdir(), reverse=True)
-
-
-def _file(path: Path, usage: Usage) -> Iterator[File]:
     with path.open("rb") as stream:
         doubtful = not _is_wanted(path.name)
         yield from _unpack(str(path), stream, usage, doubtful, size=path.stat().st_size)
 
 
+def _is_wanted(name: str) -> bool:
+    # macOS keeps a file's attributes in a binary "._" twin.
+    named = _WANTED.search(name) or TIMESTAMP_FILE.search(name)
+    return bool(named) and not name.rpartition("/")[2].startswith("._")
+
+
+def _folder(top: Path, usage: Usage) -> Found:
+    pending, seen = [top], set()
+
+    def visit(path: Path) -> Found:
+        if path.is_dir():
+            if path.resolve() not in seen and (path is top or path.name != ".git"):
+                seen.add(path.resolve())
+                pending.extend(sorted(path.iterdir(), reverse=True))
+            return
+        _count(str(path), usage)
+        # Opening a pipe would wait for ever. A link to a manifest that is gone is an error.
+        readable = path.is_file() and os.access(path, os.R_OK)
+        if readable or (_is_wanted(path.name) and (path.is_file() or not path.exists())):
+            with path.open("rb") as stream:
+                yield from _unpack(str(path), stream, usage, True, path.stat().st_size, found=True)
+        else:
+            yield File(str(path))
+
+    while pending:
+        path = pending.pop()
+        yield from _explained(str(path), visit(path))
+
+
 def _unpack(
-    name: str, source: Any, usage: Usage, doubtful: bool, size: int = 0, layers: int = 0
-) -> Iterator[File]:
-    """Tells archives by their first bytes, since standard input has no name."""
+    name: str,
+    source: Any,
+    usage: Usage,
+    doubtful: bool,
+    size: int = 0,
+    layers: int = 0,
+    found: bool = False,
+) -> Found:
+    """Tells archives by their first bytes. A file that was `found` may be passed over."""
     if layers > limits.MAX_PACKING:
         cause = f"it is packed in more than {limits.MAX_PACKING} layers; unpack it first"
         raise DumpError(name, None, cause)
-    stream = io.BufferedReader(_Metered(name, source, usage), 2**16)
-    head = stream.peek()
+    unasked = found and not _is_wanted(name)
+    stream = io.BufferedReader(_Metered(name, source, usage), _HEAD_BYTES if unasked else 2**16)
+    try:
+        head = stream.peek()
+    except _DAMAGE:
+        if not unasked:
+            raise
+        head = b""  # A rotated log may be cut short.
     for magic, decompress in _DECOMPRESSORS.items():
         if head.startswith(magic):
-            yield from _unpack(name, decompress(stream), usage, doubtful, layers=layers + 1)
+            yield from _unpack(name, decompress(stream), usage, doubtful, 0, layers + 1, found)
             return
-    if head[257:263] in (b"ustar\0", b"ustar "):
-        members = _tar_members(name, stream)
+    if unasked and (passed_over := _passed_over(name, head)):
+        yield passed_over
+    elif head.startswith(_UNKNOWN_PACKING):
+        raise DumpError(name, None, "it is packed by an unknown method; unpack it first")
+    elif head[257:263] in (b"ustar\0", b"ustar "):
+        yield from _members(_tar_members(name, stream), usage, layers + 1)
     elif head.startswith(b"PK\3\4"):
-        members = _zip_members(name, _whole(name, stream, size))
+        yield from _members(_zip_members(name, _whole(name, stream, size)), usage, layers + 1)
     else:
         data = _whole(name, stream, size)
         usage.manifest_bytes += len(data)
         if usage.manifest_bytes > limits.MAX_MANIFEST_BYTES:
             raise _too_much(name, f"{limits.MAX_MANIFEST_BYTES // GIB} GiB of manifests")
         yield File(name, data, doubtful)
-        return
-    for member, member_size, content in members:
-        _count(member, usage)
-        _check_unpacked(member, usage.unpacked_bytes + member_size)
-        if content and _is_wanted(member):
-            yield from _unpack(member, content, usage, True, member_size, layers + 1)
+
+
+def _passed_over(name: str, head: bytes) -> File | None:
+    """None for a file that begins as a manifest does. An API server's audit log does so too."""
+    sifted = sift(head.decode(json.detect_encoding(head), "replace"))
+    text = sifted.text
+    if "apiVersion" not in text or "audit.k8s.io/" in text:
+        return File(name)
+    if (
+        _BEGINS_AS_MANIFEST.match(text)
+        and not sifted.has_unknown_text
+        and not _NO_DUMP.search(name)
+    ):
+        return None
+    return File(name, quotes_manifest=bool(_HOLDS_MANIFEST.search(text)))
+
+
+def _members(members: Iterator[tuple[str, int, Any]], usage: Usage, layers: int) -> Found:
+    for name, size, content in members:
+        _count(name, usage)
+        _check_unpacked(name, usage.unpacked_bytes + size)
+        if content:
+            yield from _explained(name, _unpack(name, content, usage, True, size, layers, True))
         else:
-            yield File(member)
+            yield File(name)
 
 
 class _StrictHeader(tarfile.TarInfo):
@@ -184,16 +245,19 @@ def _count(name: str, usage: Usage) -> None:
 
 
 def _too_much(name: str, limit: str) -> DumpError:
-    return DumpError(name, None, f"the dump holds more than {limit}; read it in parts")
+    return TooLarge(name, None, f"the dump holds more than {limit}; read it in parts")
 
 
-@contextmanager
-def _explained(name: str) -> Iterator[None]:
+def _explained(name: str, files: Found) -> Found:
     try:
-        yield
+        yield from files
+    except TooLarge:
+        raise
+    except DumpError as error:
+        yield error
     except _DAMAGE as error:
         if isinstance(error, OSError) and error.strerror:
             cause = f"{error.strerror.lower()}; check the path and its permissions"
         else:
             cause = f"the archive is damaged or cut short ({error}); fetch it again"
-        raise DumpError(name, None, cause) from None
+        yield DumpError(name, None, cause)

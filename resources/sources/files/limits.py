@@ -29,6 +29,10 @@ class DumpError(ValueError):
         return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
+class TooLarge(DumpError):
+    """The dump as a whole is past a limit, so its other files are not read either."""
+
+
 @dataclass
 class Usage:
     """What one reading has used so far, so that many small files meet the limits too."""

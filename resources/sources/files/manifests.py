@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from resources.reading.manifest import MAX_DEPTH, Manifest, as_list, as_map, as_text, dig, group_of
+from resources.reading.manifest import MAX_DEPTH, Manifest, as_map, as_text, dig, group_of, maps_in
 from resources.sources.files import limits
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -35,10 +35,7 @@ def _is_list(value: Manifest) -> bool:
     """A custom kind may end in "List" too, as AccessList does, but its objects have names."""
     if "items" not in value or dig(value, "metadata", "name"):
         return False
-    if "kind" not in value and value.get("apiVersion") == "v1":
-        # kubectl writes a List's kind after its items.
-        raise Refusal('the List has no "kind: List" at its end, so it is cut short; dump it again')
-    return as_text(value.get("kind", "List")).endswith("List")
+    return as_text(value.get("kind") or "List").endswith("List")
 
 
 def _items(listing: Manifest) -> list[Any]:
@@ -47,9 +44,12 @@ def _items(listing: Manifest) -> list[Any]:
         raise Refusal(f'the "items" of the {kind[:80]}List are not a list; dump it again')
     if not kind:
         return [items]
-    # In the API's own lists, items leave out what the list says.
+    # In the API's own lists, items leave out what the list says, or have it empty.
     shared = {"apiVersion": listing.get("apiVersion"), "kind": kind}
-    return [{**shared, **item} for item in as_list(items) if isinstance(item, dict)]
+    return [
+        shared | item | {key: shared[key] for key in shared if not item.get(key)}
+        for item in maps_in(items)
+    ]
 
 
 def plain_copy(manifest: Manifest) -> Manifest:

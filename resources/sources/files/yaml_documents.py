@@ -14,6 +14,7 @@ import yaml
 from resources.reading.manifest import MAX_DEPTH
 from resources.sources.files import limits
 from resources.sources.files.limits import DumpError, Usage
+from resources.sources.files.marks import hide_marks, with_marks
 from resources.sources.files.scalars import yaml_scalar
 
 _WRAPPING = 10  # levels of List around an object, whose own depth is checked later
@@ -26,9 +27,10 @@ class Malformed(DumpError):
 
 
 def yaml_documents(
-    name: str, data: bytes, usage: Usage, on_item: Callable[[], None]
+    name: str, text: str, usage: Usage, on_item: Callable[[], None]
 ) -> Iterator[tuple[int, Any]]:
     """Each document with its first line. Aliases are still shared."""
+    data = hide_marks(text).encode()
     try:
         yield from _Builder(name, usage, on_item).documents(yaml.CBaseLoader(data))
     except yaml.MarkedYAMLError as error:
@@ -73,7 +75,7 @@ class _Builder:
             kind, top = type(event), stack[-1] if stack else None
             is_key = top is not None and top.key is None and type(top.value) is dict
             if kind is yaml.ScalarEvent:
-                value, weight = event.value, 1 + len(event.value) // _CHARACTERS_A_VALUE
+                value, weight = with_marks(event.value), 1 + len(event.value) // _CHARACTERS_A_VALUE
                 if not is_key and (event.implicit[0] or event.tag in _TYPED_TAGS):
                     value = yaml_scalar(value)
                 if event.anchor:
@@ -104,7 +106,7 @@ class _Builder:
                 continue
 
             if top is None:
-                yield line, value
+                yield line, self.whole(value, line)
             elif type(top.value) is list:
                 top.value.append(value)
             elif top.key is not None:
@@ -121,8 +123,15 @@ class _Builder:
                     if not top.key == next(iter(top.value)) == "apiVersion":
                         cause = f'"{top.key[:80]}" appears twice; put a line "---" between objects'
                         raise self.malformed(event, cause)
-                    yield line, top.value
+                    yield line, self.whole(top.value, line)
                     top.value, line = {}, event.start_mark.line + 1
+
+    def whole(self, document: Any, line: int) -> Any:
+        """YAML that is cut short may still parse, but kubectl writes a List's kind last."""
+        if type(document) is dict and list(document) in (["apiVersion"], ["apiVersion", "items"]):
+            cause = 'it has no "kind" at its end, so it is cut short; dump it again'
+            raise Malformed(self.name, line, cause)
+        return document
 
     def key(self, value: Any, event: Any) -> str:
         if isinstance(value, dict | list):

@@ -1,13 +1,13 @@
 """Stores a dump as a cluster, all or nothing."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 
 from resources.models import (
     Cluster,
@@ -23,32 +23,23 @@ from resources.models import (
 from resources.models.batches import batches
 from resources.models.writes import writing
 from resources.reading.definition import Definition, define
-from resources.reading.manifest import Manifest
+from resources.reading.manifest import MAX_MESSAGE, Manifest, clean
 from resources.reading.pipeline import Rules
 from resources.reading.workloads.index import WorkloadIndex
 from resources.reading.workloads.notes import NOT_DUMPED, TURNED_OFF
 from resources.sources.cluster import Target
 from resources.sources.files import Dump, DumpedKind
+from resources.sync.store.dump_order import order_of
+from resources.sync.store.dumped_objects import Imported, Progress, store_dumped
 from resources.sync.store.events import store_events
 from resources.sync.store.evidence import EvidenceStore, drop_evidence
-from resources.sync.store.kinds import define_kind, reader_of
-from resources.sync.store.objects import mark_deleted, store
-from resources.sync.upkeep.rereading import is_outdated, reread
+from resources.sync.store.kinds import define_kind
 
-LAST_KNOWN = "It was already out of date in the audit bundle that it was imported from."
+_NAMED_ERRORS = 5
 
 
 class ImportRefused(ValueError):
     """Its text is a sentence for the user."""
-
-
-@dataclass(frozen=True)
-class Imported:
-    # Objects that are new or differ from what was stored, and those whose name a new uid took.
-    stored: int
-    replaced: int
-    events: int
-    changed: bool
 
 
 def check_name(name: str) -> None:
@@ -77,51 +68,68 @@ def by_cluster(name: str, dump: Dump) -> dict[str, Dump]:
     return parts
 
 
-def import_dump(
-    name: str, dump: Dump, now: datetime, rules: Rules, progress: Callable[[int], None]
-) -> Imported:
+def import_dump(name: str, dump: Dump, now: datetime, rules: Rules, progress: Progress) -> Imported:
     """`progress` gets the number of objects in each batch that is done."""
     with writing():
         cluster, changed = Cluster.objects.select_for_update().get_or_create(
             slug=name, defaults={"imported": True}
         )
         check_name(name)
-        stored = replaced = 0
+        results, listed = [], []
         for dumped in dump.kinds:
-            kind, redefined = _define(cluster, dumped, rules)
-            news, gone = _store_objects(kind, dumped.objects, now, rules, progress)
-            stored, replaced = stored + news, replaced + gone
-            changed |= redefined or bool(news or gone)
-        events, changed_events = _store_events(cluster, dump.events, now, rules)
-        changed |= _store_evidence(cluster, dump, changed, now, rules)
-        if changed := changed or changed_events:
-            _confirm(cluster, dump, now)
-    return Imported(stored, replaced, events, changed)
+            old = _stored_kind(cluster, dumped)
+            order = order_of(old, dumped, dump.taken_at)
+            kind, redefined = _define(cluster, old, dumped, order.is_behind, rules)
+            results.append(store_dumped(kind, dumped, order, dump.taken_at, now, rules, progress))
+            changed |= redefined or results[-1].changed
+            listed += [kind.pk] if dumped.objects and not order.is_behind else []
+        older, events, error = sum(one.older for one in results), 0, cluster.error
+        # The Events, workloads and errors of an older dump would replace newer ones.
+        if listed or not older:
+            events, changed_events = _store_events(cluster, dump.events, now, rules)
+            changed |= _store_evidence(cluster, dump, changed, now, rules) or changed_events
+            error = _not_checked(dump, rules)
+        if changed := changed or error != cluster.error:
+            _confirm(cluster, listed, dump.taken_at, error, now)
+    return Imported(
+        stored=sum(one.stored for one in results),
+        replaced=sum(one.replaced for one in results),
+        events=events,
+        changed=changed,
+        older=older,
+        absent=sum(one.absent for one in results),
+    )
 
 
-def _define(cluster: Cluster, dumped: DumpedKind, rules: Rules) -> tuple[Kind, bool]:
+def _stored_kind(cluster: Cluster, dumped: DumpedKind) -> Kind | None:
+    return _alike(dumped).filter(cluster=cluster).select_related("crd").first()
+
+
+def _alike(dumped: DumpedKind) -> QuerySet[Kind]:
+    return Kind.objects.filter(crd__group=dumped.definition.group, title=dumped.definition.kind)
+
+
+def _define(
+    cluster: Cluster, old: Kind | None, dumped: DumpedKind, is_behind: bool, rules: Rules
+) -> tuple[Kind, bool]:
     """The kind, and whether this dump says anything new about it."""
-    definition, crd = dumped.definition, dumped.crd
-    alike = Kind.objects.filter(crd__group=definition.group, title=definition.kind)
-    old = alike.filter(cluster=cluster).select_related("crd").first()
-    old_crd = old.crd_manifest() if old else None
-    version = old.version if old and not dumped.objects else definition.version
-    if crd := crd or old_crd:
+    definition, old_crd = dumped.definition, old.crd_manifest() if old else None
+    version = old.version if old and (is_behind or not dumped.objects) else definition.version
+    if crd := (old_crd or dumped.crd) if is_behind else (dumped.crd or old_crd):
         definition = replace(define(crd, version), version=version)
-    elif known := old or alike.order_by("cluster__imported", "id").first():
+    elif known := old or _alike(dumped).order_by("cluster__imported", "id").first():
         # The dump's plural is a guess, and a kind must have one table for all clusters.
         plural, namespaced = known.crd.name.partition(".")[0], known.namespaced
         definition = replace(
-            definition, plural=plural, namespaced=namespaced or definition.namespaced
+            definition,
+            version=version,
+            plural=plural,
+            namespaced=namespaced or definition.namespaced,
         )
     _make_room(cluster, definition, old)
     kind = define_kind(cluster, definition, crd, rules)
-    same = old and (old.definition_digest, old.state) == (kind.definition_digest, _state(dumped))
+    same = old and (old.definition_digest, old.state) == (kind.definition_digest, State.IMPORTED)
     return kind, not (same and old_crd == kind.crd_manifest())
-
-
-def _state(dumped: DumpedKind) -> State:
-    return State.STALE if dumped.last_known else State.IMPORTED
 
 
 def _make_room(cluster: Cluster, definition: Definition, old: Kind | None) -> None:
@@ -138,34 +146,6 @@ def _make_room(cluster: Cluster, definition: Definition, old: Kind | None) -> No
         for model in (Resource, Revision):
             model.objects.filter(kind=old).update(crd=real)
         Crd.objects.filter(pk=old.crd.pk, kinds=None).delete()
-
-
-def _store_objects(
-    kind: Kind,
-    objects: tuple[Manifest, ...],
-    now: datetime,
-    rules: Rules,
-    progress: Callable[[int], None],
-) -> tuple[int, int]:
-    reader = reader_of(kind, rules)
-    if is_outdated(kind, rules):
-        reread(kind, reader, now)
-    stored, uids, names = 0, set(), set()
-    for batch in batches(objects):
-        readings = [reader.read(manifest) for manifest in batch]
-        stored += store(kind, readings, now, reader)
-        uids |= {reading.uid for reading in readings}
-        names |= {(reading.namespace, reading.name) for reading in readings}
-        progress(len(batch))
-    # Absence from a dump proves nothing, but an object whose name has a new uid was deleted.
-    live = Resource.objects.filter(kind=kind, deleted_at=None)
-    replaced = [
-        uid
-        for uid, namespace, name in live.values_list("uid", "namespace", "name").iterator()
-        if (namespace, name) in names and uid not in uids
-    ]
-    mark_deleted(kind, replaced, now)
-    return stored, len(replaced)
 
 
 def _store_events(
@@ -199,23 +179,30 @@ def _store_evidence(
         drop_evidence(cluster, rules, now, "")
         store = EvidenceStore(cluster, dump.workloads, rules)
         store.read_custom_resources()
-        store.update(now)
+        store.update(dump.taken_at or now)
         store.confirm(now, (), "")
     elif objects_changed:
         drop_evidence(cluster, rules, now, TURNED_OFF if settings.NO_WORKLOADS else NOT_DUMPED)
     return stored() != before
 
 
-def _confirm(cluster: Cluster, dump: Dump, now: datetime) -> None:
-    """Kinds that this dump lacks keep the time of the dump that had them."""
-    Cluster.objects.filter(pk=cluster.pk).update(confirmed_at=now)
-    for dumped in dump.kinds:
-        group, title = dumped.definition.group, dumped.definition.kind
-        kind = Kind.objects.filter(cluster=cluster, crd__group=group, title=title)
-        kind.filter(first_listed_at=None).update(first_listed_at=now)
-        kind.update(
-            state=_state(dumped),
-            error=LAST_KNOWN if dumped.last_known else "",
-            confirmed_at=min(filter(None, (now, *dumped.last_known.values()))),
-            listed_at=now,
+def _not_checked(dump: Dump, rules: Rules) -> str:
+    errors = [*map(str, dump.damaged), *(one.error for one in dump.unread if not one.cluster)]
+    told = " ".join(rules.redactor.text(error) for error in errors[:_NAMED_ERRORS])
+    rest = len(errors) - _NAMED_ERRORS
+    return clean(f"{told} There are {rest:,} more." if rest > 0 else told, MAX_MESSAGE)
+
+
+def _confirm(
+    cluster: Cluster, listed: list[int], taken_at: datetime | None, error: str, now: datetime
+) -> None:
+    """Kinds of which this dump has no object keep the time of the dump that had some."""
+    Cluster.objects.filter(pk=cluster.pk).update(confirmed_at=now, error=error)
+    kinds = Kind.objects.filter(cluster=cluster)
+    unlisted = kinds.filter(first_listed_at=None)
+    unlisted.update(state=State.IMPORTED, confirmed_at=now, dumped_at=taken_at)
+    for some in batches(listed):
+        unlisted.filter(pk__in=some).update(first_listed_at=now)
+        kinds.filter(pk__in=some).update(
+            state=State.IMPORTED, error="", confirmed_at=now, listed_at=now
         )

@@ -8,11 +8,11 @@ import orjson
 
 from resources.incidents import spells
 from resources.models import Change, Kind, Origin, Resource
-from resources.models.resources import ASSESSMENT_COLUMNS
+from resources.models.resources import ASSESSMENT_COLUMNS, LastKnown
 from resources.models.rows import RANK, StoredRow
 from resources.reading.causes import fingerprint
 from resources.reading.pipeline import Reader, Reading
-from resources.reading.problems import ALL_WELL, Assessment, Circumstances, assess
+from resources.reading.problems import ALL_WELL, NOT_IN_DUMP, Assessment, Circumstances, assess
 from resources.reading.signatures import signature
 
 Values = dict[str, Any]
@@ -69,12 +69,16 @@ def plan_change(
     at = max(now, old.changed_at) if old else now
     since, exact = spells.since(live, new, edited_at, now, reread)
     assessment = ALL_WELL
-    if around:
+    if around and old and old.last_known == LastKnown.ABSENT:
+        assessment = NOT_IN_DUMP
+    elif around:
         # The first list finds verdicts of unknown age, which earlier Warnings may be about.
         known = [since] if exact or since > (kind.first_listed_at or since) else []
         changed_at = max(filter(None, [*known, edited_at]), default=None)
         around = replace(around, since=since, changed_at=changed_at)
         assessment = assess(judgement, reader.profile, new.normal, around)
+        if kind.dumped_at:
+            assessment = assessment.frozen_at(kind.dumped_at, reader.rules.stuck_after)
     row = {
         "kind_id": kind.pk,
         "crd_id": kind.crd.pk,

@@ -1,0 +1,85 @@
+"""Which objects `kindsight check` judges, by `--selector` and `-f`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from dashboard.cli import dumps
+from dashboard.cli.failures import INCOMPLETE, Failure
+from resources.reading.definition import Definition
+from resources.reading.manifest import Manifest, as_map, as_text, dig
+from resources.reading.pipeline import Rules
+from resources.reading.selectors import Operator, Requirement, parse_selector
+
+
+class Name(NamedTuple):
+    group: str
+    kind: str
+    namespace: str  # empty if its manifest states none
+    name: str
+
+    def is_of(self, definition: Definition) -> bool:
+        return (self.group, self.kind.lower()) == (definition.group, definition.kind.lower())
+
+
+@dataclass(frozen=True)
+class Selection:
+    selector: str = ""
+    requirements: tuple[Requirement, ...] = ()
+    names: tuple[Name, ...] = ()  # those that the manifests of -f name
+    namespace: str = "default"  # of the manifests that state none
+
+    @property
+    def is_everything(self) -> bool:
+        return not (self.requirements or self.names)
+
+    def within(self, namespace: str) -> "Selection":
+        return replace(self, namespace=namespace or "default")
+
+    def names_of(self, definition: Definition) -> set[tuple[str, str]]:
+        """The namespaces and names that -f asks of a kind."""
+        return {
+            ((one.namespace or self.namespace) if definition.namespaced else "", one.name)
+            for one in self.names
+            if one.is_of(definition)
+        }
+
+    def matches(self, manifest: Manifest) -> bool:
+        labels = as_map(dig(manifest, "metadata", "labels"))
+        return all(_holds(one, labels) for one in self.requirements)
+
+
+def selection_of(
+    selector: str, files: Sequence[str], exclude: Sequence[str], rules: Rules
+) -> Selection:
+    """As in `kubectl apply`, a selector beside files chooses among their manifests."""
+    by_labels = Selection(selector, parse_selector(selector))
+    if not files:
+        return by_labels
+    dump, _ = dumps.read(files, exclude, rules)
+    for error in (*map(str, dump.damaged), *(one.error for one in dump.unread)):
+        raise Failure(error, INCOMPLETE)
+    names = []
+    for kind in dump.kinds:
+        group, title = kind.definition.group, kind.definition.kind
+        for metadata in (one["metadata"] for one in kind.objects if by_labels.matches(one)):
+            names.append(Name(group, title, as_text(metadata.get("namespace")), metadata["name"]))
+    if not names:
+        matching = f" that matches {selector}" if by_labels.requirements else ""
+        raise Failure(f"-f {', '.join(files)} names no custom resource{matching}.", INCOMPLETE)
+    return Selection(names=tuple(names))
+
+
+def _holds(requirement: Requirement, labels: Manifest) -> bool:
+    present, value = requirement.key in labels, labels.get(requirement.key)
+    # Hand-written files hold labels such as `version: 2`, which YAML reads as a number.
+    text = str(value).lower() if isinstance(value, bool | int | float) else as_text(value)
+    match requirement.operator:
+        case Operator.EXISTS | Operator.ABSENT:
+            return present is (requirement.operator is Operator.EXISTS)
+        case Operator.IN | Operator.NOT_IN:
+            return (present and text in requirement.values) is (requirement.operator is Operator.IN)
+    if not (text.isascii() and text.isdecimal() and len(text) < 64):
+        return False
+    difference = int(text) - int(requirement.values[0])
+    return difference > 0 if requirement.operator is Operator.GREATER else difference < 0

@@ -1,0 +1,80 @@
+"""Takes out of a file what shells and tools print around manifests."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+# Manifests indent all but their outermost keys, so only lines at the margin can be other text.
+_LINE = re.compile(
+    r"^(?:(?P<logs>==== START logs for (?s:.*?)(?:(?P<end>==== END logs for .*)|\Z))"
+    r"|\ufeff?(?P<line>(?:[^\s#{}\[\]\"'%&!?:.\ufeff-]|\[[\w.-]+@|\./|-{4}|--- \w.* ---).*))",
+    re.MULTILINE,
+)
+_ERROR = re.compile(
+    r"Error from server\b|error: \S+ \S|Error in configuration:|Unable to connect to the server"
+    r"|The connection to the server |\S{0,20}sh: .*not found|F\d{4} \d\d:\d\d"
+)
+_NOTICE = re.compile(
+    r"(?:Warning|WARNING): \S+ |No resources found|Flag --|[IWE]\d{4} \d\d:\d\d|```"
+    # A prompt, and what `set -x` prints.
+    r"|[$+❯] |\+\+ |PS [A-Z/]|\[?[\w.-]++@[^$#]*+[$#] "  # noqa: RUF001
+)
+_KEY = re.compile(r"[\w./<*-]+[ \t]*:(?:\s|$)")
+_BLANK = re.compile(r"[\s\ufeff]*")
+_DOCUMENT = re.compile(r"[\s\ufeff]*(?:#.*\s+)*+(?:---|apiVersion:|[{\[])")
+_LONGEST_QUOTE = 2_000
+
+
+@dataclass
+class Sifted:
+    """Lines that were taken out are left empty, so that the others keep their numbers."""
+
+    text: str
+    errors: dict[str, int] = field(default_factory=dict)  # each with its line
+    has_unknown_text: bool = False
+
+
+def sift(text: str) -> Sifted:
+    found, pieces, position, line = Sifted(text), [], 0, 1
+    for match in _other_text(text):
+        line += text.count("\n", position, match.start())
+        said = (match["line"] or "").strip()
+        if _ERROR.match(said):
+            found.errors[f"it holds an error: {said[:_LONGEST_QUOTE].rstrip('.')}"] = line
+        elif match["logs"] and not match["end"]:
+            found.errors["it ends within a Pod's log, so it is cut short"] = line
+        elif said and not _NOTICE.match(said):
+            found.has_unknown_text = True
+        breaks = match[0].count("\n")
+        pieces += [text[position : match.start()], "\n" * breaks]
+        position, line = match.end(), line + breaks
+    if pieces:
+        found.text = "".join([*pieces, text[position:]])
+    return found
+
+
+def _other_text(text: str) -> Iterator[re.Match[str]]:
+    for number, run in enumerate(_runs(text)):
+        first = not number and _BLANK.fullmatch(text, 0, run[0].start())
+        # One word at the very end is more likely a key that was cut short.
+        last = _BLANK.fullmatch(text, run[-1].end()) and " " in run[-1][0].strip()
+        # Within a document, an unknown line is damage, such as a line that a terminal wrapped.
+        outside = first or last or _DOCUMENT.match(text, run[-1].end())
+        yield from (match for match in run if outside or _is_known(match))
+
+
+def _runs(text: str) -> Iterator[list[re.Match[str]]]:
+    """Lines that are no part of a manifest, with only blank lines between them."""
+    run: list[re.Match[str]] = []
+    for match in _LINE.finditer(text):
+        if _is_known(match) or not _KEY.match(match["line"]):
+            if run and not _BLANK.fullmatch(text, run[-1].end(), match.start()):
+                yield run
+                run = []
+            run.append(match)
+    if run:
+        yield run
+
+
+def _is_known(match: re.Match[str]) -> bool:
+    return bool(match["logs"] or _ERROR.match(match["line"]) or _NOTICE.match(match["line"]))

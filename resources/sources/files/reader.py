@@ -1,0 +1,169 @@
+"""Reads a dump file by file, and keeps account of what it could not read."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from resources.reading.manifest import Manifest, as_map, as_text, dig, group_of
+from resources.sources.files import collectors
+from resources.sources.files.bundles import BUNDLE_FORMAT, Unread
+from resources.sources.files.documents import documents, text_of
+from resources.sources.files.dump import Dump, Sorter
+from resources.sources.files.groups import is_custom
+from resources.sources.files.inputs import File, files_at
+from resources.sources.files.kindless import CustomKinds, may_be_custom, with_kind
+from resources.sources.files.limits import DumpError, Usage
+from resources.sources.files.manifests import Refusal, describe, plain_copy, unwrap
+
+NO_KIND = "(no kind)"
+
+_KIND = re.compile(r"[A-Za-z][A-Za-z0-9-]{0,62}")
+_API_VERSION = re.compile(r"(?:[A-Za-z0-9][A-Za-z0-9.-]{0,252}/)?[A-Za-z0-9.-]{1,63}")
+_PROGRESS_EVERY = 500
+
+Progress = Callable[[str, int], None]
+
+
+def read_dumps(
+    paths: Sequence[str], progress: Progress | None = None, keep_going: bool = False
+) -> Dump:
+    """Read files, folders, archives and `-`. `progress` gets a file's name and objects so far.
+
+    A damaged file raises DumpError or, with `keep_going`, is listed in the dump's `damaged`.
+    """
+    reader = _Reader(progress, keep_going)
+    for path in paths:
+        for file in files_at(path, reader.usage):
+            if isinstance(file, DumpError):
+                reader.fail(file)
+                continue
+            try:
+                reader.read(file)
+            except DumpError as error:
+                reader.fail(error)
+    return reader.finish()
+
+
+class _Reader:
+    def __init__(self, progress: Progress | None, keep_going: bool) -> None:
+        self.progress, self.keep_going = progress, keep_going
+        self.usage, self.sorter = Usage(), Sorter()
+        self.damaged: list[DumpError] = []
+        self.unread: list[Unread] = []
+        self.with_other_text: list[str] = []
+        self.quoting_manifests: list[str] = []
+        # Each with its file. A CRD or a sibling that is still to come may show its kind.
+        self.kindless: list[tuple[Manifest, str]] = []
+        self.times: list[datetime | None] = []
+        self.skipped_files = 0
+        self.seen = self.parsed = 0  # The items of a List are parsed before any is seen.
+
+    def fail(self, error: DumpError) -> None:
+        if not self.keep_going:
+            raise error
+        # A new one, since a traceback would keep the whole file in memory.
+        self.damaged.append(DumpError(error.file, error.line, error.cause))
+
+    def read(self, file: File) -> None:
+        self.report(file)
+        if file.quotes_manifest:
+            self.quoting_manifests.append(file.name)
+            return
+        if collectors.TIMESTAMP_FILE.search(file.name):
+            self.times += collectors.gathered_at(file.data or b"")
+        sifted, seen, strays = text_of(file), self.seen, 0
+        for cause, line in sifted.errors.items():
+            self.fail(DumpError(file.name, line, cause))
+        for line, document in documents(file, sifted.text, self.usage, lambda: self.count(file)):
+            try:
+                strays += self.add_all(document, file)
+            except Refusal as refusal:
+                self.fail(DumpError(file.name, line, str(refusal)))
+        if self.seen == seen:
+            self.skipped_files += not sifted.errors
+            return
+        self.with_other_text += [file.name] * sifted.has_unknown_text
+        self.sorter.skipped += Counter({NO_KIND: strays})
+        self.report(file)
+
+    def report(self, file: File) -> None:
+        if self.progress:
+            self.progress(file.name, self.parsed)
+
+    def count(self, file: File) -> None:
+        self.parsed += 1
+        if self.parsed % _PROGRESS_EVERY == 0:
+            self.report(file)
+
+    def add_all(self, document: object, file: File) -> int:
+        """Returns the number of maps that are no manifests."""
+        if collectors.ERRORS_FILE.search(file.name):
+            self.unread += collectors.collector_errors(document, file.name)
+            return 0
+        strays = 0
+        for manifest, cluster in self.unwrap(document):
+            if not self.add(with_kind(manifest, file.name), cluster, file.name):
+                strays += 1
+                continue
+            self.seen += 1
+            if self.seen > self.parsed:
+                self.count(file)
+        return strays
+
+    def unwrap(self, document: object) -> Iterator[tuple[Manifest, str]]:
+        if dig(document, "format") == BUNDLE_FORMAT:
+            return self.sorter.bundles.unwrap(as_map(document))
+        return ((manifest, "") for manifest in unwrap(document))
+
+    def add(self, manifest: Manifest, cluster: str, file: str) -> bool:
+        """False for a map that is no manifest."""
+        kind, api_version = as_text(manifest.get("kind")), as_text(manifest.get("apiVersion"))
+        custom = is_custom(group_of(api_version), kind)
+        if (api_version, kind, manifest.get("status")) == ("v1", "Status", "Failure"):
+            raise Refusal(f"it holds an error: {as_text(manifest.get('message'))[:2000]}")
+        if custom and manifest.keys() == {"apiVersion", "kind"}:
+            raise Refusal(f"{describe(manifest)} has only a kind, so it is cut short")
+        if _is_valid(manifest):
+            self.times += collectors.heartbeats(manifest)
+            self.sorter.add(manifest, cluster)
+        elif not (kind and api_version) and may_be_custom(manifest, file):
+            self.kindless.append((plain_copy(manifest), file))
+        elif custom and "metadata" in manifest:
+            raise Refusal(f'{describe(manifest)} needs a valid "kind" and "apiVersion"')
+        else:
+            return False
+        return True
+
+    def add_kindless(self) -> None:
+        kinds = CustomKinds(self.sorter.definitions() if self.kindless else ())
+        unknown: dict[str, list[str]] = {}
+        for manifest, file in self.kindless:
+            if (found := kinds.of(manifest, file)) and _is_valid(found):
+                self.sorter.add(found, "")
+            else:
+                unknown.setdefault(file, []).append(str(manifest["metadata"]["name"])[:253])
+        for file, (first, *others) in unknown.items():
+            which = f"{first} and {len(others):,} more" if others else first
+            cause = f'nothing shows the kind of {which}; add "apiVersion" and "kind"'
+            self.unread.append(Unread(None, None, str(DumpError(file, None, cause))))
+
+    def finish(self) -> Dump:
+        self.add_kindless()
+        dump = self.sorter.finish()
+        latest = max(filter(None, (*self.times, *self.sorter.bundles.times)), default=None)
+        return replace(
+            dump,
+            skipped_files=self.skipped_files,
+            unread=(*dump.unread, *self.unread),
+            taken_at=latest and min(latest, datetime.now(UTC)),
+            damaged=tuple(self.damaged),
+            with_other_text=tuple(self.with_other_text),
+            quoting_manifests=tuple(self.quoting_manifests),
+        )
+
+
+def _is_valid(manifest: Manifest) -> bool:
+    kind, api_version = as_text(manifest.get("kind")), as_text(manifest.get("apiVersion"))
+    return bool(_KIND.fullmatch(kind) and _API_VERSION.fullmatch(api_version))
