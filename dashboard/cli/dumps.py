@@ -7,14 +7,21 @@ from dataclasses import replace
 from dashboard.cli.meter import meter
 from dashboard.cli.terminal import counted
 from resources.reading.definition import is_excluded
+from resources.reading.near_misses import near_misses
 from resources.reading.pipeline import Rules
+from resources.reading.workloads.operators import OperatorRule
 from resources.sources.files import Dump, DumpedKind, DumpError, read_dumps
 
 _NAMED_KINDS = 12
 _NAMED_OBJECTS = 5
 
 
-def read(paths: Sequence[str], exclude: Sequence[str], rules: Rules) -> tuple[Dump, list[str]]:
+def read(
+    paths: Sequence[str],
+    exclude: Sequence[str],
+    rules: Rules,
+    operators: Sequence[OperatorRule] = (),
+) -> tuple[Dump, list[str]]:
     """The dump without its excluded kinds, and a sentence for each thing to know about it."""
     with meter() as tell:
         dump = read_dumps(
@@ -39,7 +46,9 @@ def read(paths: Sequence[str], exclude: Sequence[str], rules: Rules) -> tuple[Du
     if skipped := +Counter(dump.skipped_objects):
         notes.append(f"Skipped {_by_kind(skipped, 'of other kinds than custom resources')}.")
     if dump.workloads:
-        notes.append(f"Of those, {len(dump.workloads):,} may tell of workloads and operators.")
+        notes.append(
+            f"Took {len(dump.workloads):,} of those as evidence of workloads and operators."
+        )
     if excluded.total():
         notes.append(f"Skipped {_by_kind(+excluded, 'that --config excludes')}.")
     if dump.duplicates:
@@ -60,7 +69,7 @@ def read(paths: Sequence[str], exclude: Sequence[str], rules: Rules) -> tuple[Du
             f"Took {counted(len(deleted), 'deleted object')} of an audit bundle for live: "
             f"{some_of(deleted)}."
         )
-    notes += rules.profiles.near_misses(kind.definition for kind in kept)
+    notes += near_misses([kind.definition for kind in dump.kinds], rules, exclude, operators)
     # The errors of tools quote what servers said.
     redact = rules.redactor.text
     unread = (one for one in dump.unread if not (one.crd and is_excluded(one.crd, exclude)))

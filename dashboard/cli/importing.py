@@ -71,7 +71,7 @@ def _import(paths: tuple[str, ...], name: str, keep_going: bool, at: datetime | 
     if at and at > timezone.now():
         raise ImportRefused("--at lies in the future; give the time with its zone, as in 08:00Z.")
     rules = current_rules()
-    dump, notes = dumps.read(paths, settings.EXCLUDED_KINDS, rules)
+    dump, notes = dumps.read(paths, settings.EXCLUDED_KINDS, rules, settings.OPERATORS)
     dump = replace(dump, taken_at=at or dump.taken_at)
     _report_damage(dump, keep_going)
     for note in notes:

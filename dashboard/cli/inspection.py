@@ -15,6 +15,7 @@ from dashboard.cli.selection import Name, Selection
 from dashboard.settings.config import Config
 from resources.reading.definition import Definition, is_excluded
 from resources.reading.manifest import Manifest, as_text, dig
+from resources.reading.near_misses import near_misses
 from resources.reading.pipeline import Rules
 from resources.reading.problems import may_be_a_problem
 from resources.reading.workloads.index import WorkloadIndex
@@ -48,7 +49,9 @@ class Inspection:
     def of_files(self, paths: Sequence[str], at: datetime | None) -> Result:
         now, got = at or datetime.now(UTC), Gathered()
         try:
-            dump, got.notes = dumps.read(paths, self.config.exclude, self.rules)
+            dump, got.notes = dumps.read(
+                paths, self.config.exclude, self.rules, self.config.operators
+            )
         except DumpError as error:
             return Result([], [Unchecked(None, None, str(error))], [])
         got.unchecked += [Unchecked(None, None, str(error)) for error in dump.damaged]
@@ -89,7 +92,6 @@ class Inspection:
                 self._of_cluster(got, cluster, depth, now, tell)
             except ClusterError as error:
                 got.unchecked.append(self._unchecked(cluster.target.slug, None, error))
-        got.notes += self.rules.profiles.near_misses(kind.definition for kind in got.kinds)
         asked = {namespace for cluster in clusters for namespace in cluster.target.namespaces}
         return self._result(got, now, out_of_time, asked)
 
@@ -123,9 +125,10 @@ class Inspection:
         from resources.sources.cluster import ClusterError
 
         target, exclude = cluster.target, self.config.exclude
-        definitions = [
-            one for one in cluster.definitions() if not is_excluded(one[0].name, exclude)
-        ]
+        served = cluster.definitions()
+        misses = near_misses([one for one, _ in served], self.rules, exclude, self.config.operators)
+        got.notes += [f"{target.slug}: {sentence}" for sentence in misses]
+        definitions = [one for one in served if not is_excluded(one[0].name, exclude)]
         selection, namespaces = self._within(cluster)
         evidence = self._evidence(got, cluster, namespaces, depth, now)
         kinds = []

@@ -45,6 +45,7 @@ _ADDRESS: Flags = {
         "help": "0 takes a free one.",
     },
 }
+_SHORT = {"--namespace": ("-n",)}
 # A flag on the command line outranks the variables that contradict it.
 _OUTRANKS = {
     "kubeconfig": ("IN_CLUSTER", "NO_CLUSTER"),
@@ -107,6 +108,7 @@ def _used(flags: Flags, *, passed: bool = False) -> Callable[[F], F]:
         for flag, details in reversed(flags.items()):
             command = click.option(
                 flag,
+                *_SHORT.get(flag, ()),
                 cls=_Setting,
                 envvar=f"KINDSIGHT_{flag[2:].replace('-', '_').upper()}",
                 show_envvar=True,

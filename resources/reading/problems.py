@@ -165,7 +165,8 @@ def held_since(judgement: Judgement, manifest: Manifest, definition: Definition)
 
 def _why_normal(states: Sequence[Normal], verdict: str, reasons: Sequence[str]) -> str:
     for state in states:
-        if state.verdict in ("", verdict) and (not state.reason or state.reason in reasons):
+        said = not state.reason or state.reason.lower() in map(str.lower, reasons)
+        if state.verdict in ("", verdict) and said:
             return state.why
     return ""
 

@@ -106,7 +106,7 @@ def test_last_known_objects_stay_so_until_a_current_copy_is_imported(run, mirror
     assert "Only the last known state of 1 object is here: Widget default/a." in result.stderr
     assert stored() == ("healthy", True)
     assert "Healthy last known" in admin.text(f"{TABLE}?cluster=evidence")
-    assert Cluster.objects.get(slug="evidence").kinds.get().confirmed_at == then
+    assert Cluster.objects.get(slug="evidence").kinds.get().dumped_at == then
     assert "Nothing changed" in run("import", stale, "--name", "evidence").stdout
     assert run("import", current, "--name", "evidence").stderr == ""
     assert stored() == ("healthy", False)

@@ -43,6 +43,18 @@ def test_json_lists_each_object_with_the_worst_first(run, file):
         "overdue": False,
         "problem": "degraded",
         "excuse": None,
+        "unattended": False,
+        "cause": None,
+        "ready": False,
+        "root": {
+            "cluster": None,
+            "kind": "Widget",
+            "namespace": "default",
+            "name": "b",
+            "missing": False,
+            "reason": "Failed",
+            "message": "No disk",
+        },
     }
     assert (second["name"], second["verdict"]) == ("a", "healthy")
 

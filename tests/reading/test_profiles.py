@@ -68,7 +68,7 @@ def test_users_profile_outranks_the_shipped_one_and_keeps_the_rest():
     mine = [{"group": "kuadrant.io", "reasons": {"MemberOfInactiveGroup": "degraded"}}]
     profiles = load_profiles(mine)
     merged = profiles.of("kuadrant.io", "DNSRecord")
-    assert merged.reasons["MemberOfInactiveGroup"] == "degraded"
+    assert merged.reasons["memberofinactivegroup"] == "degraded"
     assert ReferenceRule("spec.providerRef", "", "Secret") in merged.references
     assert profiles.digest == load_profiles(mine).digest != load_profiles().digest
 

@@ -1,9 +1,6 @@
 """Reads the shipped profiles and a user's, and merges those that apply to a kind."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import fields
-from difflib import get_close_matches
-from fnmatch import fnmatchcase
 from functools import cache
 from hashlib import blake2b
 from importlib.resources import files
@@ -12,11 +9,9 @@ from typing import Any
 import yaml
 from pydantic import TypeAdapter, ValidationError
 
-from resources.reading.definition import Definition
 from resources.reading.profiles.schema import MAX_FACTS, Profile, ProfileEntry
 
 _ENTRIES = TypeAdapter(tuple[ProfileEntry, ...])
-_ALMOST = 0.8  # the share of two names that is alike
 # pydantic speaks of Python's types; the reader has written YAML.
 _COMPLAINTS = {
     "unexpected_keyword_argument": "there is no such key; docs/profiles.md lists them",
@@ -48,40 +43,14 @@ class Profiles:
     def of(self, group: str, kind: str) -> Profile:
         if (group, kind) not in self._merged:
             self._merged[group, kind] = _merge(
-                [one for one in self.entries if _in_group(one, group) and _is_for(one, kind)]
+                [one for one in self.entries if one.is_for_group(group) and one.is_for_kind(kind)]
             )
         return self._merged[group, kind]
 
-    def near_misses(self, definitions: Iterable[Definition]) -> Iterator[str]:
-        """A sentence for each name in a user's profile that is almost that of one of the kinds."""
-        kinds = list(definitions)
-        for entry in (one for one in self.entries if one not in _shipped()):
-            beside = [one for one in kinds if _in_group(entry, one.group)]
-            groups = {one.group: one.group for one in kinds if _is_for(entry, one.kind)}
-            titles = {
-                name.lower(): one.kind
-                for one in beside
-                for name in (one.kind, one.plural, one.name, *one.short_names)
-            }
-            known = {one.kind.lower() for one in beside}
-            unknown = [(name, titles) for name in entry.kind if name.lower() not in known]
-            for name, names in unknown if beside else [(name, groups) for name in entry.group]:
-                for close in get_close_matches(name.lower(), names, 1, _ALMOST):
-                    yield (
-                        f'A profile of --config names "{name}", which matches nothing here; '
-                        f"did you mean {names[close]}?"
-                    )
-
-
-def _in_group(entry: ProfileEntry, group: str) -> bool:
-    # People copy the group from an `apiVersion`, version and all.
-    patterns = (pattern.partition("/")[0].strip().lower() for pattern in entry.group)
-    return any(fnmatchcase(group.lower(), pattern) for pattern in patterns)
-
-
-def _is_for(entry: ProfileEntry, kind: str) -> bool:
-    """As for kubectl, the case of a kind does not matter."""
-    return not entry.kind or kind.lower() in (name.strip().lower() for name in entry.kind)
+    @property
+    def own(self) -> list[ProfileEntry]:
+        """The user's."""
+        return [one for one in self.entries if one not in _shipped()]
 
 
 def load_profiles(extra: object = (), source: str = "") -> Profiles:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import timedelta
+from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, with_config
@@ -190,6 +191,12 @@ class Profile:
     probe_list: ProbeList | None = None
     inventory: Inventory | None = None
 
+    def __post_init__(self) -> None:
+        """Case is ignored in these keys, as it is in the values of rules."""
+        for name in ("conditions", "reasons", "phases"):
+            folded = {key.lower(): value for key, value in getattr(self, name).items()}
+            object.__setattr__(self, name, folded)
+
     @property
     def inventory_path(self) -> str:
         return self.inventory.path if self.inventory else ""
@@ -202,3 +209,12 @@ class ProfileEntry(Profile):
 
     group: Annotated[Names, Field(min_length=1)]
     kind: Names = ()
+
+    def is_for_group(self, group: str) -> bool:
+        # People copy the group from an `apiVersion`, version and all.
+        patterns = (pattern.partition("/")[0].strip().lower() for pattern in self.group)
+        return any(fnmatchcase(group.lower(), pattern) for pattern in patterns)
+
+    def is_for_kind(self, kind: str) -> bool:
+        """As for kubectl, the case of a kind does not matter."""
+        return not self.kind or kind.lower() in (name.strip().lower() for name in self.kind)

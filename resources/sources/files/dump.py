@@ -39,6 +39,12 @@ class DumpedKind:
     last_known: Mapping[str, datetime | None] = field(default_factory=dict)
     deleted: frozenset[str] = frozenset()
 
+    @property
+    def confirmed_at(self) -> datetime | None:
+        """If all its objects were out of date, they are older than their bundle."""
+        times = self.last_known.values() if len(self.last_known) == len(self.objects) else ()
+        return min(filter(None, times), default=None)
+
 
 @dataclass(frozen=True)
 class Dump:

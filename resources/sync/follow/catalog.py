@@ -16,6 +16,7 @@ from django.utils import timezone
 from resources.models import Cluster, Cursor, Kind, State
 from resources.reading.definition import Definition, define, is_excluded
 from resources.reading.manifest import Manifest, as_text, dig
+from resources.reading.near_misses import near_misses
 from resources.reading.pipeline import Rules
 from resources.sources.cluster import ClusterError
 from resources.sources.cluster.client import Client
@@ -50,6 +51,7 @@ class Catalog(DatabaseSink):
         self._reflectors: dict[Sink, Reflector] = {}
         self._mirrors: dict[str, KindMirror] = {}
         self._specs: dict[str, str] = {}
+        self._served: dict[str, Definition] = {}  # those that are excluded too
         self._discovery: Discovery | None = None
         self._versions = Versions(cluster, client, self.stopped, self._readopt)
         # The threads of `Versions` replace mirrors too.
@@ -109,6 +111,7 @@ class Catalog(DatabaseSink):
         return Collection(group, kind.version, plural).is_served(self._client)
 
     def _adopt(self, definition: Definition, crd: Manifest | None) -> str:
+        self._served[definition.name] = replace(definition, schema=None)
         with self._changing:
             self._mirror(definition, crd)
         return definition.name
@@ -177,6 +180,9 @@ class Catalog(DatabaseSink):
             gaps.close_gaps(removed, timezone.now())
         if not self.complete:
             self.complete = True
+            served, exclude = list(self._served.values()), settings.EXCLUDED_KINDS
+            for sentence in near_misses(served, self.rules, exclude, settings.OPERATORS):
+                logger.warning("%s: %s", self.cluster, sentence)
             # Events are read only now, since those about a kind that is not yet known are dropped.
             examiner = Examiner(self.cluster, self.lease, self.rules)
             reflect = partial(self._reflect, stopped=self.stopped)

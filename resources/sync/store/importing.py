@@ -77,10 +77,10 @@ def import_dump(name: str, dump: Dump, now: datetime, rules: Rules, progress: Pr
         check_name(name)
         results, listed = [], []
         for dumped in dump.kinds:
-            old = _stored_kind(cluster, dumped)
-            order = order_of(old, dumped, dump.taken_at)
+            old, taken_at = _stored_kind(cluster, dumped), dumped.confirmed_at or dump.taken_at
+            order = order_of(old, dumped, taken_at)
             kind, redefined = _define(cluster, old, dumped, order.is_behind, rules)
-            results.append(store_dumped(kind, dumped, order, dump.taken_at, now, rules, progress))
+            results.append(store_dumped(kind, dumped, order, taken_at, now, rules, progress))
             changed |= redefined or results[-1].changed
             listed += [kind.pk] if dumped.objects and not order.is_behind else []
         older, events, error = sum(one.older for one in results), 0, cluster.error

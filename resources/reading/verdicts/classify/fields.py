@@ -80,8 +80,9 @@ def reader_of(key: Any) -> FieldReader | None:
 def _phase(place: Place, value: Any, reach: Reach = Reach.WHOLE) -> Evidence | None:
     if type(value) is not str and type(value) is not int:
         return None
-    word, phases = str(value), place.profile.phases
-    signal = SIGNALS[phases[word]] if word in phases else _sense_in_place(word, place)
+    word = str(value)
+    given = place.profile.phases.get(word.lower())
+    signal = SIGNALS[given] if given else _sense_in_place(word, place)
     if signal is Signal.SILENT or signal is Signal.CALM:
         return None
     is_word = 0 < len(word) <= 60 and not word.isdecimal()

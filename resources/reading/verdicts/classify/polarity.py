@@ -32,7 +32,7 @@ SIGNALS = {
 
 
 def classify_condition(one: StatusCondition, generation: int | None, profile: Profile) -> Evidence:
-    named = profile.conditions.get(one.type)
+    named = profile.conditions.get(one.type.lower())
     role = Role(named) if named else role_of(one.type)
     signal = Signal.SILENT
     if role is not Role.IGNORED:
@@ -62,7 +62,7 @@ def _by_profile(one: StatusCondition, profile: Profile) -> Signal | None:
         if one.message.startswith(start):
             return SIGNALS[meaning]
     reasons = profile.reasons
-    given = reasons.get(f"{one.type}/{one.reason}") or reasons.get(one.reason)
+    given = reasons.get(f"{one.type}/{one.reason}".lower()) or reasons.get(one.reason.lower())
     return SIGNALS[given] if given else None
 
 

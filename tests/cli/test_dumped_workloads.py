@@ -1,0 +1,80 @@
+"""`check` and `import` use the workloads that a dump has, and agree."""
+
+import json
+
+import pytest
+
+from tests.support.manifests import crd, custom, ready
+from tests.support.workloads import crashing, deployed, replicated, status_writer
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+CACHES = crd("Cache", "store.test")
+CACHE = custom(CACHES, "hot", "shop", status=ready())
+RIGHTS = status_writer("ops/store-operator", CACHES)
+OBJECT = "/objects/case/caches.store.test/shop/hot"
+
+
+@pytest.fixture
+def both(run, file, admin):
+    """The item of `check`, the imported object, and the roots of the incidents."""
+
+    def both(*manifests, config=None):
+        args = [file(CACHES, CACHE, *manifests)]
+        checked = run("check", *args, "-ojson", "--config", file(config or {}, name="config.yaml"))
+        (item,) = json.loads(checked.stdout)["items"]
+        assert checked.exit_code == bool(item["problem"])
+        assert run("import", *args, "--name", "case").exit_code == 0
+        roots = [one["root"] | {"cluster": None} for one in admin.api("/incidents")["items"]]
+        return item, admin.api(OBJECT), roots
+
+    return both
+
+
+def test_a_crashing_pod_is_the_cause_beneath_a_ready_object(both):
+    item, stored, roots = both(*deployed("shop/hot", crashing("OOMKilled", 137), owner=CACHE))
+
+    assert (item["verdict"], item["problem"]) == ("healthy", "degraded")
+    assert "Pod shop/hot-5d-x1" in item["cause"]
+    assert "Pod shop/hot-5d-x1" in str(stored["cause"])
+    assert roots == [item["root"]]
+
+
+@pytest.mark.parametrize(
+    "operator",
+    [
+        [replicated("ops/store-operator", ready=0, wanted=0)],
+        deployed("ops/store-operator", crashing()),
+    ],
+    ids=["scaled to zero", "crashing"],
+)
+def test_a_dead_operator_leaves_its_objects_unattended(both, operator):
+    item, stored, roots = both(*RIGHTS, *operator)
+
+    assert (item["problem"], item["unattended"], stored["unattended"]) == ("unattended", True, True)
+    assert (item["root"]["kind"], item["root"]["name"]) == ("Deployment", "store-operator")
+    assert roots == [item["root"]]
+
+
+@pytest.mark.parametrize("others", [deployed("ops/store-operator"), deployed("web/front"), []])
+def test_an_operator_that_runs_or_was_not_dumped_raises_nothing(both, others):
+    item, stored, roots = both(*RIGHTS, *others)
+
+    assert (item["ready"], stored["unattended"], roots) == (True, False, [])
+
+
+def test_the_config_names_an_operator_whose_roles_were_not_dumped(both):
+    config = {"operators": [{"kinds": ["*.store.test"], "workloads": ["ops/manager"]}]}
+
+    item, *_ = both(replicated("ops/manager", ready=0, wanted=0), config=config)
+
+    assert (item["problem"], item["root"]["name"]) == ("unattended", "manager")
+
+
+def test_an_older_dump_does_not_bring_back_a_dead_operator(run, file, admin):
+    later = CACHE | {"metadata": CACHE["metadata"] | {"generation": 2}}
+    for cache, wanted in (later, 1), (CACHE, 0):
+        operator = replicated("ops/store-operator", ready=wanted, wanted=wanted)
+        run("import", file(CACHES, cache, *RIGHTS, operator), "--name", "case")
+
+    assert admin.api("/kinds")["items"][0]["operator"]["state"] == "running"
