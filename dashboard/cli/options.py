@@ -55,7 +55,7 @@ _OUTRANKS = {
 }
 
 
-class Time(click.ParamType):
+class Time(click.ParamType[datetime]):
     name = "TIME"
 
     def convert(self, value: str, param: Any, ctx: click.Context | None) -> datetime:
@@ -66,7 +66,7 @@ class Time(click.ParamType):
         return time
 
 
-class Duration(click.ParamType):
+class Duration(click.ParamType[timedelta]):
     name = "DURATION"
 
     def convert(self, value: str, param: Any, ctx: click.Context | None) -> timedelta:

@@ -61,10 +61,11 @@ def _parse(name: str, text: str, usage: Usage, on_item: Callable[[], None]) -> D
     if broken:
         found, broken = _json_values(name, quote_marks(text))
     if broken and not _JSON_NAME.search(name):
+        json_line = broken.line or 0
         try:  # YAML may begin with a brace too.
             found, broken = list(yaml_documents(name, text, usage, on_item)), None
         except Malformed as error:
-            broken = error if error.line and error.line > (broken.line or 0) + 1 else broken
+            broken = error if error.line and error.line > json_line + 1 else broken
     yield from found
     if broken:
         raise broken

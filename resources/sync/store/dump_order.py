@@ -39,7 +39,8 @@ def order_of(kind: Kind | None, dumped: DumpedKind, taken_at: datetime | None) -
 
 def _pairs(kind: Kind, dumped: DumpedKind) -> Iterator[tuple[str, Manifest, str, Manifest]]:
     """Each dumped object with a stored one that it would change or replace, both by uid."""
-    own, holders = {}, defaultdict(list)
+    own: dict[str, list[tuple[int, str]]] = {}
+    holders: defaultdict[tuple[str, str], list[tuple[int, str]]] = defaultdict(list)
     uids = {one["metadata"]["uid"] for one in dumped.objects}
     live = Resource.objects.filter(kind=kind, deleted_at=None)
     for pk, uid, namespace, name in live.values_list("id", "uid", "namespace", "name"):
@@ -48,9 +49,9 @@ def _pairs(kind: Kind, dumped: DumpedKind) -> Iterator[tuple[str, Manifest, str,
         else:
             holders[namespace, name].append((pk, uid))
     met = [
-        (one, *stored)
+        (one, pk, uid)
         for one in dumped.objects
-        for stored in own.get(one["metadata"]["uid"]) or holders.get(_name(one), ())
+        for pk, uid in own.get(one["metadata"]["uid"]) or holders[_name(one)]
     ]
     for some in batches(met):
         bodies = Body.objects.filter(pk__in=[pk for _, pk, _ in some])

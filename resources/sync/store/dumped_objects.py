@@ -69,7 +69,7 @@ def _store_objects(
     kind: Kind, objects: Sequence[Manifest], now: datetime, reader: Reader, progress: Progress
 ) -> tuple[int, dict[str, tuple[str, str]]]:
     """How many were new or changed, and each one's namespace and name by its uid."""
-    stored, names = 0, {}
+    stored, names = 0, dict[str, tuple[str, str]]()
     for batch in batches(objects):
         readings = [reader.read(manifest) for manifest in batch]
         stored += store(kind, readings, now, reader)
