@@ -10,8 +10,8 @@ import click
 
 from dashboard.cli.failures import FAILED, INCOMPLETE, INTERRUPTED, OUT_OF_MEMORY, Failure
 from dashboard.cli.options import (
-    Duration,
-    Time,
+    a_duration,
+    a_time,
     cluster_flags_given,
     cluster_options,
     config_option,
@@ -41,7 +41,8 @@ DEFAULT_TIMEOUT = timedelta(minutes=5)
 )
 @click.option(
     "--at",
-    type=Time(),
+    metavar="TIME",
+    type=a_time,
     help="Judge as of this time, such as 2026-03-01T08:00:00Z: for an old dump, when it was taken.",
 )
 @click.option(
@@ -64,7 +65,9 @@ DEFAULT_TIMEOUT = timedelta(minutes=5)
     is_flag=True,
     help="Follow the cluster until all that is selected is healthy, suspended or has no status.",
 )
-@click.option("--timeout", type=Duration(), help="How long --wait waits.  [default: 5m]")
+@click.option(
+    "--timeout", metavar="DURATION", type=a_duration, help="How long --wait waits.  [default: 5m]"
+)
 @cluster_options
 @config_option
 def check(**options: Any) -> None:

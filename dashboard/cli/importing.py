@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from dashboard.cli.failures import Failure
-from dashboard.cli.options import Time, storage_options
+from dashboard.cli.options import a_time, storage_options
 from dashboard.cli.setup import start_django
 from dashboard.cli.terminal import counted, say, warn
 
@@ -35,7 +35,8 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--at",
-    type=Time(),
+    metavar="TIME",
+    type=a_time,
     help="When the dump was taken, such as 2026-03-01T08:00:00Z. It is judged as of then.",
 )
 @storage_options

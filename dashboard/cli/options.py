@@ -55,26 +55,20 @@ _OUTRANKS = {
 }
 
 
-class Time(click.ParamType[datetime]):
-    name = "TIME"
+def a_time(text: str) -> datetime:
+    from resources.reading.manifest import as_time
 
-    def convert(self, value: str, param: Any, ctx: click.Context | None) -> datetime:
-        from resources.reading.manifest import as_time
-
-        if not (time := as_time(value.strip().upper())):
-            self.fail(f'"{value}" is no time; write one such as 2026-03-01T08:00:00Z.')
-        return time
+    if not (time := as_time(text.strip().upper())):
+        raise click.BadParameter(f'"{text}" is no time; write one such as 2026-03-01T08:00:00Z.')
+    return time
 
 
-class Duration(click.ParamType[timedelta]):
-    name = "DURATION"
+def a_duration(text: str) -> timedelta:
+    from resources.reading.keys import parse_duration
 
-    def convert(self, value: str, param: Any, ctx: click.Context | None) -> timedelta:
-        from resources.reading.keys import parse_duration
-
-        if (length := parse_duration("0s" if value == "0" else value)) is None:
-            self.fail(f'"{value}" is no length of time; write one such as 90s or 5m.')
-        return length
+    if (length := parse_duration("0s" if text == "0" else text)) is None:
+        raise click.BadParameter(f'"{text}" is no length of time; write one such as 90s or 5m.')
+    return length
 
 
 class _Setting(click.Option):
