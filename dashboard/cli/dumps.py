@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
 from dashboard.cli.meter import meter
 from dashboard.cli.terminal import counted
 from resources.reading.definition import is_excluded
 from resources.reading.near_misses import near_misses
 from resources.reading.pipeline import Rules
+from resources.reading.workloads.kinds import OPERATORS
 from resources.reading.workloads.operators import OperatorRule
+from resources.reading.workloads.projections import Place
 from resources.sources.files import Dump, DumpedKind, DumpError, read_dumps
 
 _NAMED_KINDS = 12
@@ -70,6 +73,7 @@ def read(
             f"{some_of(deleted)}."
         )
     notes += near_misses([kind.definition for kind in dump.kinds], rules, exclude, operators)
+    notes += _absent_operators(dump, operators)
     # The errors of tools quote what servers said.
     redact = rules.redactor.text
     unread = (one for one in dump.unread if not (one.crd and is_excluded(one.crd, exclude)))
@@ -81,6 +85,15 @@ def read(
         damaged=tuple(DumpError(one.file, one.line, redact(one.cause)) for one in dump.damaged),
     )
     return shown, notes
+
+
+def _absent_operators(dump: Dump, operators: Sequence[OperatorRule]) -> Iterator[str]:
+    """In a dump, a workload whose name is mistyped looks like one that was not collected."""
+    for rule in operators:
+        if any(fnmatchcase(k.definition.name, each) for k in dump.kinds for each in rule.kinds):
+            for namespace, name in rule.workloads:
+                if not any(dump.workloads.get(Place(kind, namespace, name)) for kind in OPERATORS):
+                    yield f"--config names the operator {namespace}/{name}, which the dump lacks."
 
 
 def names_of(kind: DumpedKind, uids: Container[str]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Reads the file of --config into frozen rules."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ from resources.reading.workloads.operators import OperatorRule
 
 KEYS = ("exclude", "grants", "links", "operators", "profiles", "redaction")
 MOST_BYTES = 2_000_000
+
+_NO_BREAK_SPACE = re.compile(rb"^ *(?:- *+)?(?:\w+: *)?\xc2\xa0", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,10 @@ def _read(path: str) -> dict[str, Any]:
         raise ValueError(f"Cannot read {path}: no user has that name. Put a / after ~.") from error
     if len(content) > MOST_BYTES:
         raise ValueError(f"{path} is over {MOST_BYTES:,} bytes. Check --config.")
+    # YAML takes it for a letter, so the indentation or the colon beside it would not count.
+    if odd := _NO_BREAK_SPACE.search(content):
+        line = content.count(b"\n", 0, odd.end()) + 1
+        raise ValueError(f"{path} has a no-break space on line {line}. Type a plain space there.")
     try:
         data = yaml.load(content, _UniqueKeys)
     except (yaml.YAMLError, ValueError) as error:

@@ -22,5 +22,8 @@ def parse_operators(data: object, path: str) -> tuple[OperatorRule, ...]:
             if not (found := _WORKLOAD.fullmatch(name)):
                 entry.refuse("workloads", f"has {name!r}; write each as NAMESPACE/NAME")
             workloads.append((found[1], found[2]))
-        rules.append(OperatorRule(kinds, tuple(workloads), entry.names("clusters")))
+        for name in (clusters := entry.names("clusters")) or ():
+            if re.search(r"[/,;\s]", name):
+                entry.refuse("clusters", f"has {name!r}; list each by the name that pages show")
+        rules.append(OperatorRule(kinds, tuple(workloads), clusters))
     return tuple(rules)

@@ -3,6 +3,7 @@
 One config may serve many clusters and dumps, so a name that resembles nothing is no mistake.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from fnmatch import fnmatchcase
@@ -46,29 +47,35 @@ def _of_crds(
     for pattern in patterns:
         if any(one.name == pattern if exact else fnmatchcase(one.name, pattern) for one in kinds):
             continue
-        name = pattern.partition("/")[0].strip().lower()
-        head, _, group = name.partition(".")
-        beside = [one for one in kinds if not group or _is_almost(group, one.group)]
-        if whole := next((one for one in kinds if name in (one.group, f"*.{one.group}")), None):
-            yield pattern, whole.name if exact else f"*.{whole.group}"
-        elif head == "*" and beside:
-            yield pattern, beside[0].name if exact else f"*.{beside[0].group}"
-        elif meant := _closest(head, beside):
-            yield pattern, meant.name
+        for name in _names_in(pattern):
+            head, _, group = name.partition(".")
+            beside = [one for one in kinds if not group or _is_almost(group, one.group)]
+            if whole := next((k for k in kinds if name in (k.group, f"*.{k.group}")), None):
+                yield pattern, whole.name if exact else f"*.{whole.group}"
+            elif head == "*" and beside:
+                yield pattern, beside[0].name if exact else f"*.{beside[0].group}"
+            elif meant := _closest(head, beside):
+                yield pattern, meant.name
 
 
 def _of_profile(entry: ProfileEntry, kinds: Sequence[Definition]) -> Iterator[Miss]:
     if beside := [one for one in kinds if entry.is_for_group(one.group)]:
         known = {one.kind.lower() for one in beside}
         for name in (name for name in entry.kind if name.strip().lower() not in known):
-            if meant := _closest(name.partition(".")[0].lower(), beside):
-                yield name, meant.kind
+            meant = (_closest(each.partition(".")[0], beside) for each in _names_in(name))
+            yield from ((name, one.kind) for one in meant if one)
         return
     groups = dict.fromkeys(one.group for one in kinds if entry.is_for_kind(one.kind))
     for name in entry.group:
-        # `*.example.com` does not match the group example.com, and a CRD's name is no group.
-        rest = name.partition(".")[2]
-        yield from ((name, one) for one in groups if one == rest or _is_almost(name.lower(), one))
+        for each in _names_in(name):
+            # `*.example.com` does not match the group example.com, and a CRD's name is no group.
+            rest = each.partition(".")[2]
+            yield from ((name, one) for one in groups if one == rest or _is_almost(each, one))
+
+
+def _names_in(text: str) -> list[str]:
+    """Without their versions. Where a list's brackets were left out, there are several."""
+    return [name.partition("/")[0] for name in re.findall(r"[^,;\s]+", text.lower())]
 
 
 def _closest(name: str, kinds: Sequence[Definition]) -> Definition | None:

@@ -40,6 +40,8 @@ def _passes(check: Check, value: Any) -> bool:
     word = as_word(value)
     if (check.one_of and word not in check.one_of) or word in check.none_of:
         return False
+    if type(value) is str and _NUMBER.fullmatch(value):
+        value = float(value)
     if type(value) not in (int, float):
         return check.above is None and check.below is None
     return (check.above is None or value > check.above) and (

@@ -99,7 +99,11 @@ def down_workloads(operators: Iterable[Attendance | None]) -> dict[Place, Place]
 
 def rule_for(rules: Sequence[OperatorRule], cluster: str, crd: str) -> OperatorRule | None:
     """The first that matches."""
-    here = (rule for rule in rules if rule.clusters is None or cluster in rule.clusters)
+    here = (
+        rule
+        for rule in rules
+        if any(fnmatchcase(cluster.lower(), name.lower()) for name in rule.clusters or ["*"])
+    )
     return next((rule for rule in here if any(fnmatchcase(crd, k) for k in rule.kinds)), None)
 
 

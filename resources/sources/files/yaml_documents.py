@@ -20,6 +20,9 @@ from resources.sources.files.scalars import yaml_scalar
 _WRAPPING = 10  # levels of List around an object, whose own depth is checked later
 _CHARACTERS_A_VALUE = 20  # An alias of a long text counts as many values.
 _TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("bool", "int", "float", "null")}
+# Web pages, tickets and chat put it in place of a space, and YAML takes it for a letter.
+_NO_BREAK = "\xa0"
+_ODD_SPACE = "a no-break space in place of a space"
 
 
 class Malformed(DumpError):
@@ -39,7 +42,9 @@ def yaml_documents(
         cause = str(error.problem)
         if "nesting depth" in cause:  # libyaml looks ahead, and may meet its own limit first.
             raise DumpError(name, line, f"the object {limits.TOO_DEEP}") from None
-        if "cannot start any token" in cause:
+        if line and _NO_BREAK in "".join(text.split("\n", line)[max(line - 2, 0) : line]):
+            cause = _ODD_SPACE
+        elif "cannot start any token" in cause:
             cause = "a tab as indentation, or an unquoted value that begins with `, @ or %"
         if start and mark and start.line != mark.line:
             cause += f" {error.context} from line {start.line + 1}"
@@ -128,7 +133,10 @@ class _Builder:
 
     def whole(self, document: Any, line: int) -> Any:
         """YAML that is cut short may still parse, but kubectl writes a List's kind last."""
-        if type(document) is dict and list(document) in (["apiVersion"], ["apiVersion", "items"]):
+        keys = list(document) if type(document) is dict else []
+        if keys == ["apiVersion", "items", "kind"] and not str(document["kind"]).endswith("List"):
+            keys.pop()
+        if keys in (["apiVersion"], ["apiVersion", "items"]):
             cause = 'it has no "kind" at its end, so it is cut short; dump it again'
             raise Malformed(self.name, line, cause)
         return document
@@ -137,6 +145,8 @@ class _Builder:
         if isinstance(value, dict | list):
             cause = "a key is a map or list, as in a template's {{ }}; render or remove the file"
             raise self.malformed(event, cause)
+        if str(value).startswith(_NO_BREAK):
+            raise self.malformed(event, f"not valid YAML ({_ODD_SPACE}); correct or remove it")
         # Files that were joined end to end keep their byte order marks.
         return sys.intern(str(value).lstrip("\ufeff"))
 

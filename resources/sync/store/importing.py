@@ -200,9 +200,9 @@ def _confirm(
     Cluster.objects.filter(pk=cluster.pk).update(confirmed_at=now, error=error)
     kinds = Kind.objects.filter(cluster=cluster)
     unlisted = kinds.filter(first_listed_at=None)
-    unlisted.update(state=State.IMPORTED, confirmed_at=now, dumped_at=taken_at)
     for some in batches(listed):
         unlisted.filter(pk__in=some).update(first_listed_at=now)
         kinds.filter(pk__in=some).update(
             state=State.IMPORTED, error="", confirmed_at=now, listed_at=now
         )
+    unlisted.update(state=State.IMPORTED, confirmed_at=now, dumped_at=taken_at)
