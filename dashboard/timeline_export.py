@@ -1,7 +1,6 @@
 """The timeline as CSV, with a row for each field that changed."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import chain
 
@@ -11,14 +10,13 @@ from dashboard.exports import export_records
 from dashboard.parameters import TimelineParameters
 from dashboard.paths import iso
 from resources.models import Origin
-from resources.models.batches import BATCH
 from resources.queries.errors import BadQuery
 from resources.queries.history import HistoryEntry
-from resources.queries.paging import Position
 from resources.queries.rows import Row
 from resources.queries.scope import Scope
-from resources.queries.timeline import Outage, Timeline, timeline
-from resources.queries.unmatched import unmatched
+from resources.queries.stated import Stated
+from resources.queries.timeline import Line, Outage
+from resources.queries.whole_timeline import WholeTimeline
 from resources.reading.columns import Cell
 
 _HEADINGS = (
@@ -34,39 +32,29 @@ def export_timeline(
 ) -> StreamingHttpResponse:
     if given.format != "csv":
         raise BadQuery(f"The timeline's format must be csv, not {given.format!r}.")
-    filters, window = given.filters(), given.window()
+    found = WholeTimeline(scope, given.filters(), given.window(), now)
+    return export_lines(found.lines(), found.begins, found.warnings)
 
-    def part(cursor: Position | None) -> Timeline:
-        return timeline(scope, filters, window, cursor, BATCH, now)
 
-    # The first part is read now: once the stream has begun, a refusal can no longer be sent.
-    first = part(Position())
-    stated = part(None).stated if window.around else []
-    doubts = unmatched(scope, replace(filters, deleted=True), first.clusters, first.kinds)
-
+def export_lines(
+    lines: Iterable[Line], begins: datetime | None, warnings: Iterable[str]
+) -> StreamingHttpResponse:
     def records() -> Iterator[_Record]:
-        found, told = first, set()
-        while True:
-            for line in found.lines():
-                if isinstance(line, tuple):
-                    yield from _of_change(*line)
-                elif isinstance(line, Outage) and (line.cluster, line.span) not in told:
-                    # A gap can span several parts.
-                    told.add((line.cluster, line.span))
-                    yield _of_gap(line)
-            if not found.page.next:
-                break
-            found = part(found.page.next)
-        if found.begins:
+        for line in lines:
+            if isinstance(line, Outage):
+                yield _of_gap(line)
+            elif isinstance(line, Stated):
+                yield _of_row(line.at, line.row) | {"Change": "stated", "Message": line.text}
+            else:
+                yield from _of_change(*line)
+        if begins:
             lost = "Earlier changes were not seen, or are past retention."
-            yield {"Time": iso(found.begins), "Change": "history begins", "Message": lost}
-        for one in stated:
-            yield _of_row(one.at, one.row) | {"Change": "stated", "Message": one.text}
-        for doubt in doubts:
-            yield {"Change": "warning", "Message": doubt}
+            yield {"Time": iso(begins), "Change": "history begins", "Message": lost}
+        for warning in warnings:
+            yield {"Change": "warning", "Message": warning}
 
-    lines = ([record.get(heading) for heading in _HEADINGS] for record in records())
-    return export_records("timeline", chain([_HEADINGS], lines))
+    cells = ([record.get(heading) for heading in _HEADINGS] for record in records())
+    return export_records("timeline", chain([_HEADINGS], cells))
 
 
 def _of_row(at: datetime, row: Row) -> _Record:

@@ -52,6 +52,7 @@ class Object(RowJson):
     conditions: list[dict[str, Any]]
     columns: list[ColumnJson]
     cells: list[Any]
+    unsure: list[str]  # With `at`, the ids of the columns whose cells may be older than that time.
     related: list[RelatedJson]
     root: RelatedJson | None
     namesakes: list[RowJson]
@@ -104,6 +105,7 @@ def one_object(
         ],
         columns=[column_json(column) for column in found.columns],
         cells=cells_json(found.columns, found.row, found.at or now),
+        unsure=list(found.unsure),
         related=[related_json(one) for one in around.related],
         root=related_json(around.root[-1]) if around.root else None,
         path=[related_json(one) for one in around.root],

@@ -15,6 +15,7 @@ from dashboard.triage.stories import Story
 from dashboard.wire import Json, RowFields
 from resources.models import Change, Origin, State
 from resources.queries.coverage import Span
+from resources.queries.history import HistoryEntry
 from resources.queries.related import Presence
 from resources.queries.workloads import Underpinning
 from resources.reading.conditions import Tone
@@ -112,6 +113,11 @@ class Statement(Stored):
     count: int
     group_count: int
     incident_count: int = 0
+    line_count: int = 0
+    change_count: int = 0  # of the lines, those that are revisions
+    around: datetime | None = None
+    lines_after: int = 0  # those that are later than `around`
+    begins: datetime | None = None  # of all history, if a timeline reaches back that far
     caveats: list[str]
     warnings: list[str] = []
     columns: list[Column]
@@ -140,6 +146,27 @@ class Incident(Stored):
     item: TriageIncident
     story: Story | None  # only in the link to one incident
     numbers: dict[int, int]  # of the objects that it names, by their ids
+
+
+class Outage(Stored):
+    cluster: str
+    span: Span
+    kinds: dict[str, str]  # by the names of their CRDs
+
+
+class Stated(Stored):
+    sort: str
+    manager: str
+
+
+class Line(Stored):
+    """Of a timeline: a `gap`, or a `row` with a `change` or with what its timestamps `stated`."""
+
+    at: datetime
+    gap: Outage | None = None
+    row: Row | None = None
+    change: HistoryEntry | None = None
+    stated: Stated | None = None
 
 
 class Condition(Stored):
@@ -211,3 +238,4 @@ class Object(Stored):
     gaps: list[Span]
     underpinning: Underpinning = Underpinning()
     manager: Related | None = None
+    unsure: list[str] = []

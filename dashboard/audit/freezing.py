@@ -14,6 +14,8 @@ from resources.queries.objects import Found, RemoteCluster, Surroundings
 from resources.queries.problems import Recovery
 from resources.queries.related import Related
 from resources.queries.rows import Row
+from resources.queries.stated import Stated
+from resources.queries.timeline import Line, Outage
 from resources.queries.workloads import Underpinning
 from resources.reading.conditions import Condition
 from resources.reading.problems import ALL_WELL
@@ -63,6 +65,16 @@ class Freezer:
         numbers = {step.id: self._numbers[step.id] for step in steps if step.id in self._numbers}
         return converted(bundle.Incident, one, numbers=numbers)
 
+    def line(self, line: Line) -> bundle.Line:
+        if isinstance(line, Outage):
+            kinds = {kind.name: kind.title for kind in line.kinds}
+            return bundle.Line(at=line.span.start, gap=converted(bundle.Outage, line, kinds=kinds))
+        if isinstance(line, Stated):
+            stated = converted(bundle.Stated, line)
+            return bundle.Line(at=line.at, row=self.row(line.row), stated=stated)
+        row, entry = line
+        return bundle.Line(at=entry.at, row=self.row(row), change=entry)
+
     def object(self, found: Found, around: Surroundings, **past: Any) -> bundle.Object:
         """`past` is its events, history and gaps."""
         findings = findings_of(found)
@@ -74,6 +86,7 @@ class Freezer:
             crd=found.row.kind.name,
             object=found.manifest,
             cells=found.row.cells,
+            unsure=found.unsure,
             conditions=_conditions(findings.conditions),
             probes=probes + [converted(bundle.Probe, probe, row=None) for probe in findings.probes],
             remotes=[self._remote(one, around.remotes.get(one.key)) for one in findings.remotes],

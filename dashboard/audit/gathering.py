@@ -29,6 +29,7 @@ from resources.queries.kinds import ClusterState, KindState, unchecked
 from resources.queries.objects import Found, surroundings_of
 from resources.queries.rows import Row, Stored, manifests_of, visible_rows
 from resources.queries.scope import Scope
+from resources.queries.whole_timeline import WholeTimeline
 from resources.reading.columns import Cell
 from resources.reading.definition import Definition
 
@@ -64,6 +65,9 @@ class Gathering:
             self.draft.add("incidents", self.freezer.incident(incident).to_bytes())
         for rows in batches(selection.rows):
             self._add_objects(rows)
+        self._lines = Counter[str]()
+        if selection.timeline:
+            self._add_lines(selection.timeline)
 
     def statement(self, **told: Any) -> bundle.Statement:
         """`told` is what the maker and the request state."""
@@ -80,6 +84,10 @@ class Gathering:
             count=len(selection.rows),
             group_count=len(selection.groups),
             incident_count=len(selection.incidents),
+            line_count=self._lines["all"],
+            change_count=self._lines["changes"],
+            lines_after=self._lines["after"],
+            begins=selection.timeline and selection.timeline.begins,
             clusters=[self._cluster(cluster) for cluster in selection.clusters],
             kinds=[self._kind(kind) for kind in named],
             recovered=[self.freezer.recovery(one) for one in selection.recovered],
@@ -136,6 +144,16 @@ class Gathering:
             self.draft.add("rows", self.freezer.row(row).to_bytes())
             self.draft.add("objects", whole.to_bytes())
 
+    def _add_lines(self, timeline: WholeTimeline) -> None:
+        around = self._selection.around
+        for line in map(self.freezer.line, timeline.lines()):
+            self.draft.add("lines", line.to_bytes())
+            after = bool(around and line.at > around)
+            self._lines.update(all=1, changes=int(bool(line.change)), after=int(after))
+        for outage in timeline.outages:
+            for kind in outage.kinds:
+                self._need(kind, errors=True)
+
     def _found(self, rows: Sequence[Row]) -> list[Found]:
         """Each with the cells of its own kind's columns."""
         if found := self._selection.found:
@@ -174,11 +192,13 @@ class Gathering:
             confirmed_at=min(times, default=None if kinds else cluster.confirmed_at),
         )
 
-    def _kind(self, kind: KindState) -> bundle.Kind:
+    def _need(self, kind: KindState, errors: bool) -> None:
         # Only those who may see all of a kind are told a server's error about it.
-        told = self._gaps[kind.id] or kind.error
-        whole = told and self._scope.covers_all_of(kind.cluster, kind.group)
+        whole = errors and self._scope.covers_all_of(kind.cluster, kind.group)
         self.freezer.needs.add(Need(kind.cluster, kind.group, "" if whole else None))
+
+    def _kind(self, kind: KindState) -> bundle.Kind:
+        self._need(kind, errors=bool(self._gaps[kind.id] or kind.error))
         count, defined = self._counts[kind.id], self._defined.get(kind.id)
         return converted(
             bundle.Kind,

@@ -19,7 +19,7 @@ MAX_BYTES = 100_000_000
 
 S = TypeVar("S", bound=bundle.Stored)
 
-_LISTS = ("groups", "rows", "crds", "objects", "incidents")
+_LISTS = ("groups", "rows", "crds", "objects", "incidents", "lines")
 _READ_AT_ONCE = 200
 _BYTES_AT_ONCE = 2_000_000  # in one transaction, which keeps SQLite's other writers waiting
 

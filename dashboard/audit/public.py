@@ -1,6 +1,6 @@
 """What was true at that moment? The pages of a link, for whoever has its token."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import wraps
@@ -22,16 +22,20 @@ from dashboard.audit.thawing_objects import history_sections, object_sections
 from dashboard.exports import csv_chunks
 from dashboard.pages.base import View, page
 from dashboard.pages.grid import headings, search_rows, table_rows
+from dashboard.pages.timeline import shown_line
 from dashboard.parameters import MAX_LIMIT, Parameters
+from dashboard.timeline_export import export_lines
 from resources.queries.errors import BadQuery, NotFound
-from resources.queries.paging import slice_page
+from resources.queries.paging import Position, slice_page
 from resources.queries.rows import Row
 from resources.queries.search import Hit
+from resources.queries.timeline import Line
 from resources.reading.roots import Step
 
 GROUPS_SHOWN = 100
 MEMBERS_SHOWN = 50
 REVISIONS_SHOWN = 100
+LINES_SHOWN = 100
 
 _HEADERS = {"Referrer-Policy": "no-referrer", "X-Robots-Tag": "noindex, nofollow, noarchive"}
 
@@ -61,6 +65,9 @@ class Visit:
 
     def rows(self, numbers: range | list[int]) -> list[Row]:
         return [thawing.row(one) for one in self.copy.each(bundle.Row, "rows", numbers)]
+
+    def lines(self, numbers: Sequence[int]) -> Iterator[Line]:
+        return map(thawing.line, self.copy.each(bundle.Line, "lines", numbers))
 
 
 def opens(asked: Asked) -> Callable[[View], View]:
@@ -99,6 +106,8 @@ def opens(asked: Asked) -> Callable[[View], View]:
 def front(visit: Visit) -> HttpResponse:
     if visit.statement.view == "object":
         return _object(visit, 0)
+    if visit.statement.view == "timeline":
+        return _timeline(visit)
     if visit.statement.incident_count and not visit.request.GET.get("cause"):
         return _incidents(visit)
     return _triage(visit) if visit.statement.view == "triage" else _table(visit)
@@ -114,6 +123,9 @@ def object_page(visit: Visit, number: int) -> HttpResponse:
 @opens(Asked.CSV)
 def table_csv(visit: Visit) -> StreamingHttpResponse:
     statement = visit.statement
+    if statement.view == "timeline":
+        lines = visit.lines(range(statement.line_count))
+        return export_lines(lines, statement.begins, thawing.caveats(statement))
     if not statement.count and (doubts := _doubts(statement)):
         # A CSV file carries its warnings in its rows, so an empty one could not warn.
         raise BadQuery(" ".join(["No object matched, but an empty file would mislead.", *doubts]))
@@ -154,6 +166,20 @@ def _table(visit: Visit) -> HttpResponse:
         body = search_rows(then, [Hit(row) for row in rows], matched=False)
     context = {"page": shown, "count": statement.count, "headings": columns, "rows": body}
     return visit.render("audit/table.html", context)
+
+
+def _timeline(visit: Visit) -> HttpResponse:
+    statement, given = visit.statement, Paging.of(visit.request.GET)
+    limit = min(given.page_size(LINES_SHOWN), LINES_SHOWN)
+    centred = Position(max(statement.lines_after - limit // 2, 0))
+    cursor = given.page_start() if given.cursor else centred
+    shown = slice_page(range(statement.line_count), cursor, limit)
+    lines = [shown_line(line) for line in visit.lines(shown.items)]
+    if statement.around and shown.offset <= statement.lines_after <= shown.end:
+        place = statement.lines_after - shown.offset
+        lines.insert(place, {"at": statement.around, "is_break": True})
+    stated = any("stated" in line for line in lines)
+    return visit.render("audit/timeline.html", {"page": shown, "lines": lines, "stated": stated})
 
 
 def _incidents(visit: Visit) -> HttpResponse:

@@ -15,7 +15,7 @@ from dashboard.audit.models import Ending, Link
 from dashboard.audit.pieces import Copy, Erased
 from resources.models import Kind, Resource, Revision
 from resources.models.batches import batches
-from resources.queries.history import ENTRY_FIELDS, with_diffs
+from resources.queries.history import ENTRY_FIELDS, HistoryEntry, with_diffs
 from resources.queries.rows import visible_rows
 from resources.queries.scope import EVERYTHING
 from resources.queries.workloads import Underpinning
@@ -60,6 +60,11 @@ def _would_change(link: Link, rules: Rules) -> bool:
     quotes.add(one.row for one in statement.recovered)
     quotes.add(group.root.row for group in groups if group.root)
     texts = {one.reason for one in statement.recovered}
+    for numbers in batches(range(statement.line_count)):
+        lines = copy.read(bundle.Line, "lines", numbers)
+        quotes.add(one.row for one in lines if one.stated)
+        if _changes_quote_a_secret(lines, link, rules):
+            return True
     for one in copy.each(bundle.Object, "objects", range(statement.count)):
         # Its cells, messages, facts and diffs all come from these manifests.
         manifests = [one.object, *(revision.object for revision in one.history)]
@@ -100,6 +105,34 @@ def _quotes_a_secret(rules: Rules, one: bundle.Incident) -> bool:
     return False
 
 
+def _changes_quote_a_secret(lines: list[bundle.Line], link: Link, rules: Rules) -> bool:
+    """A timeline has the values of its changes, but not the manifests that they came from."""
+    changes = [(one.row.crd, one.change) for one in lines if one.row and one.change]
+    stored = Revision.objects.filter(pk__in=[entry.id for _, entry in changes])
+    again = with_diffs(list(stored.values_list(*ENTRY_FIELDS, named=True)), across_objects=True)
+    by_id = {entry.id: entry for entry in again}
+    for crd, entry in changes:
+        texts, masked = _said_by(entry), by_id.get(entry.id)
+        if masked and not masked.after_pruning and masked.recreated == entry.recreated:
+            if _masks(_said_by(masked)) - _masks(texts):
+                return True
+        elif _may_be_masked(crd, texts, link, rules):
+            return True
+    return False
+
+
+def _said_by(entry: HistoryEntry) -> list[str]:
+    fields = (text for one in entry.fields for text in (one.path, one.old, one.new) if text)
+    return [entry.reason, entry.message, *fields]
+
+
+def _may_be_masked(crd: str, texts: Iterable[str], link: Link, rules: Rules) -> bool:
+    """With the manifest gone, a new rule for a path of its kind may cover anything."""
+    redactor = rules.redactor
+    paths = redactor.rules.mask if link.redaction_digest != redactor.rules.digest else ()
+    return any(rule.covers(crd) for rule in paths) or any(redactor.text(t) != t for t in texts)
+
+
 def _said_beneath(found: Underpinning) -> list[str]:
     operators = (found.operator, *(one.operator for one in found.finalizers))
     branches = [branch for one in found.workloads for branch in one.tree.branches]
@@ -132,12 +165,8 @@ class _Quotes:
         for key, masked in self._in_the_mirror(at, rules):
             if key in unproven and _masks(masked) - _masks(unproven.pop(key)):
                 return True
-        # With the manifest gone, a new rule for a path of its kind may cover anything.
-        redactor = rules.redactor
-        paths = redactor.rules.mask if link.redaction_digest != redactor.rules.digest else ()
         return any(
-            any(rule.covers(crd) for rule in paths) or any(redactor.text(t) != t for t in texts)
-            for (_, crd, _), texts in unproven.items()
+            _may_be_masked(crd, texts, link, rules) for (_, crd, _), texts in unproven.items()
         )
 
     def _in_the_mirror(self, at: datetime, rules: Rules) -> Iterator[tuple[_Key, set[str]]]:

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 from urllib.parse import unquote
 
 from django.core.exceptions import TooManyFieldsSent
+from django.db.models import QuerySet
 from django.http import QueryDict
 from django.urls import Resolver404, resolve
 from django.utils.encoding import escape_uri_path
@@ -17,6 +19,7 @@ from dashboard.parameters import (
     Parameters,
     SearchParameters,
     TableParameters,
+    TimelineParameters,
     refuse_slips,
 )
 from dashboard.paths import with_parameters
@@ -25,24 +28,30 @@ from dashboard.triage.incidents import TriageIncident, board, find_incident
 from dashboard.triage.lists import TriageGroup, with_claims
 from dashboard.triage.parameters import TriageParameters, all_problems
 from dashboard.triage.stories import Story, story_of
+from resources.models.batches import batches
 from resources.queries.columns import TableColumn
+from resources.queries.coverage import caveats_at
 from resources.queries.errors import BadQuery
 from resources.queries.filters import Filters
 from resources.queries.groups import groups_of, with_rows
 from resources.queries.incidents import members_page
 from resources.queries.kinds import ClusterState, KindState
+from resources.queries.limits import time_limit
 from resources.queries.members import rows_of
 from resources.queries.objects import Found, find_object
 from resources.queries.paging import Position
 from resources.queries.problems import Recovery, recoveries
-from resources.queries.rows import Row
+from resources.queries.rows import Row, narrow, to_rows, visible_rows
 from resources.queries.scope import Scope
 from resources.queries.search import Search
 from resources.queries.tables import Table
+from resources.queries.timeline import matching_revisions
 from resources.queries.unmatched import unmatched
+from resources.queries.whole_timeline import WholeTimeline
 from resources.reading.manifest import without_nul
 
 MAX_OBJECTS = 10_000
+MAX_CHANGES = 10_000
 MAX_PATH = 8_000
 EVENTS_WERE_UNREAD = "The cluster's Events could not be read, so some may be missing."
 
@@ -73,6 +82,8 @@ class Selection:
     recovered: Sequence[Recovery] = ()
     warnings: Sequence[str] = ()  # of filters that match nothing
     incidents: Sequence[SelectedIncident] = ()
+    timeline: WholeTimeline | None = None
+    around: datetime | None = None
 
 
 class Source:
@@ -84,7 +95,7 @@ class Source:
         self.given, self.parts = given, parts
         self.filters = {
             name: [value] if isinstance(value, str) else value
-            for name, value in given.model_dump(exclude=_PAGING).items()
+            for name, value in given.model_dump(exclude=_PAGING, by_alias=True).items()
             if value
         }
         self.path = with_parameters(escape_uri_path(path), **self.filters)
@@ -202,6 +213,48 @@ class _Incident(Source):
         return Selection("incident", found.title, rows, kinds, clusters, incidents=incidents)
 
 
+class _Timeline(Source):
+    """Its objects are those that changed, as they were at its end."""
+
+    given: TimelineParameters
+
+    def count(self, scope: Scope, now: datetime) -> int:
+        with time_limit():
+            changed = self._revisions(scope, now).values("resource").distinct()
+            return changed[: MAX_OBJECTS + 1].count()
+
+    def select(self, scope: Scope, now: datetime) -> Selection:
+        filters, window = self.given.filters(), self.given.window()
+        with time_limit():
+            newest = self._revisions(scope, now).order_by("-at", "-id")
+            changed = list(newest.values_list("resource", flat=True)[: MAX_CHANGES + 1])
+        if len(changed) > MAX_CHANGES:
+            raise BadQuery(
+                f"This timeline has over {MAX_CHANGES:,} changes, the most that a link holds. "
+                "Narrow it by time, with From and To, or by cluster, namespace or kind."
+            )
+        at = window.end if window.end and window.end < now else None
+        then, rows = replace(filters, at=at).survey(scope, now), []
+        for ids in batches(list(dict.fromkeys(changed))):
+            stored = visible_rows(scope, at, deleted=True).filter(
+                **{"resource__in" if at else "pk__in": ids}
+            )
+            by_id = {row.id: row for row in to_rows(narrow(stored), then.kinds)}
+            rows += [by_id[pk] for pk in ids if pk in by_id]
+        kinds, timeline = list(then.kinds.values()), WholeTimeline(scope, filters, window, now)
+        return Selection(
+            *("timeline", "Timeline", rows, kinds, then.clusters, at),
+            caveats=caveats_at(scope, kinds, at),
+            warnings=timeline.warnings,
+            timeline=timeline,
+            around=window.around,
+        )
+
+    def _revisions(self, scope: Scope, now: datetime) -> QuerySet[Any]:
+        filters = self.given.filters()
+        return matching_revisions(scope, filters, self.given.window(), filters.kinds(scope, now))
+
+
 # By the names of their routes.
 _SOURCES: dict[str | None, tuple[type[Source], type[Parameters]]] = {
     "object": (_Object, ObjectParameters),
@@ -209,6 +262,7 @@ _SOURCES: dict[str | None, tuple[type[Source], type[Parameters]]] = {
     "search": (_Search, SearchParameters),
     "triage": (_Triage, TriageParameters),
     "incident": (_Incident, Parameters),
+    "timeline": (_Timeline, TimelineParameters),
 }
 
 
@@ -223,8 +277,8 @@ def source_at(text: str) -> Source:
         asked = QueryDict(query)
     except (Resolver404, KeyError, TooManyFieldsSent):
         raise BadQuery(
-            "Only an object, a kind's table, a search, triage or an incident can be shared. "
-            "Give its path and query, such as /triage?cluster=prod."
+            "Only an object, a kind's table, a search, triage, an incident or the timeline "
+            "can be shared. Give its path and query, such as /triage?cluster=prod."
         ) from None
     refuse_slips(parameters.slips_in(asked))
     return source(path, parameters.of(asked), match.kwargs)

@@ -16,6 +16,8 @@ from resources.queries.kinds import ClusterState, KindState
 from resources.queries.problems import Recovery
 from resources.queries.related import Related
 from resources.queries.rows import Row
+from resources.queries.stated import Stated
+from resources.queries.timeline import Line, Outage
 from resources.reading.problems import Assessment
 
 # The id of a row whose object the link does not hold. The others have their numbers.
@@ -96,6 +98,16 @@ def recovery(one: bundle.Recovery) -> Recovery:
 
 def related(one: bundle.Related) -> Related:
     return converted(Related, one, title=one.kind, full_name=one.name, row=one.row and row(one.row))
+
+
+def line(one: bundle.Line) -> Line:
+    if one.row and one.change:
+        return row(one.row), one.change
+    if one.row and one.stated:
+        return converted(Stated, one.stated, at=one.at, row=row(one.row))
+    assert one.gap
+    kinds = [_kind_state(one.gap.cluster, *names, State.STALE) for names in one.gap.kinds.items()]
+    return converted(Outage, one.gap, kinds=kinds)
 
 
 def _kind_state(cluster: str, crd: str, title: str, state: State) -> KindState:

@@ -31,6 +31,7 @@ def object_sections(
         at=statement.at,
         caveats=statement.caveats,
         context="",
+        unsure=one.unsure,
     )
     around = Surroundings(
         related=[related(other) for other in one.related],

@@ -86,9 +86,8 @@ def table_rows(
     def cell(row: Row, column: Heading) -> SafeString:
         if column.place is not None:
             style = column.type if column.is_numeric else "cell"
-            content = cell_html(column.type, row.cells[column.place], then)
-            if unsure and column.place in unsure.get(row.id, ()):
-                content = markup(_UNSURE, content)
+            outdated = bool(unsure and column.place in unsure.get(row.id, ()))
+            content = cell_html(column.type, row.cells[column.place], then, outdated)
             return markup('<td class="{}">{}</td>', style, content)
         return _BUILT_IN[column.id](context, row)
 
@@ -133,7 +132,9 @@ def cell_text(type_: str, stored: Cell, now: datetime) -> str:
     return "" if value is None else str(value)
 
 
-def cell_html(type_: str, stored: Cell, now: datetime) -> str:
+def cell_html(type_: str, stored: Cell, now: datetime, unsure: bool = False) -> str:
+    if unsure:
+        return markup(_UNSURE, cell_html(type_, stored, now))
     text = cell_text(type_, stored, now)
     if type_ == "date" and (time := as_time(stored)):
         # The server prints <invalid> for an expiry date, where a person wants "in 30d".

@@ -141,9 +141,9 @@ def _facts(found: Found, findings: Findings, then: datetime) -> list[tuple[str, 
     """Its cells, then what its profile adds to them."""
     cells = found.row.cells
     shown = [
-        (column.name, cell_html(column.type, cells[place], then))
+        (column.name, cell_html(column.type, cells[place], then, column.id in found.unsure))
         for place, column in shown_columns(found.columns, ()).items()
-        if cells[place] not in (None, "")
+        if cells[place] not in (None, "") or column.id in found.unsure
     ]
     headings = {heading.lower() for heading, _ in shown}
     added = [

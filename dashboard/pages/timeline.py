@@ -32,7 +32,7 @@ def timeline_page(request: HttpRequest) -> HttpResponseBase:
     window = given.window()
     found = timeline(scope, given.filters(), window, given.asked_start(), given.page_size(), now)
     lines = [{"at": found.around, "is_break": True}] if found.around else []
-    lines += map(_shown, replace(found, outages=found.outages[:_MAX_OUTAGES]).lines())
+    lines += map(shown_line, replace(found, outages=found.outages[:_MAX_OUTAGES]).lines())
     context = {
         "now": now,
         "given": given,
@@ -46,7 +46,7 @@ def timeline_page(request: HttpRequest) -> HttpResponseBase:
     return render(request, "timeline.html", context)
 
 
-def _shown(line: Line) -> dict[str, Any]:
+def shown_line(line: Line) -> dict[str, Any]:
     if isinstance(line, Outage):
         return {"at": time_of(line), "outage": line}
     if isinstance(line, Stated):

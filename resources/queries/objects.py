@@ -18,6 +18,7 @@ from resources.queries.definitions import definition_of
 from resources.queries.errors import NotFound
 from resources.queries.filters import Filters
 from resources.queries.kinds import KindState
+from resources.queries.past_cells import PastCells, older_cells
 from resources.queries.paths import as_related, paths_of
 from resources.queries.related import Neighbours, Related
 from resources.queries.rows import Row, Stored, narrow, to_row, to_rows, visible_rows
@@ -54,6 +55,7 @@ class Found:
     caveats: list[str]
     context: str  # of the kubeconfig
     events_unread: bool = False
+    unsure: Sequence[str] = ()  # the ids of the columns whose cells may be older than `at`
 
 
 @dataclass(frozen=True)
@@ -99,8 +101,15 @@ def find_object(scope: Scope, address: Address, now: datetime) -> Found:
     (kind,) = _setting(kind_id=state.id)
     columns = merge_columns([kind.columns])
     positions = [column.position for column in columns if column.position is not None]
+    row, unsure = to_row(stored, state, positions), []
+    # At the time of a revision, its cells are exact.
+    if at and address.revision is None:
+        past = PastCells(columns, at, lambda some: [to_row(one, state, positions) for one in some])
+        unsure = [columns[place] for place in past.unsure([row]).get(row.id, ())]
+    if unsure:
+        caveats.append(f"{older_cells(', '.join(column.heading for column in unsure))}.")
     return Found(
-        row=to_row(stored, state, positions),
+        row=row,
         manifest=orjson.loads(stored.body__manifest),
         definition=definition_of(state, orjson.loads(kind.body__manifest or "null")),
         columns=columns,
@@ -108,6 +117,7 @@ def find_object(scope: Scope, address: Address, now: datetime) -> Found:
         caveats=caveats,
         context=kind.cluster__context,
         events_unread=bool(kind.cluster__events_error),
+        unsure=[column.id for column in unsure],
     )
 
 

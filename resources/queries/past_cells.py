@@ -55,11 +55,14 @@ class PastCells:
             if n in places
             or (rows[_CHECKED:] and _moves_unrecorded(column, rows[0], [r.cells[n] for r in rows]))
         )
-        caveat = (
-            "A change of only a timestamp or counter in a status is not recorded, "
-            f"so cells of {names} may be older than this time, also for filters and sorting."
-        )
-        return [caveat] if names else []
+        return [f"{older_cells(names)}, also for filters and sorting."] if names else []
+
+
+def older_cells(headings: str) -> str:
+    return (
+        "A change of only a timestamp or counter in a status is not recorded, "
+        f"so cells of {headings} may be older than this time"
+    )
 
 
 def _next_states(rows: Sequence[Row], at: datetime) -> list[list[Stored]]:

@@ -1,6 +1,7 @@
 """Changes across kinds and clusters, newest first."""
 
 from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import groupby, islice
@@ -84,14 +85,12 @@ def timeline(
     now: datetime,
 ) -> Timeline:
     """With no cursor, the page is centred on `window.around`, or else is the newest."""
-    if window.only not in _ONLY:
-        raise BadQuery(f"only must be spec or verdict, not {window.only!r}.")
     start, end = window.start or NEVER, window.end or now
     if window.start and window.end and start > end:
         raise BadQuery("The time in `from` is after the one in `to`. Swap them.")
     surveyed = filters.survey(scope, now)
     kinds = surveyed.kinds
-    revisions = _revisions(scope, filters, window, kinds)
+    revisions = matching_revisions(scope, filters, window, kinds)
     with time_limit():
         run = Run(revisions, ("at", "id"), descending=True)
         first = cursor or _centred(revisions, window.around, limit)
@@ -110,7 +109,7 @@ def timeline(
     known = known_from(scope)
     return Timeline(
         page=replace(page, items=list(zip(rows, entries, strict=True))),
-        outages=_outages(gaps_between(scope, kinds.values(), start, end)),
+        outages=outages_between(scope, kinds.values(), start, end),
         kinds=list(kinds.values()),
         clusters=surveyed.clusters,
         known_from=known,
@@ -120,9 +119,11 @@ def timeline(
     )
 
 
-def _revisions(
-    scope: Scope, filters: Filters, window: Window, kinds: dict[int, KindState]
+def matching_revisions(
+    scope: Scope, filters: Filters, window: Window, kinds: Collection[int]
 ) -> QuerySet[Any]:
+    if window.only not in _ONLY:
+        raise BadQuery(f"only must be spec or verdict, not {window.only!r}.")
     revisions = Revision.objects.filter(
         scope.rows(),
         _ONLY[window.only],
@@ -169,16 +170,18 @@ def _nearest(stated: list[Stated], window: Window, limit: int) -> list[Stated]:
     return sorted(nearest, key=lambda one: (one.at, one.sort == "verdict"), reverse=True)
 
 
-def _outages(gaps: list[tuple[KindState, Span]]) -> list[Outage]:
+def outages_between(
+    scope: Scope, kinds: Iterable[KindState], start: datetime, end: datetime
+) -> list[Outage]:
     together = defaultdict(list)
-    for kind, gap in gaps:
+    for kind, gap in gaps_between(scope, kinds, start, end):
         together[kind.cluster, gap.reason, gap.start.replace(second=0, microsecond=0)].append(
             (kind, gap)
         )
     outages = []
     for (cluster, reason, _), same in together.items():
         ends = [gap.end for _, gap in same if gap.end]
-        end = max(ends) if len(ends) == len(same) else None
-        span = Span(min(gap.start for _, gap in same), end, reason)
+        last = max(ends) if len(ends) == len(same) else None
+        span = Span(min(gap.start for _, gap in same), last, reason)
         outages.append(Outage(cluster, span, [kind for kind, _ in same]))
     return sorted(outages, key=lambda outage: outage.span.start, reverse=True)

@@ -3,7 +3,13 @@ from urllib.parse import urlsplit
 
 import pytest
 from django.test import Client
+from django.utils import timezone
 
+from dashboard.signals import redacted
+from resources.models import Kind
+from resources.reading.redaction import parse_redaction
+from resources.sync.store.rules import current_rules
+from resources.sync.upkeep.redacting import redact_events, redact_kind
 from tests.support.manifests import column, crd
 from tests.support.reader import text_of
 
@@ -58,3 +64,16 @@ def widget():
 @pytest.fixture
 def widgets(mirror, widget):
     return mirror.install(widget)
+
+
+@pytest.fixture
+def redact(settings):
+    def redact(*paths):
+        settings.REDACTION = parse_redaction({"mask": list(paths)}, "config.yaml")
+        rules = current_rules()
+        for kind in Kind.objects.all():
+            redact_kind(kind, timezone.now(), rules)
+        redact_events(rules)
+        return [line for _, lines in redacted.send(None, rules=rules) for line in lines]
+
+    return redact

@@ -4,28 +4,11 @@ import pytest
 from django.utils import timezone
 
 from dashboard import demo
-from dashboard.signals import redacted
-from resources.models import Event, Kind, Resource
-from resources.reading.redaction import parse_redaction
-from resources.sync.store.rules import current_rules
-from resources.sync.upkeep.redacting import redact_events, redact_kind
+from resources.models import Event, Resource
 from tests.support.manifests import crd, custom, ready
 from tests.support.mirror import ago, edited
 
 OBJECT = "/objects/prod/widgets.example.test/default/"
-
-
-@pytest.fixture
-def redact(settings):
-    def redact(*paths):
-        settings.REDACTION = parse_redaction({"mask": list(paths)}, "config.yaml")
-        rules = current_rules()
-        for kind in Kind.objects.all():
-            redact_kind(kind, timezone.now(), rules)
-        redact_events(rules)
-        return [line for _, lines in redacted.send(None, rules=rules) for line in lines]
-
-    return redact
 
 
 def test_it_revokes_and_names_only_the_links_that_would_change(

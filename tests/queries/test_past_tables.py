@@ -48,6 +48,15 @@ def test_a_timestamp_that_moved_without_a_revision_is_marked(admin, mirror, kind
     assert warning in admin.html(PAGE, format="csv", **query)
     assert "may be outdated" not in admin.text(PAGE)
 
+    then, own = {"at": query["at"]}, "/objects/prod/widgets.example.test/default/"
+    answer = admin.api(f"{own}busy", **then)
+    assert answer["unsure"] == ["synced", "ran"]
+    assert "cells of Synced, Ran may be older" in answer["warnings"][0]
+    assert admin.text(f"{own}busy", **then).count("may be outdated") == 2
+    revision = admin.api(f"{own}busy/history")["items"][-1]["revision"]
+    for name, exact in (("idle", then), ("busy", {}), ("busy", {"revision": revision})):
+        assert "may be o" not in admin.text(own + name, **exact)
+
 
 def test_a_counter_that_moved_is_marked(admin, mirror):
     volumes = crd("Volume", "longhorn.io", [column("Used", ".status.actualSize", "integer")])
