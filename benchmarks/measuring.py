@@ -51,11 +51,19 @@ def peak_megabytes(pid: int) -> float:
 
 def children_megabytes(pid: int) -> float:
     """The peaks of the child processes that it has just now."""
+    return _of_children(pid, peak_megabytes)
+
+
+def cpu_seconds_with_children(pid: int) -> float:
+    return cpu_seconds(pid) + _of_children(pid, cpu_seconds)
+
+
+def _of_children(pid: int, figure: Callable[[int], float]) -> float:
     total = 0.0
     for other in (int(folder.name) for folder in Path("/proc").glob("[0-9]*")):
         with suppress(OSError):  # It may end meanwhile.
             if int(_stat(other)[1]) == pid:
-                total += peak_megabytes(other)
+                total += figure(other)
     return total
 
 

@@ -3,7 +3,6 @@
 import errno
 import signal
 import socket
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -11,12 +10,7 @@ import click
 
 from dashboard.cli.failures import Failure
 
-# Pages are bound by the processor, so more threads only take turns.
-THREADS = 4
-# The largest request is a form with a note. waitress takes a whole body before any sign-in.
-MAX_BODY = 4 * 1024 * 1024
-FINISH_SECONDS = 1
-_EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}
+_EVERYWHERE = {"0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
 
 
 @contextmanager
@@ -53,31 +47,25 @@ def listen(host: str, port: int) -> socket.socket:
 def serving(listener: socket.socket, host: str) -> Iterator[str]:
     """Serves pages from other threads, and gives their URL."""
     from django.conf import settings
-    from waitress.server import create_server  # type: ignore[import-untyped]
 
     from dashboard.signals import started_serving
+    from dashboard.web.server import running
     from dashboard.wsgi import application
 
-    host = host.strip("[]")
-    name = f"[{host}]" if ":" in host else host
-    settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, name]
-    server = create_server(
-        application,
-        sockets=[listener],
-        threads=THREADS,
-        ident="Kindsight",
-        max_request_body_size=MAX_BODY,
-        # select() fails on descriptors above 1,023, and each watch holds one.
-        asyncore_use_poll=True,
-        # The settings decide whether to believe a proxy's headers.
-        clear_untrusted_proxy_headers=False,
-    )
-    threading.Thread(target=server.run, name="web", daemon=True).start()
-    try:
+    settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, _in_url(host)]
+    with running(application, listener):
         started_serving.send(sender=None)
-        yield f"http://{_EVERYWHERE.get(host, name)}:{listener.getsockname()[1]}"
-    finally:
-        server.task_dispatcher.shutdown(timeout=FINISH_SECONDS)
+        yield url_of(listener, host)
+
+
+def url_of(listener: socket.socket, host: str) -> str:
+    name = _in_url(host)
+    return f"http://{_EVERYWHERE.get(name, name)}:{listener.getsockname()[1]}"
+
+
+def _in_url(host: str) -> str:
+    host = host.strip("[]")
+    return f"[{host}]" if ":" in host else host
 
 
 def print_sign_in_link(url: str) -> None:

@@ -1,6 +1,8 @@
 """The parts of a team installation, and Django's own commands."""
 
-import time
+import gc
+from contextlib import suppress
+from importlib import import_module
 
 import click
 
@@ -12,7 +14,7 @@ from dashboard.cli.options import (
     storage_options,
     sync_options,
 )
-from dashboard.cli.server import listen, serving, until_stopped
+from dashboard.cli.server import listen, serving, until_stopped, url_of
 from dashboard.cli.setup import (
     UNMIGRATED,
     load_django,
@@ -36,17 +38,37 @@ def migrate() -> None:
 @other_options_ignored
 @click.command()
 @address_options
+@click.option(
+    "--processes",
+    type=click.IntRange(1, 256),
+    metavar="N",
+    envvar="KINDSIGHT_PROCESSES",
+    show_envvar=True,
+    help="Else one for each core, up to 8.",
+)
 @storage_options
-def web(host: str, port: int) -> None:
+def web(host: str, port: int, processes: int | None) -> None:
     """Serve the pages and API of a team installation."""
     with until_stopped():
         load_django()
+        from dashboard.web.processes import default_count, keep_running, wait_for_parent
+
+        def serve() -> None:
+            with suppress(KeyboardInterrupt), serving(listener, host):
+                wait_for_parent()
+
         with listen(host, port) as listener:
             _warn_unless_ready()
-            with serving(listener, host) as url:
-                say(f"Kindsight is serving {url}")
-                while True:
-                    time.sleep(60)
+            _load_pages()
+            say(f"Kindsight is serving {url_of(listener, host)}")
+            keep_running(processes or default_count(), serve)
+
+
+def _load_pages() -> None:
+    """Once for all processes, which then share that memory."""
+    for module in ("dashboard.wsgi", "dashboard.urls", "dashboard.web.server"):
+        import_module(module)
+    gc.freeze()
 
 
 def _warn_unless_ready() -> None:

@@ -162,11 +162,13 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "dashboard.web.compression.Compression",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "dashboard.access.middleware.SignInMiddleware",
+    "dashboard.web.downloads.DownloadLimit",
     "dashboard.api.methods.explain_wrong_method",
 ]
 ROOT_URLCONF = "dashboard.urls"
@@ -205,9 +207,9 @@ LOGGING = {
         "dashboard": {"level": LOG_LEVEL},
         "resources": {"level": LOG_LEVEL},
         "django": {"level": "WARNING"},
-        # These warn of each 401 and 404, and of each request that waits for a thread.
+        # These warn of each 401 and 404, and of each request that is not HTTP.
         "django.request": {"level": "ERROR"},
-        "waitress.queue": {"level": "ERROR"},
+        "uvicorn.error": {"level": "ERROR"},
         # It warns of each attempt to reconnect, where the sync logs the outage once.
         "psycopg.pool": {"level": "ERROR"},
     },

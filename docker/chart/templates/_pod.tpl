@@ -22,6 +22,12 @@
   {{- if and .Values.ingress.enabled (not (hasKey $env "KINDSIGHT_TRUSTED_PROXIES")) }}
     {{- $_ := set $env "KINDSIGHT_TRUSTED_PROXIES" "1" }}
   {{- end }}
+  {{- /* Without a limit it would see all the cores of its node, and outgrow its request for memory. */}}
+  {{- if not (or (hasKey $env "KINDSIGHT_PROCESSES") (dig "resources" "limits" "cpu" "" .Values.web)) }}
+    {{- $cpu := dig "resources" "requests" "cpu" 1 .Values.web | toString }}
+    {{- $cores := divf (trimSuffix "m" $cpu) (hasSuffix "m" $cpu | ternary 1000 1) }}
+    {{- $_ := set $env "KINDSIGHT_PROCESSES" (ceil $cores | int | max 1 | toString) }}
+  {{- end }}
 {{- else if eq .part "worker" }}
   {{- with .Values.kubeconfig }}
     {{- if .existingSecret }}
@@ -95,7 +101,7 @@ spec:
         httpGet: {path: /healthz, port: http}
         periodSeconds: 2
         failureThreshold: 60
-      # Patient, because a probe waits its turn behind slow pages and exports.
+      # Patient, because a restart does not help a pod that is only short of processor time.
       livenessProbe:
         httpGet: {path: /healthz, port: http}
         periodSeconds: 20

@@ -1,7 +1,6 @@
 """The task bodies, which threads and Celery workers share."""
 
 import logging
-import resource
 import threading
 import time
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from resources.incidents.sweep import sweep
+from resources.open_files import allow_many_sockets
 from resources.sources.cluster import Target
 from resources.sync import timings
 from resources.sync.connections import borrowed, close_all, end_stalled_transactions
@@ -105,7 +105,7 @@ class Followers:
 
     def follow(self, target: Target, *, by_force: bool = False) -> None:
         """Mirror a cluster until the lease is lost or `stop` is called. Returns at once if held."""
-        _allow_many_sockets()
+        allow_many_sockets()
         with self._lock:
             # Its lease may have lapsed while the database was down, and it will renew it.
             if self.stopping.is_set() or target.context in self._followers:
@@ -135,13 +135,3 @@ class Followers:
         while (self._followers or self._lock.locked()) and time.monotonic() < deadline:
             time.sleep(0.02)
         close_all()
-
-
-def _allow_many_sockets() -> None:
-    """Each watch has a socket, and the usual limit is 1,024, or 256 on macOS."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    # macOS calls its hard limit infinite, and refuses more than 10,240.
-    wanted = 10_240 if hard == resource.RLIM_INFINITY else hard
-    if 0 <= soft < wanted:
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
