@@ -1,7 +1,6 @@
 """Reads the shipped profiles and a user's, and merges those that apply to a kind."""
 
 from dataclasses import fields
-from fnmatch import fnmatchcase
 from functools import cache
 from hashlib import blake2b
 from importlib.resources import files
@@ -44,14 +43,14 @@ class Profiles:
     def of(self, group: str, kind: str) -> Profile:
         if (group, kind) not in self._merged:
             self._merged[group, kind] = _merge(
-                [
-                    entry
-                    for entry in self.entries
-                    if (not entry.kind or kind in entry.kind)
-                    and any(fnmatchcase(group, pattern) for pattern in entry.group)
-                ]
+                [one for one in self.entries if one.is_for_group(group) and one.is_for_kind(kind)]
             )
         return self._merged[group, kind]
+
+    @property
+    def own(self) -> list[ProfileEntry]:
+        """The user's."""
+        return [one for one in self.entries if one not in _shipped()]
 
 
 def load_profiles(extra: object = (), source: str = "") -> Profiles:
