@@ -62,11 +62,41 @@ htmx.defineExtension("morph", {
   },
 });
 
+// As `age` in resources/reading/ages.py: the age below which a form holds, and its two units.
+const [M, H, D, Y] = [60, 3600, 86400, 365 * 86400];
+const LETTERS = { 1: "s", [M]: "m", [H]: "h", [D]: "d", [Y]: "y" };
+const FORMS = [[2 * M, 1], [10 * M, M, 1], [3 * H, M], [8 * H, H, M], [2 * D, H], [8 * D, D, H], [2 * Y, D], [8 * Y, Y, D], [Infinity, Y]];
+
+function age(seconds) {
+  const whole = Math.floor(Math.min(Math.max(seconds, 0), 2 ** 63 / 1e9));
+  const [, unit, second] = FORMS.find(([limit]) => whole < limit);
+  const rest = second && Math.floor((whole % unit) / second);
+  return Math.floor(whole / unit) + LETTERS[unit] + (rest ? rest + LETTERS[second] : "");
+}
+
+// By the server's clock, since this machine's may be wrong.
+function moveAges(now, confirmedAt) {
+  const confirmed = document.querySelector(".pulse time");
+  if (confirmed && confirmedAt) {
+    confirmed.dateTime = confirmedAt;
+    confirmed.title = `${confirmedAt.slice(0, 19).replace("T", " ")} UTC`;
+  }
+  for (const time of document.querySelectorAll("main time[data-age]")) {
+    const seconds = (now - Date.parse(time.dateTime)) / 1000;
+    const [slack, suffix] = time.dataset.age === "cell" ? [1, ""] : [60, time.dataset.age];
+    const text = seconds < -slack ? `in ${age(-seconds)}` : `${age(seconds)} ${suffix}`.trim();
+    // Go's unset time is shown as <unknown>.
+    const isAge = time.firstChild && !time.textContent.startsWith("<");
+    if (isAge && time.textContent !== text) time.firstChild.nodeValue = text;
+  }
+}
+
 const main = document.querySelector("main[hx-get]");
 if (main) {
   const banner = document.getElementById("offline");
   let answered = new Date();
   let asked = 0;
+  let shown = null;
   let timer = setTimeout(refresh, PAUSE_MS);
 
   function refresh() {
@@ -76,11 +106,21 @@ if (main) {
     htmx.trigger(main, "refresh");
   }
 
-  main.addEventListener("htmx:afterRequest", ({ detail }) => {
-    const status = detail.xhr.status;
-    const fine = status === 200;
-    if (fine) answered = new Date();
-    else {
+  main.addEventListener("htmx:configRequest", ({ detail }) => {
+    if (shown) detail.headers["If-None-Match"] = shown;
+  });
+  main.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    if (detail.xhr.status === 304) detail.shouldSwap = false;
+  });
+  main.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
+    const status = xhr.status;
+    const now = Date.parse(xhr.getResponseHeader("Kindsight-Now"));
+    const fine = status === 200 || status === 304;
+    if (fine) {
+      answered = new Date();
+      shown = xhr.getResponseHeader("ETag");
+      if (now) moveAges(now, xhr.getResponseHeader("Kindsight-Confirmed-At"));
+    } else {
       const cause = status ? `could not refresh this page (HTTP ${status})` : "is not answering";
       const text = `Kindsight ${cause}. What you see is from ${answered.toISOString().slice(11, 19)} UTC.`;
       if (banner.textContent !== text) banner.textContent = text;

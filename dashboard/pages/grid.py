@@ -138,5 +138,5 @@ def cell_html(type_: str, stored: Cell, now: datetime) -> str:
     if type_ == "date" and (time := as_time(stored)):
         # The server prints <invalid> for an expiry date, where a person wants "in 30d".
         ahead = (time - now).total_seconds()
-        return time_element(time, f"in {age(ahead)}" if ahead > 1 else text)
+        return time_element(time, f"in {age(ahead)}" if ahead > 1 else text, "cell")
     return cut_long(text)

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 from dashboard.access.viewers import viewer_of
 from dashboard.pages.base import is_refresh, page
 from dashboard.pages.freshness import freshness
+from dashboard.pages.live import live
 from dashboard.parameters import Parameters
 from dashboard.triage.claims import claims_on
 from dashboard.triage.markdown import as_markdown
@@ -23,6 +24,7 @@ class IncidentParameters(Parameters):
 
 @require_safe
 @page
+@live
 def incident(request: HttpRequest, pk: int) -> HttpResponse:
     now, given = timezone.now(), IncidentParameters.of(request.GET)
     if not is_refresh(request):

@@ -17,6 +17,7 @@ from dashboard.pages.base import is_refresh, page
 from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
 from dashboard.pages.grid import MESSAGE, Heading, headings, shown_columns, table_rows
+from dashboard.pages.live import live
 from dashboard.parameters import MAX_COLUMN_REPEATS, TableParameters
 from dashboard.paths import kind_path, with_parameters, with_query
 from resources.models import State
@@ -46,6 +47,7 @@ class Sorter:
 
 @require_safe
 @page
+@live
 def kind(request: HttpRequest, crd: str) -> HttpResponseBase:
     scope, now, crd = viewer_of(request).scope, timezone.now(), without_nul(crd)
     given = TableParameters.of(request.GET)

@@ -11,6 +11,7 @@ from dashboard.access.viewers import viewer_of
 from dashboard.exports import export_records
 from dashboard.pages.base import page
 from dashboard.pages.freshness import freshness
+from dashboard.pages.live import live
 from dashboard.parameters import KindsParameters
 from resources.queries.errors import BadQuery
 from resources.queries.filters import Filters
@@ -32,6 +33,7 @@ class KindsPageParameters(KindsParameters):
 
 @require_safe
 @page
+@live
 def kinds(request: HttpRequest) -> HttpResponseBase:
     scope, now = viewer_of(request).scope, timezone.now()
     given = KindsPageParameters.of(request.GET)

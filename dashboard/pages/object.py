@@ -8,6 +8,7 @@ from django.views.decorators.http import require_safe
 from dashboard.access.viewers import viewer_of
 from dashboard.pages.base import is_refresh, page
 from dashboard.pages.freshness import freshness
+from dashboard.pages.live import live
 from dashboard.pages.object_sections import history_context, object_context
 from dashboard.parameters import ObjectParameters
 from dashboard.paths import kind_path, object_path, with_parameters
@@ -23,6 +24,7 @@ REVISIONS_SHOWN = 10
 
 @require_safe
 @page
+@live
 def object_page(
     request: HttpRequest, cluster: str, crd: str, namespace: str, name: str
 ) -> HttpResponse:

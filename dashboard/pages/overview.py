@@ -15,6 +15,7 @@ from django.views.decorators.http import require_safe
 from dashboard.access.viewers import viewer_of
 from dashboard.pages.base import is_refresh, page
 from dashboard.pages.freshness import freshness
+from dashboard.pages.live import live
 from dashboard.pages.markup import joined, markup
 from dashboard.pages.plots import LAST_KNOWN, OVERDUE, UNATTENDED, Plot, bar, day_plot
 from dashboard.pages.tags import LABELS, number
@@ -88,6 +89,7 @@ class GroupRow:
 
 @require_safe
 @page
+@live
 def overview(request: HttpRequest) -> HttpResponse:
     scope, now = viewer_of(request).scope, timezone.now()
     if request.GET.get("at"):

@@ -11,6 +11,7 @@ from dashboard.pages.base import page
 from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
 from dashboard.pages.grid import search_rows
+from dashboard.pages.live import live
 from dashboard.parameters import SearchParameters
 from resources.queries.matches import FEW
 from resources.queries.search import Search
@@ -20,6 +21,7 @@ from resources.reading.verdicts import Verdict
 
 @require_safe
 @page
+@live
 def search(request: HttpRequest) -> HttpResponseBase:
     scope, now = viewer_of(request).scope, timezone.now()
     given = SearchParameters.of(request.GET)

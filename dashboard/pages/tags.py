@@ -94,8 +94,11 @@ def badge(verdict: Verdict, doubt: str = "") -> SafeString:
     return markup('<span class="verdict {}">{}</span>', verdict, LABELS[verdict])
 
 
-def time_element(time: datetime, text: str) -> SafeString:
-    return markup('<time datetime="{}" title="{}">{}</time>', iso(time), exact(time), text)
+def time_element(time: datetime, text: str, age_as: str | None = None) -> SafeString:
+    """static/refresh.js keeps an age moving. `age_as` is "cell", or the word that follows it."""
+    moving = "" if age_as is None else markup(' data-age="{}"', age_as)
+    pattern = '<time datetime="{}" title="{}"{}>{}</time>'
+    return markup(pattern, iso(time), exact(time), moving, text)
 
 
 @register.simple_tag(takes_context=True)
@@ -106,7 +109,7 @@ def ago(context: Context, time: datetime | None, suffix: str = "") -> str:
     seconds = ((context.get("at") or context["now"]) - time).total_seconds()
     # A cluster's clock may be a little ahead of ours.
     text = f"in {age(-seconds)}" if seconds < -60 else f"{age(max(seconds, 0))} {suffix}".strip()
-    return time_element(time, text)
+    return time_element(time, text, suffix)
 
 
 @register.simple_tag(takes_context=True)

@@ -13,6 +13,7 @@ from dashboard.access.viewers import viewer_of
 from dashboard.pages.base import page
 from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
+from dashboard.pages.live import live
 from dashboard.parameters import TimelineParameters
 from dashboard.paths import iso, kind_path, object_path
 from dashboard.timeline_export import export_timeline
@@ -24,6 +25,7 @@ _MAX_OUTAGES = 100
 
 @require_safe
 @page
+@live
 def timeline_page(request: HttpRequest) -> HttpResponseBase:
     scope, now = viewer_of(request).scope, timezone.now()
     given = TimelineParameters.of(request.GET)

@@ -12,6 +12,7 @@ from dashboard.access.viewers import viewer_of
 from dashboard.pages.base import is_refresh, page
 from dashboard.pages.filter_form import filter_form
 from dashboard.pages.freshness import freshness
+from dashboard.pages.live import ARRANGED_AT, live
 from dashboard.paths import with_query
 from dashboard.triage.claims import claim, claims_on
 from dashboard.triage.incidents import board
@@ -23,12 +24,10 @@ from resources.queries.troubled import LASTS
 from resources.reading.keys import parse_duration
 from resources.reading.manifest import as_time, without_nul
 
-# While a row is open, static/actions.js says since when.
-ARRANGED_AT = "Kindsight-Arranged-At"
-
 
 @require_safe
 @page
+@live
 def triage(request: HttpRequest) -> HttpResponse:
     now, given = timezone.now(), IncidentsParameters.of(request.GET)
     behind = [] if is_refresh(request) else catch_up(now)

@@ -1,8 +1,9 @@
 """Clusters and kinds, and how far each can be trusted right now."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet, TextField, Value
@@ -11,6 +12,7 @@ from django.db.models.functions import Concat, Now
 from resources.models import Cluster, Kind, Lease, State
 from resources.models.leases import CONTEXT_LEASE
 from resources.models.prepared import prepared
+from resources.queries.reads import read_confirmed
 from resources.queries.scope import Scope
 from resources.reading.workloads.kinds import ALL_TITLES
 from resources.reading.workloads.operators import OperatorState
@@ -107,6 +109,26 @@ class Survey:
     clusters: list[ClusterState]
     kinds: dict[int, KindState]  # by id, in the order of their clusters and names
 
+    @property
+    def confirmed_at(self) -> datetime | None:
+        """The oldest of the current kinds."""
+        current = (k for k in self.kinds.values() if k.state is State.CURRENT and not k.removed)
+        return min((k.confirmed_at for k in current if k.confirmed_at), default=None)
+
+    def without_confirmations(self) -> object:
+        """Only of what is not current does a page say when each was last read."""
+        states: list[Any] = [*self.clusters, *self.kinds.values()]
+        return [
+            (_FIELDS[type(one)](one), one.state is State.CURRENT or one.confirmed_at)
+            for one in states
+        ]
+
+
+_FIELDS = {
+    state: attrgetter(*(one.name for one in fields(state) if one.name != "confirmed_at"))
+    for state in (ClusterState, KindState)
+}
+
 
 def cluster_states(scope: Scope, now: datetime) -> list[ClusterState]:
     return [_cluster_state(scope, cluster, now) for cluster in _clusters(scope, ())]
@@ -119,6 +141,12 @@ def survey(
 
     `among` names fields of a kind, each with the values that it may have; with none, any.
     """
+    return read_confirmed(lambda now: _survey(scope, now, names, among), now)
+
+
+def _survey(
+    scope: Scope, now: datetime, names: Collection[str], among: dict[str, tuple[Any, ...]]
+) -> Survey:
     clusters = {one.id: (one, _cluster_state(scope, one, now)) for one in _clusters(scope, names)}
     stored = _stored_kinds(scope, ("cluster__slug", tuple(names)), *among.items())
     kinds = [
@@ -134,14 +162,12 @@ def unchecked(kinds: Iterable[KindState]) -> list[KindState]:
 
 @prepared
 def _stored_clusters() -> QuerySet[Any]:
-    fields = ("id", "slug", "imported", "namespaces", "error", "confirmed_at", "attended")
+    own = ("id", "slug", "imported", "namespaces", "error", "confirmed_at", "attended")
     workloads = ("workloads_at", "unread", "workloads_note")
     lease = Concat(Value(CONTEXT_LEASE), OuterRef("context"), output_field=TextField())
     attended = Exists(Lease.objects.filter(name=lease, expires_at__gt=Now()))
     return (
-        Cluster.objects.annotate(attended=attended)
-        .order_by("slug")
-        .values_list(*fields, *workloads)
+        Cluster.objects.annotate(attended=attended).order_by("slug").values_list(*own, *workloads)
     )
 
 
