@@ -66,7 +66,9 @@ class Inspection:
         if dump.taken_at and not at and now - dump.taken_at > _OLD_DUMP:
             got.notes.append(f"To judge the dump as it was taken, add --at {dump.taken_at:%FT%TZ}.")
         if any(rule.clusters and "*" not in rule.clusters for rule in self.config.operators):
-            got.notes.append("A dump names no cluster, so `operators` with `clusters` do not apply.")
+            got.notes.append(
+                "A dump names no cluster, so `operators` with `clusters` do not apply."
+            )
         sight = Sight(WorkloadIndex(), now, self.rules.redactor.text, whole=False)
         bundled = Evidence("", sight, self.config.operators, dump.events)
         sight = replace(sight, index=dump.workloads) if self.with_workloads else sight

@@ -1,5 +1,6 @@
 """Applies the checks and paths of a profile to a manifest."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +9,9 @@ from resources.reading.profiles import Profile, Rule
 from resources.reading.profiles.paths import finder
 from resources.reading.profiles.schema import Check, Checks, as_word
 from resources.reading.verdicts.extract import text_in
+
+# Some operators write their counts as text.
+_NUMBER = re.compile(r"-?\d{1,18}(\.\d{1,18})?")
 
 
 def first_rule(profile: Profile, manifest: Manifest) -> Rule | None:
