@@ -39,7 +39,7 @@ _BUILT_IN: dict[str, Callable[[Context, Row], SafeString]] = {
     "kind": lambda _, row: markup("<td>{}</td>", row.kind.title),
     "namespace": lambda _, row: markup("<td>{}</td>", row.namespace),
     "cluster": lambda _, row: markup('<td class="cluster">{}</td>', row.cluster),
-    "age": lambda context, row: markup("<td>{}</td>", ago(context, row.created_at)),
+    "age": lambda context, row: markup('<td class="age">{}</td>', ago(context, row.created_at)),
     "message": lambda _, row: markup('<td class="text muted">{}</td>', cut_long(row.message)),
 }
 MESSAGE = Heading("message", "Message")

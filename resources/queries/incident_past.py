@@ -37,14 +37,17 @@ class Moment:
 
 
 def edit_before(problems: Problems, incident: Summary) -> Edit | None:
-    """The one on the root or, failing that, the latest along the path of a first member."""
+    """The one on the root or, failing that, the latest along the path of a first member.
+
+    A creation comes last, since an edit of an owner is often what made the root.
+    """
     steps, began = _steps(problems, incident), incident.opened_at
     edits = _edits(problems, steps).filter(at__range=(began - JUST_BEFORE, began + _SKEW))
     found = list(edits.order_by("-at").values_list(*ENTRY_FIELDS, named=True)[:20])
     root = incident.root.place
     best = min(
         found,
-        key=lambda one: (steps[one.resource_id].place != root, one.change == Change.ADDED),
+        key=lambda one: (one.change == Change.ADDED, steps[one.resource_id].place != root),
         default=None,
     )
     return _edit(steps[best.resource_id], with_diffs([best])[0]) if best else None

@@ -32,7 +32,7 @@ _CALENDAR = frozenset(
     {"mon", "tue", "wed", "thu", "fri", "sat", "sun", "jan", "feb", "mar", "apr", "may", "jun"}
     | {"jul", "aug", "sep", "oct", "nov", "dec", "am", "pm"}
 )
-_ARTICLES = ("a", "an", "the", "The")
+_DETERMINERS = frozenset({"a", "an", "any", "each", "its", "no", "that", "the", "this", "your"})
 _PREDICATES = frozenset({"is", "was", "not", "does", "has", "already", "could", "cannot"})
 # A word that ends a clause, as in "quota exceeded for project main: ...".
 _NAMED_LAST = re.compile(
@@ -75,7 +75,7 @@ def _gist(message: str, own: set[str]) -> list[str]:
         token.lower()
         for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False)
         if (_PLAIN.fullmatch(token) or _ERROR_NAME.fullmatch(token))
-        and (token not in own or before in _ARTICLES)
+        and (token not in own or before.lower() in _DETERMINERS)
         and token.lower() not in _CALENDAR
         and not _is_name(before, token, after)
     )
@@ -103,7 +103,7 @@ def _without_id(match: re.Match[str]) -> str:
 
 def _is_name(before: str, token: str, after: str) -> bool:
     """As `main` in "secret main not found", or in "in namespace main"."""
-    if not token.islower() or token in _PREDICATES:
+    if not token.islower() or token in _PREDICATES or before.lower() in _DETERMINERS:
         return False
     if before in ("namespace", "named"):
         return True

@@ -39,7 +39,7 @@ def test_share_open_with_no_account_and_revoke(kindsight, page, browser, tmp_pat
         assert auditor.evaluate("document.referrer") == ""
         assert not errors
 
-        page.get_by_role("link", name="Audit links", exact=True).click()
+        page.get_by_label("Main").get_by_role("link", name="Audit links").click()
         page.get_by_role("link", name="3. DNSRecord").click()
         expect(page.locator("#openings tbody tr")).to_have_count(3)
         page.get_by_role("button", name="Revoke").click()

@@ -70,9 +70,10 @@ def test_it_holds_only_what_its_maker_may_share(share, member, changes):
     assert "No grant lets you" in share("/timeline?namespace=bank", by=maker, status=403)
 
 
-def test_the_reason_of_a_gap_takes_the_right_to_all_of_its_kind(share, member, changes):
+def test_the_reason_of_a_gap_takes_the_right_to_all_of_its_kind(share, member, changes, settings):
     link = share("/timeline?namespace=shop", by=member({"share": True}))
     assert "bank is odd" in link.text()
+    settings.GRANTS = ()
     member({"namespaces": ["shop"], "share": True})
     assert not link.opens
 
@@ -97,7 +98,7 @@ def test_a_dumps_own_timestamps_are_held(share, mirror, widget, widgets):
 
 def test_refusals_name_their_cause(share, changes, monkeypatch):
     assert "only must be spec or verdict" in share("/timeline?only=all", status=400)
-    assert "Did you mean from?" in share("/timeline?form=now", status=400)
+    assert "Did you mean from?" in share("/timeline?fromm=now", status=400)
     assert "Swap them" in share(f"/timeline?from=now&to={stamp(ago(days=1))}", status=400)
     assert "No change was recorded" in share("/timeline?q=nothing").text()
     monkeypatch.setattr(selection, "MAX_CHANGES", 6)

@@ -26,6 +26,8 @@ def both(run, file, admin):
         assert checked.exit_code == bool(item["problem"])
         assert run("import", *args, "--name", "case").exit_code == 0
         roots = [one["root"] | {"cluster": None} for one in admin.api("/incidents")["items"]]
+        for root in roots:
+            del root["crd"]
         return item, admin.api(OBJECT), roots
 
     return both
@@ -36,7 +38,7 @@ def test_a_crashing_pod_is_the_cause_beneath_a_ready_object(both):
 
     assert (item["verdict"], item["problem"]) == ("healthy", "degraded")
     assert "Pod shop/hot-5d-x1" in item["cause"]
-    assert "Pod shop/hot-5d-x1" in str(stored["cause"])
+    assert "Pod shop/hot-5d-x1" in str(stored["workloads"][0]["cause"])
     assert roots == [item["root"]]
 
 

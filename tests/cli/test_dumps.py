@@ -115,7 +115,7 @@ def test_dates_order_dumps_whose_objects_do_not(load, rows):
     assert rows() == {"a": ("healthy", False), "gone": ("degraded", True)}
 
 
-@pytest.mark.parametrize("order", itertools.permutations(range(3)), ids=str)
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))), ids=str)
 def test_dumps_in_any_order_end_in_the_latest_state(load, rows, admin, order):
     dumps = [
         [widget("a", BROKEN, 1), widget("gone", BROKEN, 2)],
@@ -130,7 +130,7 @@ def test_dumps_in_any_order_end_in_the_latest_state(load, rows, admin, order):
         "new": ("healthy", False),
         "gone": ("degraded", True),
     }
-    assert admin.api("/triage")["items"] == []
+    assert admin.api("/triage")["groups"] == []
 
 
 def test_what_the_latest_dump_lacks_is_last_known_until_it_is_back(load, rows, admin):
@@ -138,7 +138,7 @@ def test_what_the_latest_dump_lacks_is_last_known_until_it_is_back(load, rows, a
 
     assert "Marked 1 object as last known" in load(widget("a", ready(), 2))
     assert rows() == {"a": ("healthy", False), "b": ("degraded", True)}
-    assert admin.api("/triage")["items"] == []
+    assert admin.api("/triage")["groups"] == []
     assert "No disk" not in admin.text("/triage")
     assert "The latest dump of its kind lacks it" in admin.text(
         "/objects/case/widgets.example.test/default/b"

@@ -63,7 +63,7 @@ def test_it_follows_an_object_from_its_absence_to_its_current_status(
 
     says("missing")
     plane.create(site)
-    says("progressing")
+    says("unknown: No controller has written a status.")
     plane.patch(site, {"spec": {"host": "b"}})
     plane.patch(site, {"status": current(1)}, status=True)
     says("progressing: The status describes generation 1; the spec is at 2.")

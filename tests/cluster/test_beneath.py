@@ -46,7 +46,7 @@ def test_a_missing_storage_class_and_a_dead_operator(cluster, kindsight, tmp_pat
         page.goto(f"{server.url}/sign-in")
         page.get_by_label("Token").fill(ADMIN_TOKEN)
         page.get_by_label("Token").press("Enter")
-        eventually(lambda: server.api(f"{OBJECTS}/orders")["cause"], 60)
+        eventually(lambda: server.api(f"{OBJECTS}/orders")["workloads"], 60)
         page.goto(f"{server.url}{OBJECTS}/orders")
         lead = page.locator("#verdict .cause").first
         expect(lead).to_contain_text("PersistentVolumeClaim shop/data-orders-0", timeout=60_000)

@@ -99,3 +99,4 @@ def test_each_fault_is_one_incident_from_its_start_to_its_end(tmp_path, page):
         assert closed >= {pk for pk, _ in first.values()}
         expect(page.locator(".headline")).to_contain_text("It lasted", timeout=30_000)
         expect(page.locator("#notes")).to_contain_text("Rotating it")
+        page.close()  # or its refresh would find the server gone

@@ -123,8 +123,10 @@ def test_pods_meet_the_restricted_security_standard(site):
 def test_role_is_the_one_that_the_rbac_command_prints(site):
     path = f"/apis/rbac.authorization.k8s.io/v1/clusterroles/kindsight:{NAMESPACE}:kindsight"
 
+    rules, printed = site.plane.get(path)["rules"], site.role["rules"]
     # Any later rules are for groups with built-in kinds, which --groups leaves out.
-    assert site.plane.get(path)["rules"] == site.role["rules"][:4]
+    last = [rule["resources"] for rule in printed].index(["*"])
+    assert rules == printed[: last + 1]
 
 
 def test_service_account_cannot_read_secrets_or_write(site):

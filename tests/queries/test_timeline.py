@@ -6,8 +6,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from dashboard import timeline_export
 from resources.models import Gap
+from resources.queries import whole_timeline
 from tests.support.manifests import column, crd, custom, ready
 from tests.support.mirror import ago, edited, stamp
 
@@ -132,7 +132,7 @@ def test_a_search_finds_the_edit_that_removed_a_value(admin, mirror, kind, typed
 
 
 def test_the_timeline_is_exported_with_each_field_and_gap(admin, member, mirror, kind, monkeypatch):
-    monkeypatch.setattr(timeline_export, "BATCH", 1)
+    monkeypatch.setattr(whole_timeline, "BATCH", 1)
     made = custom(WIDGETS, "a", spec={"size": -1, "note": "x"})
     mirror.put(kind, made, custom(WIDGETS, "hidden", "other"), at=ago(hours=3))
     mirror.put(kind, edited(made, spec={"size": 2, "note": "=1"}), at=ago(hours=1))

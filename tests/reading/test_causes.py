@@ -81,6 +81,8 @@ def test_name_that_is_also_a_word_of_the_message_does_not_split_a_cause():
         ("the service stopped: see its log", "the service unavailable: see its log"),
         ("in database migration: denied", "in database connection: denied"),
         ("the id expired", "the id changed"),
+        ("The certificate has expired", "The password has expired"),
+        ("Your quota is used up", "Your credit is used up"),
         ("secret is missing", "configmap is missing"),
         ("x " * 5000 + "throttled", "x " * 5000 + "denied"),
     ],

@@ -27,8 +27,8 @@ class Reader(Client):
     def names(self, path, **query):
         return [item["name"] for item in self.api(path, **query)["items"]]
 
-    def html(self, path, status=200, **query):
+    def html(self, path, /, status=200, **query):
         return self._body(path, status, query).getvalue().decode()
 
-    def text(self, path, status=200, **query):
+    def text(self, path, /, status=200, **query):
         return text_of(self.html(path, status, **query))
