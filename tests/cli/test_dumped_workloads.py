@@ -38,7 +38,7 @@ def test_a_crashing_pod_is_the_cause_beneath_a_ready_object(both):
 
     assert (item["verdict"], item["problem"]) == ("healthy", "degraded")
     assert "Pod shop/hot-5d-x1" in item["cause"]
-    assert "Pod shop/hot-5d-x1" in str(stored["workloads"][0]["cause"])
+    assert stored["workloads"][0]["cause"]["name"] == "hot-5d-x1"
     assert roots == [item["root"]]
 
 

@@ -139,7 +139,8 @@ def test_what_the_latest_dump_lacks_is_last_known_until_it_is_back(load, rows, a
     assert "Marked 1 object as last known" in load(widget("a", ready(), 2))
     assert rows() == {"a": ("healthy", False), "b": ("degraded", True)}
     assert admin.api("/triage")["groups"] == []
-    assert "No disk" not in admin.text("/triage")
+    (ending,) = admin.api("/incidents")["items"]
+    assert ending["items"][0]["recoveredAt"] and ending["items"][0]["lastKnown"]
     assert "The latest dump of its kind lacks it" in admin.text(
         "/objects/case/widgets.example.test/default/b"
     )

@@ -70,6 +70,7 @@ def test_a_missing_storage_class_and_a_dead_operator(cluster, kindsight, tmp_pat
             assert operator_is()["state"] == "running"
             time.sleep(0.2)
         expect(page.locator("#verdict.healthy")).to_be_visible()
+        page.close()
 
         cluster.patch(OPERATOR, {"spec": {"replicas": 0}})
         eventually(lambda: operator_is()["state"] == "down", 30)

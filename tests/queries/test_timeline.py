@@ -146,8 +146,8 @@ def test_the_timeline_is_exported_with_each_field_and_gap(admin, member, mirror,
         ("a", "changed", ".spec.size", "-1", "2"),
         ("a", "changed", ".spec.note", "x", "'=1"),
         ("a", "changed", ".metadata.generation", "1", "2"),
-        ("", "gap", "", "", ""),
         ("a", "added", "", "", ""),
+        ("", "gap", "", "", ""),
         ("", "history begins", "", "", ""),
     ]
     assert reader.html("/api/v1/timeline", format="csv") == text
