@@ -14,6 +14,7 @@ from django.conf import settings
 from kombu.exceptions import ChannelError, OperationalError
 from redis import RedisError
 
+from dashboard.notify.tasks import notify
 from resources import tasks
 from resources.sync import timings
 from resources.sync.failures import Complaint
@@ -70,6 +71,7 @@ class Ticker(beat.Scheduler):
         try:
             attended = self._drop_old_tasks()
             tasks.tick.apply_async(entry.args)
+            notify.apply_async()
         except (OperationalError, RedisError, OSError) as error:
             self.trouble.note(_redis_trouble(error))
         else:

@@ -11,6 +11,7 @@ from tests.support import ADMIN_TOKEN
 from tests.support.control_plane import ControlPlane
 from tests.support.kindsight import Kindsight
 from tests.support.proxy import FaultProxy
+from tests.support.receivers import Alertmanager, Mailbox, Webhooks
 from tests.support.servers import Postgres, Redis
 
 DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "django_db_setup"}
@@ -176,3 +177,21 @@ def page(context, browser_errors):
     if not page.is_closed():
         # Events reach Python only during a call to Playwright.
         page.wait_for_timeout(1)
+
+
+@pytest.fixture
+def hook():
+    with Webhooks() as receiver:
+        yield receiver
+
+
+@pytest.fixture
+def mailbox():
+    with Mailbox() as receiver:
+        yield receiver
+
+
+@pytest.fixture
+def alertmanager():
+    with Alertmanager(_system_program("prometheus-alertmanager", "alertmanager")) as receiver:
+        yield receiver

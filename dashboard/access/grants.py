@@ -1,6 +1,5 @@
 """`grants` in --config. Settings import this, so it uses no models."""
 
-import re
 import unicodedata
 from dataclasses import dataclass
 
@@ -39,7 +38,7 @@ def _rule(entry: ConfigEntry) -> GrantRule:
     users, groups = _holders(entry, "users"), _holders(entry, "groups")
     if not users and not groups:
         raise ValueError(f"{entry.where} is for nobody. Give it users or groups.")
-    clusters, namespaces, api_groups = limits = [_limit(entry, key) for key in _LIMITS]
+    clusters, namespaces, api_groups = limits = [entry.limit(key) for key in _LIMITS]
     admin = entry.flag("admin")
     if admin and (any(limits) or ("share" in entry.data and not entry.flag("share"))):
         entry.refuse(
@@ -63,13 +62,3 @@ def _holders(entry: ConfigEntry, key: str) -> tuple[str, ...]:
     if any("*" in name for name in names):
         entry.refuse(key, "takes no patterns. Name each one in full")
     return names
-
-
-def _limit(entry: ConfigEntry, key: str) -> frozenset[str] | None:
-    names = entry.names(key)
-    if names is None or names == ("*",):
-        return None
-    for name in names:
-        if re.search(r"[*?,\s]", name):
-            entry.refuse(key, f"has {name!r}. Name each one in full, or give only '*' for all")
-    return frozenset(names)

@@ -17,6 +17,7 @@ COMMANDS = {
     "forget": "dashboard.cli.forget:forget",
     "redact": "dashboard.cli.redact:redact",
     "rbac": "dashboard.cli.rbac:rbac",
+    "notify": "dashboard.cli.notify:notify",
     "mcp": "dashboard.cli.mcp:mcp",
     "token": "dashboard.access.commands:token",
     "person": "dashboard.access.commands:person",

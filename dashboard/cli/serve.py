@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 import click
 
 from dashboard.cli.failures import Failure
+from dashboard.cli.notify import check_routes
 from dashboard.cli.options import address_options, storage_options, sync_options
 from dashboard.cli.server import listen, print_sign_in_link, serving, until_stopped
 from dashboard.cli.setup import load_django, migrate_database
@@ -22,8 +23,10 @@ def serve(host: str, port: int) -> None:
         load_django()
         from dashboard.cli.progress import follow_sync
         from dashboard.cli.targets import targets_to_sync
+        from dashboard.notify.rounds import keep_notifying
         from resources.sync.follow.local import start
 
+        check_routes()
         targets = targets_to_sync()
         with listen(host, port) as listener, _only_server():
             migrate_database()
@@ -35,6 +38,7 @@ def serve(host: str, port: int) -> None:
                     else "Serving what is stored, and syncing nothing. Ctrl-C stops Kindsight."
                 )
                 running = start(targets)
+                keep_notifying(url)
                 try:
                     follow_sync([target.context for target in targets])
                 finally:

@@ -8,6 +8,7 @@ import click
 
 from dashboard.cli.broker import check_broker_url
 from dashboard.cli.failures import database_trouble
+from dashboard.cli.notify import check_routes
 from dashboard.cli.options import (
     address_options,
     other_options_ignored,
@@ -95,6 +96,7 @@ def worker() -> None:
     from dashboard.cli.targets import check_worker_flags
 
     check_worker_flags()
+    check_routes()
     run_worker()
 
 

@@ -4,20 +4,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from dashboard.access.viewers import viewer_of
+from dashboard.notify.status import statuses
 from dashboard.pages.base import page
+from dashboard.triage.claims import awake
 from resources.models import State
 from resources.queries.counts import counts_by_kind
 from resources.queries.filters import Filters
 from resources.queries.kinds import survey
-from resources.queries.problems import problems_by_kind
+from resources.queries.problems import Problems, find_problems, problems_by_kind
 from resources.queries.scope import Scope
 from resources.reading.verdicts import Verdict
 from resources.reading.workloads.operators import OperatorState
@@ -39,7 +42,7 @@ class _Mirror(Collector):
     scope: Scope
     now: datetime
 
-    def collect(self) -> Iterator[GaugeMetricFamily]:
+    def collect(self) -> Iterator[Metric]:
         up = _gauge("cluster_up", "1 if the cluster is confirmed to be readable now.")
         surveyed = survey(self.scope, self.now)
         for cluster in surveyed.clusters:
@@ -92,3 +95,27 @@ class _Mirror(Collector):
                     gauge.add_metric(labels, count)
         yield from (up, objects, last_known, degraded, stuck, overdue, state, age)
         yield from (unattended, operator)
+        yield _open_incidents(find_problems(self.scope, Filters(), surveyed, self.now))
+        yield from _routes() if self.scope.is_everything else ()
+
+
+def _open_incidents(problems: Problems) -> Metric:
+    about = "Incidents that are not snoozed, in each namespace that has a member."
+    gauge = _gauge("incidents_open", about, "namespace")
+    places = awake(problems).lasting().values_list("kind__cluster__slug", "namespace")
+    for *place, count in places.annotate(Count("incident", distinct=True)):
+        gauge.add_metric(place, count)
+    return gauge
+
+
+def _routes() -> Iterator[Metric]:
+    failures = CounterMetricFamily(
+        "kindsight_notice_failures", "Attempts to deliver a notice that failed.", labels=["route"]
+    )
+    waiting = GaugeMetricFamily(
+        "kindsight_notices_waiting", "Notices that are yet to be delivered.", labels=["route"]
+    )
+    for one in statuses():
+        failures.add_metric([one.route.name], one.state.failed)
+        waiting.add_metric([one.route.name], one.waiting)
+    yield from (failures, waiting)

@@ -10,12 +10,13 @@ import yaml
 
 from dashboard.access.grants import GrantRule, parse_grants
 from dashboard.link_templates import LinkTemplate, parse_links
+from dashboard.notify.routes import Route, parse_routes
 from dashboard.settings.operators import parse_operators
 from resources.reading.profiles import Profiles, load_profiles
 from resources.reading.redaction import RedactionRules, parse_redaction
 from resources.reading.workloads.operators import OperatorRule
 
-KEYS = ("exclude", "grants", "links", "operators", "profiles", "redaction")
+KEYS = ("exclude", "grants", "links", "notify", "operators", "profiles", "redaction")
 MOST_BYTES = 2_000_000
 
 _NO_BREAK_SPACE = re.compile(rb"^ *(?:- *+)?(?:\w+: *)?\xc2\xa0", re.MULTILINE)
@@ -29,6 +30,7 @@ class Config:
     grants: tuple[GrantRule, ...]
     links: tuple[LinkTemplate, ...]
     operators: tuple[OperatorRule, ...] = ()
+    routes: tuple[Route, ...] = ()
 
 
 def load_config(path: str) -> Config:
@@ -44,6 +46,7 @@ def load_config(path: str) -> Config:
         grants=parse_grants(data.get("grants"), path),
         links=parse_links(data.get("links"), path),
         operators=parse_operators(data.get("operators"), path),
+        routes=parse_routes(data.get("notify"), path),
     )
 
 
@@ -79,6 +82,10 @@ def _read(path: str) -> dict[str, Any]:
     try:
         data = yaml.load(content, _UniqueKeys)
     except (yaml.YAMLError, ValueError) as error:
+        # PyYAML would quote the lines, and one may hold the URL of a route.
+        for mark in (getattr(error, name, None) for name in ("context_mark", "problem_mark")):
+            if mark:
+                mark.buffer = None
         raise ValueError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
     except RecursionError:
         raise ValueError(f"{path} is nested too deeply. Check --config.") from None

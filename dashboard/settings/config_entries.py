@@ -1,5 +1,6 @@
 """Checks on the lists of maps in --config. Each raises ValueError with the file and the key."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -23,6 +24,16 @@ class ConfigEntry:
         if not all(isinstance(name, str) and name.strip() for name in names):
             self.refuse(key, "must hold only names; put quotes around one such as 2024 or no")
         return tuple(name.strip() for name in names)
+
+    def limit(self, key: str) -> frozenset[str] | None:
+        """The only clusters, namespaces or API groups that it covers. None stands for all."""
+        names = self.names(key)
+        if names is None or names == ("*",):
+            return None
+        for name in names:
+            if re.search(r"[*?,\s]", name):
+                self.refuse(key, f"has {name!r}. Name each one in full, or give only '*' for all")
+        return frozenset(names)
 
     def flag(self, key: str) -> bool:
         value = self.data.get(key, False)

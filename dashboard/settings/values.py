@@ -28,6 +28,7 @@ EXCLUDED_KINDS = CONFIG.exclude
 GRANTS = CONFIG.grants
 LINKS = CONFIG.links
 OPERATORS = CONFIG.operators
+ROUTES = CONFIG.routes
 REDACTION_KEY = env.text("REDACTION_KEY")
 STUCK_AFTER = env.duration("STUCK_MINUTES", env.DEFAULT_STUCK_MINUTES, zero=True)
 LINK_MAX_DAYS = env.count("LINK_MAX_DAYS", 90, least=1, most=36_500)
@@ -154,6 +155,7 @@ INSTALLED_APPS = [
     "dashboard.access",
     "dashboard.triage",
     "dashboard.audit",
+    "dashboard.notify",
 ]
 MIDDLEWARE = [
     "dashboard.access.edge.check_host",
@@ -212,5 +214,8 @@ LOGGING = {
         "uvicorn.error": {"level": "ERROR"},
         # It warns of each attempt to reconnect, where the sync logs the outage once.
         "psycopg.pool": {"level": "ERROR"},
+        # Their warnings can quote the URL of a route.
+        "apprise": {"propagate": False},
+        "urllib3.connection": {"level": "ERROR"},
     },
 }

@@ -101,7 +101,7 @@ class Team(Installation):
     def start(self):
         """Redis, PostgreSQL and the tables. Workers and schedulers are the caller's to add."""
         self.redis, self.postgres = self.enter_context(Redis()), self.enter_context(Postgres())
-        self.env = {
+        self.env |= {
             "KINDSIGHT_DATABASE_URL": self.postgres.url,
             "KINDSIGHT_BROKER_URL": self.redis.url,
         }

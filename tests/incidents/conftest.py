@@ -1,8 +1,14 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
+from dashboard.notify.announcing import announce
+from dashboard.notify.models import Notice
+from dashboard.notify.rounds import deliver
+from dashboard.notify.routes import parse_routes
+from resources.models.incidents import AT_ONCE
 from tests.support.manifests import crd, custom, ready
 from tests.support.mirror import edited, stamp
 
@@ -95,3 +101,36 @@ def only(admin):
         return found
 
     return incident
+
+
+class Notifier:
+    """Runs the rounds of notices in this thread, under the world's clock."""
+
+    def __init__(self, world, settings, hook):
+        self.world, self._settings, self._hook = world, settings, hook
+
+    def route(self, **keys):
+        entry = {"name": f"route-{len(self._settings.ROUTES)}", "type": "webhook"}
+        (made,) = parse_routes([entry | {"url": self._hook.url} | keys], "config.yaml")
+        self._settings.ROUTES = (*self._settings.ROUTES, made)
+        return made
+
+    def round(self):
+        self.world.mirror.sweep()
+        for route in self._settings.ROUTES:
+            announce(route, timezone.now(), "https://kindsight.test")
+            deliver(route)
+
+    def wait(self, seconds, every=30):
+        self.round()
+        for _ in range(0, seconds, every):
+            self.world.wait(seconds=min(every, seconds))
+            # Pauses between attempts are by the database's clock, which no test can move.
+            Notice.objects.update(due_at=AT_ONCE)
+            self.round()
+
+
+@pytest.fixture
+def notifier(world, settings, hook, monkeypatch):
+    monkeypatch.setitem(connection.settings_dict, "borrowed", 1)
+    return Notifier(world, settings, hook)

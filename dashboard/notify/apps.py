@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class NotifyConfig(AppConfig):
+    name = "dashboard.notify"
+
+    def ready(self) -> None:
+        from dashboard.notify import receivers  # noqa: F401

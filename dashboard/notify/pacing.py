@@ -1,0 +1,50 @@
+"""Decides whether the incidents that are due leave one by one, or later and in one summary."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import Enum, auto
+
+from pydantic import TypeAdapter
+
+# More notices than this within WINDOW are a storm.
+STORM = 10
+WINDOW = timedelta(minutes=5)
+# A storm is gathered until nothing has joined it for QUIET, and for GATHER at the most.
+QUIET = timedelta(seconds=4)
+GATHER = timedelta(seconds=60)
+
+
+class Way(Enum):
+    WAIT = auto()
+    SINGLY = auto()
+    SUMMARY = auto()
+
+
+@dataclass(frozen=True)
+class Pace:
+    """It is stored as JSON, so a new field needs a default."""
+
+    sent: tuple[datetime, ...] = ()  # the latest single notices
+    gathering_since: datetime | None = None
+    gathered: int = 0
+    grew_at: datetime | None = None
+
+    def next(self, times: Sequence[datetime], now: datetime) -> tuple[Way, "Pace"]:
+        """`times` say when each thing that is yet to be told is due."""
+        sent = tuple(time for time in self.sent if time > now - WINDOW)
+        if not (due := sum(time <= now for time in times)):
+            return Way.WAIT, Pace(sent)
+        since = self.gathering_since or now
+        coming = sum(time <= since + GATHER for time in times)
+        if len(sent) + coming <= STORM:
+            return Way.SINGLY, Pace((*sent, *[now] * due))
+        grew_at = now if due > self.gathered else self.grew_at or now
+        # What trickles in is never quiet for long, so only a large storm can end early.
+        has_passed = due == coming > STORM and now >= grew_at + QUIET
+        if has_passed or now >= since + GATHER:
+            return Way.SUMMARY, Pace(sent)
+        return Way.WAIT, Pace(sent, since, due, grew_at)
+
+
+PACE = TypeAdapter(Pace)

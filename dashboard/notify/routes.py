@@ -1,0 +1,117 @@
+"""`notify` in --config. Settings import this, so it uses no models."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from datetime import timedelta
+from enum import StrEnum
+
+from dashboard.settings.config_entries import ConfigEntry, entries
+from resources.reading.selectors import Requirement, parse_selector
+
+KEYS = (
+    *("name", "type", "url", "secret", "afterSeconds"),
+    *("clusters", "namespaces", "apiGroups", "labels"),
+)
+DEFAULT_AFTER = 120
+LONGEST_AFTER = 30 * 24 * 60 * 60
+
+_NAME = re.compile(r"[A-Za-z0-9][\w. -]{0,62}")
+_VARIABLE = re.compile(r"\$\{([^}]*)\}")
+
+
+class RouteType(StrEnum):
+    WEBHOOK = "webhook"
+    ALERTMANAGER = "alertmanager"
+    APPRISE = "apprise"
+
+
+@dataclass(frozen=True)
+class Secret:
+    """Its variables are read when it is needed, so that a command that sends nothing needs none."""
+
+    written: str = field(repr=False)
+    where: str
+
+    def reveal(self) -> str:
+        """Raises ValueError, with the key."""
+        return _VARIABLE.sub(self._variable, self.written)
+
+    def _variable(self, found: re.Match[str]) -> str:
+        if not (value := os.environ.get(found[1], "").strip()):
+            raise ValueError(f"{self.where} needs the variable {found[1]}, which is not set.")
+        return value
+
+
+@dataclass(frozen=True)
+class Route:
+    """In a filter, None stands for all."""
+
+    name: str
+    type: RouteType
+    url: Secret
+    secret: Secret | None
+    after: timedelta
+    clusters: frozenset[str] | None
+    namespaces: frozenset[str] | None
+    api_groups: frozenset[str] | None
+    labels: tuple[Requirement, ...]
+
+
+def parse_routes(data: object, path: str) -> tuple[Route, ...]:
+    routes: dict[str, Route] = {}
+    for entry in entries(data, f"{path}: notify", KEYS):
+        route = _route(entry)
+        if route.name in routes:
+            entry.refuse("name", f"is {route.name!r} again. Give each route a name of its own")
+        routes[route.name] = route
+    return tuple(routes.values())
+
+
+def _route(entry: ConfigEntry) -> Route:
+    if not _NAME.fullmatch(name := entry.text("name")):
+        entry.refuse("name", "must be up to 63 letters, digits, hyphens, dots and spaces")
+    if (written := entry.text("type").lower()) not in tuple(RouteType):
+        entry.refuse("type", "must be webhook, alertmanager or apprise")
+    if "secret" in entry.data and written != RouteType.WEBHOOK:
+        entry.refuse("secret", "is only for the type webhook")
+    seconds = entry.data.get("afterSeconds", DEFAULT_AFTER)
+    if type(seconds) not in (int, float) or not 0 <= seconds <= LONGEST_AFTER:
+        entry.refuse("afterSeconds", f"must be a number from 0 to {LONGEST_AFTER}, without quotes")
+    return Route(
+        name=name,
+        type=RouteType(written),
+        url=_secret(entry, "url"),
+        secret=_secret(entry, "secret") if "secret" in entry.data else None,
+        after=timedelta(seconds=seconds),
+        clusters=entry.limit("clusters"),
+        namespaces=entry.limit("namespaces"),
+        api_groups=entry.limit("apiGroups"),
+        labels=_labels(entry),
+    )
+
+
+def _secret(entry: ConfigEntry, key: str) -> Secret:
+    text = entry.text(key)
+    if re.fullmatch(r"\$\(?\w+\)?|\$\{\w*", text) or not all(
+        name.isidentifier() for name in _VARIABLE.findall(text)
+    ):
+        entry.refuse(key, "must write a variable as ${NAME}, with both braces and no default")
+    return Secret(text, f"{entry.where}.{key}")
+
+
+def _labels(entry: ConfigEntry) -> tuple[Requirement, ...]:
+    """A selector, a list of its parts, or a map as in `matchLabels`."""
+    if "labels" not in entry.data:
+        return ()
+    parts = written = entry.data["labels"]
+    if isinstance(written, dict):
+        parts = [isinstance(v, str) and f"{k}={v}" for k, v in written.items()]
+    elif not isinstance(written, list):
+        parts = [written]
+    if not parts or not all(isinstance(part, str) and part.strip() for part in parts):
+        entry.refuse("labels", "must be a selector such as tier=prod; put quotes around 1 or true")
+    try:
+        return parse_selector(",".join(parts))
+    except ValueError as error:
+        entry.refuse("labels", f"is no selector: {str(error).rstrip('.')}")

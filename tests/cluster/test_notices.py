@@ -1,0 +1,81 @@
+"""Notices from real processes to real receivers, in both ways to run."""
+
+import pytest
+import yaml
+
+from tests.cluster.installations import OneProcess, Team
+from tests.support.manifests import crd, custom, ready
+from tests.support.receivers import Webhooks
+from tests.support.waiting import eventually
+
+ISSUERS, CERTIFICATES = (crd(kind, group="notices.test") for kind in ("Issuer", "Certificate"))
+
+
+@pytest.mark.parametrize("mode", [OneProcess, Team])
+def test_one_fault_is_one_notice_and_one_end_through_an_outage_and_a_kill(
+    mode, own_control_plane, hook, mailbox, alertmanager, tmp_path
+):
+    plane = own_control_plane
+    for kind in (ISSUERS, CERTIFICATES):
+        plane.install(kind)
+    issuer = plane.create(custom(ISSUERS, "ca", "shop", status=ready()))
+    uses = {"issuerRef": {"kind": "Issuer", "name": "ca"}}
+    users = [
+        plane.create(custom(CERTIFICATES, f"site-{n}", "shop", spec=uses, status=ready()))
+        for n in range(30)
+    ]
+
+    with mode(plane.kubeconfig(), hurry=tmp_path) as installation, Webhooks() as hanging:
+        routes = {
+            "hanging": ("webhook", hanging.url),
+            "hook": ("webhook", "${HOOK_URL}"),
+            "mail": ("apprise", mailbox.url),
+            "alerts": ("alertmanager", alertmanager.url),
+        }
+        notify = [
+            {"name": name, "type": type_, "url": url, "afterSeconds": 3}
+            for name, (type_, url) in routes.items()
+        ]
+        (config := tmp_path / "config.yaml").write_text(yaml.safe_dump({"notify": notify}))
+        installation.env |= {"KINDSIGHT_CONFIG": config, "HOOK_URL": hook.url}
+        installation.start()
+        if mode is Team:
+            installation.run("scheduler")
+            senders = [installation.add_worker(), installation.add_worker()]
+        else:
+            senders = [installation.server]
+        stored = "SELECT count(*) FROM resources_resource"
+        eventually(lambda: installation.rows(stored) == [(31,)], 60)
+
+        hanging.answering.clear()
+        hook.status = 503
+        plane.patch(issuer, {"status": ready(False, "Failed", "No key", None)}, status=True)
+        for one in users:
+            waiting = ready(False, "Failed", "Issuer ca is not ready", None)
+            plane.patch(one, {"status": waiting}, status=True)
+        delivered = "SELECT count(*) FROM notify_routestate WHERE delivered > 0"
+        eventually(lambda: hook.posts and installation.rows(delivered) == [(2,)], 60)
+        assert len(hanging.posts) == 1
+        (alert,) = alertmanager.alerts()
+        assert (alert["labels"]["namespace"], alert["labels"]["kind"]) == ("shop", "Issuer")
+
+        for sender in senders:
+            sender.kill()
+        hook.status = 200
+        hanging.answering.set()
+        for sender in senders:
+            sender.start()
+        eventually(lambda: hook.bodies, 60)
+        for one in (issuer, *users):
+            plane.patch(one, {"status": ready()}, status=True)
+        eventually(lambda: "closed" in hook.events and "closed" in hanging.events, 90)
+        eventually(lambda: len(mailbox.mails) > 1 and not alertmanager.alerts(), 30)
+
+        assert hook.events == ["opened", "closed"]
+        opened = hook.bodies[0]["incident"]
+        assert (opened["root"]["name"], opened["root"]["message"]) == ("ca", "No key")
+        assert hook.bodies[1]["incident"]["count"] == 31
+        assert len({post.body["id"] for post in hook.posts}) == 2
+        assert len({body["id"] for body in hanging.bodies}) == 2
+        assert [mail["Subject"].startswith("Ended: ") for mail in mailbox.mails] == [False, True]
+        assert not [one for one in installation.commands if "hush" in one.output]

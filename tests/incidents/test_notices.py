@@ -1,0 +1,281 @@
+"""What a route is told, and when."""
+
+import json
+import random
+
+import pytest
+from django.utils import timezone
+
+from dashboard.notify.models import Announcement, Notice
+from dashboard.signals import redacted
+from resources.models import Cluster, Kind
+from resources.sync.upkeep.forgetting import forget_cluster
+from tests.support.mirror import ago, edited
+
+
+def break_apart(world, numbers):
+    for number in numbers:
+        world.fail(f"w{number}", f'secret "key-{number}" not found')
+
+
+def test_one_fault_is_told_once_with_its_root_and_edit_and_ends_once(world, notifier, hook):
+    notifier.route()
+    world.add("infra/issuer")
+    users = [f"shop/cert-{number}" for number in range(30)]
+    for path in users:
+        world.add(path, uses=["infra/issuer"])
+    world.wait(hours=2)
+    world.put("infra/issuer", edited(world.objects["infra/issuer"], spec={"key": "wrong"}))
+    world.fail("infra/issuer", "The key is refused")
+    for path in users:
+        world.fail(path, "Widget issuer is not ready")
+
+    notifier.wait(90)
+    assert hook.events == []
+    notifier.wait(600)
+    (told,) = hook.bodies
+    incident = told["incident"]
+    assert (told["event"], incident["count"], len(incident["items"])) == ("opened", 31, 20)
+    assert (incident["root"]["name"], incident["root"]["message"]) == (
+        "issuer",
+        "The key is refused",
+    )
+    assert ".spec.key" in [field["path"] for field in incident["edit"]["fields"]]
+    assert told["url"] == f"https://kindsight.test/incidents/{incident['id']}"
+
+    for path in ("infra/issuer", *users):
+        world.mend(path)
+        notifier.wait(1)
+    notifier.wait(120)
+    assert hook.events == ["opened", "closed"]
+    assert hook.bodies[1]["incident"]["closedAt"] and hook.bodies[1]["id"] != told["id"]
+    assert not Announcement.objects.exists()
+
+
+def test_what_recovers_in_time_is_never_told(world, notifier, hook):
+    notifier.route()
+    world.fail("web")
+    notifier.wait(90)
+    world.mend("web")
+    notifier.wait(300)
+    assert hook.posts == []
+
+
+def test_a_new_error_is_news_but_a_retry_is_not_and_flapping_is_slowed(world, notifier, hook):
+    notifier.route(afterSeconds=0)
+    for attempt in range(4):
+        world.fail("web", f"x509: unknown authority, attempt {attempt}")
+        notifier.wait(5)
+    assert hook.events == ["opened"]
+
+    for number in range(21):
+        world.fail("web", ("connection refused", "no route to host")[number % 2])
+        notifier.wait(5)
+    assert hook.events == ["opened", "changed", "changed", "changed"]
+    world.fail("web", "The disk is full")
+    notifier.wait(900, every=300)
+    assert hook.bodies[-1]["incident"]["root"]["message"] == "The disk is full"
+    assert len({body["incident"]["id"] for body in hook.bodies}) == 1
+
+
+def test_like_roots_that_recover_one_by_one_are_no_news(world, notifier, hook):
+    notifier.route(afterSeconds=0)
+    for name in ("w1", "w2", "w3"):
+        world.fail(name, f"The credential of {name} has expired")
+    for name in ("w1", "w2", "w3"):
+        notifier.wait(60)
+        world.mend(name)
+    notifier.wait(60)
+    assert hook.events == ["opened", "closed"]
+
+
+def test_a_root_that_shows_late_is_a_change_and_ends_what_it_merges(world, notifier, hook):
+    notifier.route(afterSeconds=0)
+    world.add("issuer")
+    for name, message in (("w1", "Widget issuer is slow"), ("w2", "No word from Widget issuer")):
+        world.add(name, uses=["issuer"])
+        world.fail(name, message)
+        notifier.wait(5)
+    first, second = (body["incident"]["id"] for body in hook.bodies)
+    world.fail("issuer", "The key is refused")
+    notifier.wait(60)
+
+    ended, changed = hook.bodies[2:]
+    assert (ended["event"], ended["incident"]["id"], ended["mergedInto"]) == (
+        "closed",
+        second,
+        first,
+    )
+    assert (changed["event"], changed["incident"]["root"]["name"]) == ("changed", "issuer")
+
+
+def test_a_snooze_keeps_it_quiet_until_its_error_changes(world, notifier, hook, act, only):
+    notifier.route()
+    world.fail("web")
+    act(only()["id"], "snooze")
+    notifier.wait(300)
+    assert hook.events == []
+    world.fail("web", "The disk is full")
+    notifier.wait(30)
+    act(only()["id"], "snooze")
+    notifier.wait(300)
+    assert hook.events == ["opened"]
+    world.mend("web")
+    notifier.wait(60)
+    assert hook.events == ["opened", "closed"]
+
+
+def test_what_is_marked_as_normal_sends_nothing(world, notifier, hook, admin):
+    notifier.route()
+    world.fail("web")
+    (group,) = admin.api("/triage")["groups"]
+    admin.post("/normal", {"cause": group["cause"], "why": "It is a canary."})
+    notifier.wait(300)
+    assert hook.posts == []
+
+
+def test_a_dump_sends_nothing(world, notifier, hook):
+    notifier.route(afterSeconds=0)
+    world.fail("web")
+    Cluster.objects.update(imported=True, error="One file is damaged.")
+    Kind.objects.update(state="imported")
+    notifier.round()
+    assert hook.posts == [] and not Announcement.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("limit", "names"),
+    [
+        ({"namespaces": ["shop"]}, ["cart"]),
+        ({"labels": "tier=web"}, ["cart"]),
+        ({"labels": {"tier": "web"}}, ["cart"]),
+        ({"clusters": ["prod"]}, ["vault", "cart"]),
+        ({"clusters": ["other"]}, []),
+        ({"apiGroups": ["other.test"]}, []),
+    ],
+    ids=str,
+)
+def test_a_route_sees_only_what_its_filters_cover(world, notifier, hook, limit, names):
+    notifier.route(**limit)
+    world.fail("bank/vault", "The ledger is sealed")
+    world.add("shop/cart", uses=["bank/vault"], labels={"tier": "web"})
+    world.fail("shop/cart", "A dependency is not ready")
+    notifier.wait(150)
+
+    assert [one["name"] for body in hook.bodies for one in body["incident"]["items"]] == names
+    if "namespaces" in limit:
+        assert not [word for word in ("bank", "vault", "ledger") if word in str(hook.bodies)]
+
+
+def test_a_storm_is_one_summary_and_so_is_its_end(world, notifier, hook):
+    notifier.route()
+    for start in range(0, 60, 3):
+        break_apart(world, range(start, start + 3))
+        notifier.wait(2)
+    notifier.wait(200, every=5)
+    assert [(b["event"], b["summary"]["count"]) for b in hook.bodies] == [("opened", 60)]
+
+    world.fail("later")
+    notifier.wait(120, every=60)
+    assert hook.bodies[1]["incident"]["root"]["name"] == "later"
+    world.mend(*(f"w{number}" for number in range(60)))
+    notifier.wait(90, every=5)
+    assert [(b["event"], b["summary"]["count"]) for b in hook.bodies[2:]] == [("closed", 60)]
+
+
+def test_a_first_sync_is_one_summary(world, notifier, hook):
+    notifier.route(afterSeconds=0)
+    for start in range(0, 30, 5):
+        world.mirror.set_state(world.kind, "syncing", first_listed_at=None)
+        break_apart(world, range(start, start + 5))
+        notifier.round()
+    world.mirror.set_state(world.kind, "current", first_listed_at=timezone.now())
+    notifier.wait(10, every=1)
+    assert [body["title"] for body in hook.bodies] == ["30 incidents have opened"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whatever_is_opened_is_closed_once_through_outages(world, notifier, hook, seed):
+    chance = random.Random(seed)
+    notifier.route(afterSeconds=chance.choice([0, 20]))
+    for _ in range(40):
+        some = chance.sample(range(25), chance.choice([1, 1, 2, 15]))
+        if chance.random() < 0.6:
+            break_apart(world, some)
+        else:
+            world.mend(*(f"w{number}" for number in some))
+        hook.status = chance.choice([200, 200, 503])
+        notifier.wait(chance.choice([1, 10, 60]))
+    hook.status = 200
+    world.mend(*list(world.objects))
+    notifier.wait(240)
+
+    still_open, seen = set(), set()
+    for body in hook.bodies:
+        ids = {one["id"] for one in body.get("summary", {}).get("incidents", [body["incident"]])}
+        if body["event"] == "opened":
+            assert not ids & seen
+            still_open, seen = still_open | ids, seen | ids
+        else:
+            assert ids <= still_open
+            still_open -= ids if body["event"] == "closed" else set()
+    assert seen and not still_open
+
+
+def test_a_cluster_that_cannot_be_read_is_told_and_its_incidents_wait(world, notifier, hook):
+    notifier.route()
+    world.fail("web")
+    world.mirror.cluster(error="It does not answer.")
+    notifier.wait(300)
+    (told,) = hook.bodies
+    assert told["unchecked"] == {"cluster": "prod", "kinds": ["*"], "error": "It does not answer."}
+
+    world.mirror.cluster(error="")
+    notifier.wait(30)
+    assert [(body["event"], body["title"]) for body in hook.bodies[1:]] == [
+        ("opened", "Widget default/web is degraded"),
+        ("closed", "The cluster prod could not be read"),
+    ]
+
+
+def test_a_forbidden_kind_is_told_without_what_its_error_may_name(world, notifier, hook):
+    notifier.route(namespaces=["shop"], afterSeconds=0)
+    world.mirror.set_state(world.kind, "forbidden", error="The namespace bank is forbidden.")
+    notifier.round()
+    assert hook.posts == []
+    Announcement.objects.update(at=ago(seconds=11))
+    notifier.round()
+    (told,) = hook.bodies
+    assert told["unchecked"]["kinds"] == ["widgets.example.test"] and "bank" not in str(told)
+
+
+def test_a_forgotten_cluster_ends_its_incidents(world, notifier, hook):
+    notifier.route(afterSeconds=0)
+    world.fail("web")
+    notifier.round()
+    forget_cluster(Cluster.objects.get(), timezone.now(), lambda _: None)
+    notifier.round()
+    assert [body["incident"]["state"] for body in hook.bodies] == ["open", "closed"]
+
+
+def test_redact_takes_a_clusters_words_out_of_what_waits(world, notifier, hook):
+    notifier.route(afterSeconds=0)
+    hook.status = 503
+    world.fail("web", "The password swordfish is refused")
+    notifier.round()
+    redacted.send(None, rules=world.mirror.rules)
+
+    stored = [*Notice.objects.values_list("messages"), *Announcement.objects.values_list("told")]
+    assert len(stored) == 2 and "swordfish" not in json.dumps(stored)
+
+
+def test_metrics_count_incidents_by_namespace(world, admin, member):
+    for path in ("shop/w1", "shop/w2", "bank/w3"):
+        world.fail(path)
+    world.fail("shop/w4", "The disk is full")
+    world.mirror.sweep()
+    series = 'kindsight_incidents_open{{cluster="prod",namespace="{}"}} {}'
+
+    assert series.format("shop", 2.0) in admin.html("/metrics")
+    assert series.format("bank", 1.0) in admin.html("/metrics")
+    assert "bank" not in member({"namespaces": ["shop"]}).html("/metrics")
