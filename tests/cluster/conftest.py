@@ -1,13 +1,15 @@
 import contextlib
 
 import pytest
+from django.db import connection
 
 from resources.sources.cluster import Selection, find_targets, reflector, watch
 from resources.sync import timings
-from resources.sync.follow import local
+from resources.sync.follow import duties, local
 from tests.cluster.mirrors import QUICK, WIDGETS
 from tests.support.control_plane import ControlPlane
 from tests.support.proxy import FaultProxy
+from tests.support.waiting import eventually
 
 
 @pytest.fixture(scope="session")
@@ -44,6 +46,7 @@ def sync(transactional_db, monkeypatch, plane):
         monkeypatch.setattr(module, name, value)
     monkeypatch.setattr("resources.sources.cluster.login.MIN_LIFE", 0.1)
     with contextlib.ExitStack() as stack:
+        stack.callback(eventually, _nothing_writes)
 
         def start(kubeconfig="", **flags):
             running = local.start(find_targets(Selection(str(kubeconfig), **flags)))
@@ -51,3 +54,17 @@ def sync(transactional_db, monkeypatch, plane):
             return running
 
         yield start
+
+
+def _nothing_writes():
+    """A thread may be ending its last transaction, which would deadlock with the flush."""
+    if duties._sweeping.locked() or duties._maintaining.locked():
+        return False
+    if connection.vendor != "postgresql":
+        return True
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT 1 FROM pg_stat_activity "
+            "WHERE application_name = 'kindsight-sync' AND xact_start IS NOT NULL"
+        )
+        return not cursor.fetchall()
