@@ -10,6 +10,7 @@ from benchmarks import one_process
 from benchmarks.churn import PEOPLE, churn
 from benchmarks.fleet import fleet
 from benchmarks.measuring import report
+from benchmarks.notices import notices
 from benchmarks.records import RECORDS, create_kinds, create_records
 from benchmarks.storm import storm
 from benchmarks.workers import one_worker
@@ -20,7 +21,7 @@ from tests.support.kindsight import Kindsight
 OBJECTS = 10_000
 KINDS = 20
 ROUNDS = 5
-PARTS = ("small", "large", "kinds", "worker", "pods", "storm", "fleet")
+PARTS = ("small", "large", "kinds", "worker", "pods", "storm", "notices", "fleet")
 
 
 @click.command(help=__doc__)
@@ -52,6 +53,8 @@ def main(parts: tuple[str, ...], fleet_objects: int) -> None:
         unrelated_pods()
     if "storm" in parts:
         storm()
+    if "notices" in parts:
+        notices()
     if "fleet" in parts:
         fleet(fleet_objects)
 

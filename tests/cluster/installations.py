@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import sqlite3
 import sys
 from datetime import UTC, datetime
@@ -42,7 +43,8 @@ class Installation(contextlib.ExitStack):
 
     def run(self, *args):
         command = self.enter_context(Kindsight(*args, env=self.env, script=self.script))
-        self.callback(lambda: print(f"kindsight {args}:\n{command.output[-6000:]}"))
+        if "PYTEST_CURRENT_TEST" in os.environ:
+            self.callback(lambda: print(f"kindsight {args}:\n{command.output[-6000:]}"))
         self.commands.append(command)
         return command
 
