@@ -83,3 +83,11 @@ groups:
           severity: warning
         annotations:
           summary: "Kindsight cannot read {{ $labels.kind }} in {{ $labels.cluster }}."
+
+      - alert: KindsightNoticesWaiting
+        expr: max by (route) (kindsight_notices_waiting) > 0
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: "Kindsight cannot deliver notices to {{ $labels.route }}. See /notices."
