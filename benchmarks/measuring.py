@@ -4,10 +4,11 @@ import os
 import re
 import statistics
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from tests.support import ADMIN_TOKEN
 from tests.support.kindsight import Kindsight
 
 
@@ -30,12 +31,12 @@ def ms(value: float) -> str:
     return f"{value * 1000:,.0f} ms"
 
 
-def load_times(server: Kindsight, paths: Iterable[str]) -> list[float]:
+def load_times(server: Kindsight, paths: Iterable[str], token: str = ADMIN_TOKEN) -> list[float]:
     """Of whole responses."""
     times = []
     for path in paths:
         started = time.perf_counter()
-        response = server.get(path, timeout=120)
+        response = server.get(path, token=token, timeout=300)
         times.append(time.perf_counter() - started)
         if response.status != 200:
             raise RuntimeError(f"{path} gave {response.status}")
@@ -47,6 +48,15 @@ def peak_megabytes(pid: int) -> float:
     if not found:
         raise ProcessLookupError(f"The process {pid} has ended.")
     return int(found[1]) / 1024
+
+
+@contextmanager
+def extra_megabytes(pid: int) -> Iterator[list[float]]:
+    """Afterwards the list holds how far its memory has risen meanwhile."""
+    Path(f"/proc/{pid}/clear_refs").write_text("5")  # The peak begins again.
+    before, found = peak_megabytes(pid), []
+    yield found
+    found.append(peak_megabytes(pid) - before)
 
 
 def children_megabytes(pid: int) -> float:

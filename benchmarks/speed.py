@@ -6,7 +6,7 @@ from statistics import median
 
 import click
 
-from benchmarks import one_process
+from benchmarks import heavy, one_process, tabs
 from benchmarks.churn import PEOPLE, churn
 from benchmarks.fleet import fleet
 from benchmarks.measuring import report
@@ -21,7 +21,7 @@ from tests.support.kindsight import Kindsight
 OBJECTS = 10_000
 KINDS = 20
 ROUNDS = 5
-PARTS = ("small", "large", "kinds", "worker", "pods", "storm", "notices", "fleet")
+PARTS = ("small", "tabs", "large", "heavy", "kinds", "worker", "pods", "storm", "notices", "fleet")
 
 
 @click.command(help=__doc__)
@@ -42,6 +42,10 @@ def main(parts: tuple[str, ...], fleet_objects: int) -> None:
             if "large" in parts:
                 create_records(cluster, range(OBJECTS, 10 * OBJECTS))
                 _large(cluster, raw, sync)
+    if "tabs" in parts:
+        _tabs()
+    if "heavy" in parts:
+        heavy.large_objects()
     if "kinds" in parts:
         with ControlPlane() as cluster:
             create_kinds(cluster, range(1000), objects=1)
@@ -76,8 +80,8 @@ def _first_syncs(cluster: ControlPlane) -> tuple[float, one_process.Sync]:
     report(
         f"First sync of {OBJECTS:,}",
         f"{sync.seconds:.1f} s ({_span(times)}), {sync.megabytes:.0f} MB",
-        f"{2 * raw:.1f} s, 250 MB",
-        sync.seconds <= 2 * raw and sync.megabytes < 250,
+        f"{1.6 * raw:.1f} s, 250 MB",
+        sync.seconds <= 1.6 * raw and sync.megabytes < 250,
     )
     return raw, sync
 
@@ -90,11 +94,25 @@ def _small(cluster: ControlPlane, raw: float) -> None:
     with _serve(cluster) as server:
         one_process.wait_for_sync(server, KINDS)
         one_process.database_size(server, OBJECTS)
-        one_process.time_pages(server, OBJECTS, raw / 100, raw / 100)
-        one_process.time_object_page(cluster, server, raw / 100)
+        one_process.time_pages(server, OBJECTS, raw / 150, raw / 150)
+        one_process.time_object_page(cluster, server, raw / 150)
         one_process.restart(server, KINDS)
         for people in (0, PEOPLE, PEOPLE // 2):
             churn(cluster, server, OBJECTS, people)
+
+
+def _tabs() -> None:
+    with ControlPlane() as cluster:
+        cluster.install(RECORDS)
+        create_kinds(cluster, range(1, KINDS), objects=5)
+        create_records(cluster, range(OBJECTS))
+        with _serve(cluster) as server:
+            one_process.wait_for_sync(server, KINDS)
+            tabs.unchanged(server)
+            tabs.open_tabs(cluster, server, OBJECTS)
+            tabs.among_idlers(server)
+            server.stop()
+            heavy.many_grants(server.data_dir)
 
 
 def _large(cluster: ControlPlane, raw: float, small: one_process.Sync) -> None:

@@ -34,7 +34,8 @@ def storm() -> None:
         writer = Caller(cluster.url, cluster.tokens["admin"], cluster.ca_file)
 
         def fail(one: Manifest) -> None:
-            message = f"cannot sign {one['metadata']['name']}"
+            name = one["metadata"]["name"]
+            message = f'secret "{name}-key" not found' if one in issuers else f"cannot sign {name}"
             body = orjson.dumps({"status": ready(False, "Failed", message)})
             if not writer.patch(cluster.path(one), body):
                 raise RuntimeError("The API server refused a change.")

@@ -14,6 +14,7 @@ from dashboard.pages import (
     object,
     overview,
     search,
+    storage,
     timeline,
     triage,
 )
@@ -27,6 +28,7 @@ urlpatterns = [
     path("normal/<int:mark_id>/undo", normal.undo, name="unmark"),
     path("notices", notices.notices, name="notices"),
     path("search", search.search, name="search"),
+    path("storage", storage.storage, name="storage"),
     path("timeline", timeline.timeline_page, name="timeline"),
     path("kinds", kinds.kinds, name="kinds"),
     path("kinds/<crd>", kind.kind, name="kind"),

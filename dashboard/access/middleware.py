@@ -5,7 +5,7 @@ from contextlib import suppress
 from urllib.parse import urlencode
 
 from django.conf import settings
-from django.db import DatabaseError
+from django.db import DatabaseError, InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect, JsonResponse
 from django.middleware.csrf import CsrfViewMiddleware
 from django.shortcuts import render
@@ -15,6 +15,7 @@ from dashboard.access import sessions, tokens
 from dashboard.access.checks import NO_SECRET_KEY
 from dashboard.access.edge import Handler
 from dashboard.access.viewers import viewer_for
+from resources.models.troubles import known_trouble
 
 NO_TOKEN = "Sign in, or send a token in the header 'Authorization: Bearer TOKEN'."
 WRONG_TOKEN = "This token is unknown, expired or revoked; make a new one at /account."
@@ -43,6 +44,14 @@ class SignInMiddleware:
             response["Cache-Control"] = "no-store"
         return response
 
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponseBase | None:
+        """For the views that sign people in and out, which must write."""
+        if not isinstance(error, OperationalError | InterfaceError):
+            return None
+        trouble = known_trouble(error) or NO_DATABASE
+        log.error("%s", trouble)
+        return _refusal(request, 503, "Not available", trouble)
+
     def _admit(self, request: HttpRequest) -> HttpResponseBase | None:
         bearer = _bearer(request)
         try:
@@ -55,7 +64,7 @@ class SignInMiddleware:
                 person = identity.person if identity else None
         except DatabaseError as error:
             log.error("Cannot check a sign-in: %s", error)
-            return _refusal(request, 503, "Not available", NO_DATABASE)
+            return _refusal(request, 503, "Not available", known_trouble(error) or NO_DATABASE)
         if person is None:
             return _ask_to_sign_in(request) if bearer is None else _unauthorized(WRONG_TOKEN)
         request.viewer = viewer_for(person)  # type: ignore[attr-defined]

@@ -1,8 +1,10 @@
 """A person's rights, as the scopes that queries take."""
 
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
@@ -23,6 +25,7 @@ LAPSED = (
     "Your rights from groups have lapsed, so objects and their problems may be missing here. "
     "Sign in again with single sign-on to renew them, for your tokens too."
 )
+_BUILT_IN = GrantRule(share=True, admin=True)
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Viewer:
     @property
     def has_lapsed_rights(self) -> bool:
         """Whether a lapse of their groups has taken a grant away."""
+        if not self.person.groups or not groups_have_lapsed(self.person):
+            return False
         renewed = viewer_for(with_groups_renewed(self.person)).scope
         return not (self.scope.is_everything or set(renewed.grants) <= set(self.scope.grants))
 
@@ -60,17 +65,14 @@ def viewer_of(request: HttpRequest) -> Viewer:
 def viewer_for(person: Person) -> Viewer:
     """The rights that this row gives now. It makes no query, so pass a freshly read person."""
     rules = rules_for(person)
-    if any(rule.admin for rule in rules):
-        return Viewer(person, person.name, True, EVERYTHING, EVERYTHING)
-    sharing = [rule for rule in rules if rule.share]
-    return Viewer(person, person.name, False, _scope(rules), _scope(sharing))
+    return Viewer(person, person.name, *_rights(tuple(rules)))
 
 
 def rules_for(person: Person) -> list[GrantRule]:
     if person.disabled_at:
         return []
     if person.is_built_in:
-        return [GrantRule(share=True, admin=True)]
+        return [_BUILT_IN]
     names, groups = {person.name}, set[str]()
     if person.subject:
         # Subjects and groups mean nothing outside the provider that stated them.
@@ -103,6 +105,14 @@ def template_context(request: HttpRequest) -> dict[str, Viewer | None]:
     return {"viewer": getattr(request, "viewer", None)}
 
 
-def _scope(rules: list[GrantRule]) -> Scope:
+@lru_cache(256)
+def _rights(rules: tuple[GrantRule, ...]) -> tuple[bool, Scope, Scope]:
+    """A scope keeps what it has worked out, which counts with a thousand grants."""
+    if any(rule.admin for rule in rules):
+        return True, EVERYTHING, EVERYTHING
+    return False, _scope(rules), _scope(rule for rule in rules if rule.share)
+
+
+def _scope(rules: Iterable[GrantRule]) -> Scope:
     grants = (Grant(rule.clusters, rule.namespaces, rule.api_groups) for rule in rules)
     return Scope(tuple(dict.fromkeys(grants)))

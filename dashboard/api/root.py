@@ -14,7 +14,7 @@ from dashboard.access import api as access
 from dashboard.api import changes, incidents, lists, normal, objects, triage
 from dashboard.api.common import explain_absence
 from dashboard.audit import api as links
-from dashboard.pages.base import NO_DATABASE
+from dashboard.pages.base import database_trouble
 from resources.queries.errors import BadQuery, NotFound
 
 
@@ -49,4 +49,6 @@ api.add_exception_handler(
 api.add_exception_handler(PermissionDenied, lambda request, error: _refuse(request, error, 403))
 api.add_exception_handler(ValidationError, _invalid)
 for unreachable in (OperationalError, InterfaceError):
-    api.add_exception_handler(unreachable, lambda request, _: _refuse(request, NO_DATABASE, 503))
+    api.add_exception_handler(
+        unreachable, lambda request, error: _refuse(request, database_trouble(error), 503)
+    )

@@ -9,8 +9,7 @@ from itertools import chain, islice
 from typing import Any
 
 import orjson
-from django.db.models import QuerySet, Sum
-from django.db.models.functions import Length
+from django.db.models import QuerySet
 
 from dashboard.audit import bundle
 from dashboard.audit.freezing import Freezer
@@ -21,6 +20,7 @@ from dashboard.pages.grid import shown_columns
 from dashboard.wire import converted
 from resources.models import CrdBody, Kind, Revision
 from resources.models.batches import batches
+from resources.models.manifests import manifest_texts
 from resources.queries.columns import TableColumn, merge_columns
 from resources.queries.coverage import Span, gaps_between
 from resources.queries.events import events_of
@@ -95,12 +95,13 @@ class Gathering:
         )
 
     def _refuse_if_too_large(self) -> None:
-        """The database adds up the manifests in a fraction of the time that copying takes."""
+        """Adding up the manifests takes a fraction of the time that copying does."""
         size = 0
         for rows in batches(self._selection.rows):
             for stored in (self._stored(rows), *([self._revisions(rows)] if self._history else [])):
-                size += stored.aggregate(size=Sum(Length("body__manifest")))["size"] or 0
-                check_size(size)
+                for text in manifest_texts(stored.model, [*stored.values_list("id", flat=True)]):
+                    size += len(text or "")
+                    check_size(size)
 
     def _stored(self, rows: Sequence[Row]) -> QuerySet[Any]:
         stored = visible_rows(self._scope, self._selection.at, deleted=True)
@@ -159,8 +160,10 @@ class Gathering:
         if found := self._selection.found:
             # Two revisions can share a time, so only the one that was asked for will do.
             return [replace(found, row=rows[0])]
-        stored = self._stored(rows).values_list(self._id_field, "cells", "body__manifest")
-        by_id = {pk: (cells, text) for pk, cells, text in stored}
+        stored = self._stored(rows)
+        listed = list(stored.values_list("id", self._id_field, "cells"))
+        texts = manifest_texts(stored.model, [own for own, _, _ in listed])
+        by_id = {pk: (cells, next(texts) or "{}") for _, pk, cells in listed}
         batch = []
         for row in rows:
             kind, (cells, text) = self._defined[row.kind.id], by_id[row.id]
@@ -211,6 +214,6 @@ class Gathering:
         )
 
 
-def _frozen_revisions(stored: Sequence[Stored]) -> list[bundle.Revision]:
-    manifests = manifests_of(stored)
-    return [converted(bundle.Revision, one, object=manifests[one.id]) for one in with_diffs(stored)]
+def _frozen_revisions(stored: Sequence[Stored]) -> Iterator[bundle.Revision]:
+    for entry, manifest in zip(with_diffs(stored), manifests_of(stored), strict=True):
+        yield converted(bundle.Revision, entry, object=manifest)

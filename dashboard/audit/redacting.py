@@ -15,6 +15,7 @@ from dashboard.audit.models import Ending, Link
 from dashboard.audit.pieces import Copy, Erased
 from resources.models import Kind, Resource, Revision
 from resources.models.batches import batches
+from resources.models.manifests import manifest_texts
 from resources.queries.history import ENTRY_FIELDS, HistoryEntry, with_diffs
 from resources.queries.rows import visible_rows
 from resources.queries.scope import EVERYTHING
@@ -176,12 +177,12 @@ class _Quotes:
                 kind__cluster__slug__in=clusters, kind__crd__name__in=crds, uid__in=uids
             )
             stored = visible_rows(EVERYTHING, at, deleted=True).filter(resource__in=owners)
-            for cluster, crd, uid, title, text, *texts in stored.values_list(
-                *("kind__cluster__slug", "crd__name", "uid", "kind__title", "body__manifest"),
-                *("reason", "message"),
-            ):
+            names = ("kind__cluster__slug", "crd__name", "uid", "kind__title")
+            rows = list(stored.values_list("id", *names, "reason", "message"))
+            manifests = manifest_texts(stored.model, [row[0] for row in rows])
+            for (_, cluster, crd, uid, title, *texts), text in zip(rows, manifests, strict=True):
                 profile = rules.profiles.of(crd.partition(".")[2], title)
-                if probe := probe_of(orjson.loads(text), profile):
+                if probe := probe_of(orjson.loads(text or "{}"), profile):
                     texts += [probe.address, probe.reason, probe.code]
                 yield (cluster, crd, uid), set(texts)
 

@@ -31,6 +31,7 @@ def forget(name: str, yes: bool) -> None:
 
     from dashboard.cli.meter import meter
     from resources.models import Cluster
+    from resources.models.space import give_space_back
     from resources.sync.upkeep.forgetting import forget_cluster, is_being_synced
 
     clusters = Cluster.objects.order_by("slug")
@@ -48,6 +49,7 @@ def forget(name: str, yes: bool) -> None:
         click.confirm(plain(f"Erase all that is stored of {cluster}, history too?"), abort=True)
     with meter() as tell:
         removed = forget_cluster(cluster, timezone.now(), lambda kind: tell(f"Forgetting {kind}"))
+        give_space_back()
     say(f"Forgot {cluster} and its {counted(removed, 'object')}.")
     if not cluster.imported:
         say(f"It comes back if Kindsight is given the context {cluster.context} again.")

@@ -4,6 +4,7 @@ import gc
 import os
 
 from dashboard.cli.failures import Failure
+from dashboard.cli.terminal import warn
 
 UNMIGRATED = "The database is not migrated for this release; run `kindsight migrate`."
 _ADD_TRIGRAMS = (
@@ -59,13 +60,12 @@ def require_migrated() -> None:
 
 def migrate_database() -> int:
     """Returns how many migrations it applied."""
-    from django.core.management import call_command
     from django.db import DatabaseError, ProgrammingError
     from django.db.migrations.exceptions import MigrationSchemaMissing
 
     try:
         if pending := pending_migrations():
-            call_command("migrate", interactive=False, verbosity=0)
+            _apply_migrations()
     except (DatabaseError, MigrationSchemaMissing) as error:
         cause = str(error).partition("\n")[0]
         # The error's class depends on PostgreSQL's version, and on why the extension is missing.
@@ -77,3 +77,26 @@ def migrate_database() -> int:
             raise
         raise Failure(f"Cannot migrate the database ({cause}); {remedy}.") from error
     return pending
+
+
+def _apply_migrations() -> None:
+    from django.db import connection, transaction
+    from django.db.migrations.executor import MigrationExecutor
+
+    from resources.models.space import must_be_rewritten, rewrite_file
+
+    executor = MigrationExecutor(connection)
+    plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    # A new database is made in a moment, and needs no report.
+    tell = warn if executor.loader.applied_migrations else len
+    # It comes first, so that a run which is killed leaves it among the things to do.
+    if must_be_rewritten():
+        tell("Upgrading the database: rewriting its file, so that it can shrink.")
+        rewrite_file()
+    executor.recorder.ensure_schema()
+    state = None
+    for number, (migration, _) in enumerate(plan, 1):
+        tell(f"Upgrading the database, step {number} of {len(plan)}: {migration}")
+        # Django records some migrations only after their commit, and a kill could come between.
+        with connection.constraint_checks_disabled(), transaction.atomic():
+            state = executor.migrate([], [(migration, False)], state)

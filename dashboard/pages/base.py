@@ -12,6 +12,7 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils import timezone
 
+from resources.models.troubles import known_trouble
 from resources.queries.errors import BadQuery, NotFound
 
 logger = logging.getLogger(__name__)
@@ -35,10 +36,16 @@ def page(view: View) -> View:
         except PermissionDenied as error:
             return refusal(request, "Not allowed", str(error), 403)
         except (OperationalError, InterfaceError) as error:
-            logger.error("The database does not answer: %s", type(error).__name__)
-            return _bare("No database", NO_DATABASE, 503)
+            return _bare("No database", database_trouble(error), 503)
 
     return wrapper
+
+
+def database_trouble(error: object) -> str:
+    """Logs it, and gives the sentence for a reader."""
+    known = known_trouble(error)
+    logger.error("%s", known or f"The database does not answer: {type(error).__name__}")
+    return known or NO_DATABASE
 
 
 def is_refresh(request: HttpRequest) -> bool:

@@ -69,7 +69,9 @@ def _asked(request: HttpRequest) -> bytes:
     viewer = viewer_of(request)
     who = (viewer.person.pk, viewer.name, viewer.is_admin, viewer.warnings)
     what = (request.get_full_path(), request.headers.get(ARRANGED_AT))
-    return hashlib.sha256(repr((who, viewer.scope, viewer.share_scope, what)).encode()).digest()
+    return hashlib.sha256(
+        repr((who, viewer.scope.digest, viewer.share_scope.digest, what)).encode()
+    ).digest()
 
 
 def _unchanged(tag: str, slot: _Slot, now: datetime) -> HttpResponseBase | None:

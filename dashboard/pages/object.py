@@ -20,6 +20,8 @@ from resources.queries.history import history, spells
 from resources.queries.objects import find_object, surroundings
 
 REVISIONS_SHOWN = 10
+# Of a larger manifest, the page has its latest change, and its long parts only on request.
+LARGE = 100_000
 
 
 @require_safe
@@ -34,11 +36,14 @@ def object_page(
         catch_up(now)
     found = find_object(scope, given.address(cluster, crd, namespace, name), now)
     row = found.row
-    past = history(scope, row, given.page_start(), given.page_size(REVISIONS_SHOWN), found.at)
+    brief = found.size > LARGE and request.GET.get("whole") != "true"
+    shown = given.page_size(1 if brief else REVISIONS_SHOWN)
+    past = history(scope, row, given.page_start(), shown, found.at)
+    around = surroundings(scope, found, now)
     turns = spells(scope, row, found.at)
     gaps = gaps_between(scope, [row.kind], turns[0].start, now) if turns else []
     context = {
-        **object_context(found, surroundings(scope, found, now), events(row, found.at), now),
+        **object_context(found, around, events(row, found.at), now, brief=brief),
         **history_context(past.items, turns, [gap for _, gap in gaps], found.at or now),
         "events_unread": found.events_unread and EVENTS_UNREAD,
         "incidents": [] if found.at else incidents_of(scope, row, now),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+import orjson
 from django.conf import settings
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
@@ -42,6 +43,7 @@ from resources.reading.yaml_text import to_yaml
 # Pygments takes about a second for each 200 KB.
 MAX_HIGHLIGHTED = 60_000
 MAX_ROWS = 200
+_LONG_PART = 10_000
 _ENVELOPE = (*NOT_SPEC, "spec", UNREADABLE)
 
 
@@ -74,7 +76,9 @@ def object_context(
     events: Sequence[ObjectEvent],
     now: datetime,
     findings: Findings | None = None,
+    brief: bool = False,
 ) -> dict[str, Any]:
+    """`brief` leaves out the YAML, and the fields of each part of the manifest that is long."""
     row, manifest, findings = found.row, found.manifest, findings or findings_of(found)
     metadata, then = as_map(manifest.get("metadata")), found.at or now
     remotes, probes = findings.remotes, findings.probes
@@ -103,7 +107,8 @@ def object_context(
         "manager": around.manager,
         "marked_manager": marked_manager(metadata),
         "namesakes": around.namesakes,
-        "trees": _trees(manifest, found.definition.schema, remotes),
+        "trees": _trees(manifest, found.definition.schema, remotes, brief),
+        "size": found.size,
         "has_spec": "spec" in manifest,
         "api_version": manifest.get("apiVersion"),
         "generation": metadata.get("generation"),
@@ -111,7 +116,7 @@ def object_context(
         "annotations": list(as_map(metadata.get("annotations")).items()),
         "finalizers": as_list(metadata.get("finalizers")),
         "events": events,
-        "yaml": highlighted(to_yaml(manifest)),
+        "yaml": None if brief else highlighted(to_yaml(manifest)),
         "kubectl": _kubectl(found),
     }
 
@@ -166,8 +171,8 @@ def _conditions_by_path(
 
 
 def _trees(
-    manifest: Manifest, schema: Manifest | None, remotes: list[Remote]
-) -> list[tuple[str, list[Any]]]:
+    manifest: Manifest, schema: Manifest | None, remotes: list[Remote], brief: bool
+) -> list[tuple[str, list[Any] | None]]:
     status = manifest.get("status")
     if isinstance(status, dict):
         shown = {"conditions", *(remote.path.split(".")[2] for remote in remotes)}
@@ -179,10 +184,14 @@ def _trees(
         ("Other fields", others, schema),
     )
     return [
-        (title, list(flatten(field_tree(value, part))))
+        (title, None if brief and _is_long(value) else list(flatten(field_tree(value, part))))
         for title, value, part in parts
         if value not in (None, {})
     ]
+
+
+def _is_long(value: object) -> bool:
+    return len(orjson.dumps(value)) > _LONG_PART
 
 
 def _kubectl(found: Found) -> str:

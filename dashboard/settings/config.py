@@ -12,11 +12,13 @@ from dashboard.access.grants import GrantRule, parse_grants
 from dashboard.link_templates import LinkTemplate, parse_links
 from dashboard.notify.routes import Route, parse_routes
 from dashboard.settings.operators import parse_operators
+from dashboard.settings.retention import parse_retention
+from resources.reading.keeping import KeepRule
 from resources.reading.profiles import Profiles, load_profiles
 from resources.reading.redaction import RedactionRules, parse_redaction
 from resources.reading.workloads.operators import OperatorRule
 
-KEYS = ("exclude", "grants", "links", "notify", "operators", "profiles", "redaction")
+KEYS = ("exclude", "grants", "links", "notify", "operators", "profiles", "redaction", "retention")
 MOST_BYTES = 2_000_000
 
 _NO_BREAK_SPACE = re.compile(rb"^ *(?:- *+)?(?:\w+: *)?\xc2\xa0", re.MULTILINE)
@@ -31,6 +33,7 @@ class Config:
     links: tuple[LinkTemplate, ...]
     operators: tuple[OperatorRule, ...] = ()
     routes: tuple[Route, ...] = ()
+    retention: tuple[KeepRule, ...] = ()
 
 
 def load_config(path: str) -> Config:
@@ -47,6 +50,7 @@ def load_config(path: str) -> Config:
         links=parse_links(data.get("links"), path),
         operators=parse_operators(data.get("operators"), path),
         routes=parse_routes(data.get("notify"), path),
+        retention=parse_retention(data.get("retention"), path),
     )
 
 

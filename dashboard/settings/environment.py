@@ -76,6 +76,15 @@ def duration(name: str, default: float, *, zero: bool = False) -> timedelta:
     return length
 
 
+def gigabytes(name: str) -> int | None:
+    """In bytes."""
+    if not text(name):
+        return None
+    if not re.fullmatch(r"[0-9]{1,6}(\.[0-9]{1,9})?", text(name)):
+        refuse(name, "a number of gigabytes without a unit, such as 10 or 0.5, or 0 for no limit")
+    return round(float(text(name)) * 1e9)
+
+
 def hosts(name: str) -> list[str]:
     found = [host.lower() for host in items(name)]
     if not all(host == "*" or _HOST.fullmatch(host) for host in found):

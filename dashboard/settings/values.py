@@ -48,6 +48,9 @@ RELIST_EVERY = env.duration("RELIST_MINUTES", 60)
 KEEP_MILESTONES = env.duration("KEEP_DAYS", 400, zero=True)
 KEEP_OTHER_REVISIONS = env.duration("KEEP_MINOR_DAYS", 30, zero=True)
 KEEP_OTHER_REVISIONS_COUNT = env.count("KEEP_MINOR_REVISIONS", 200)
+RETENTION = CONFIG.retention
+# None leaves it to the installation, and 0 is no budget.
+BUDGET_BYTES = env.gigabytes("BUDGET_GB")
 
 # Sign-in
 
@@ -127,7 +130,8 @@ if _database["ENGINE"] == env.SQLITE:
     _options = {
         # A page of a list writes some 4 MB, which the default cache and log would spill midway.
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; "
-        "PRAGMA cache_size=-6000; PRAGMA wal_autocheckpoint=8000",
+        "PRAGMA cache_size=-6000; PRAGMA wal_autocheckpoint=8000; "
+        "PRAGMA journal_size_limit=50000000",
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
     }

@@ -6,7 +6,7 @@ from resources.models.kinds import Crd, CrdBody, Cursor, Gap, Kind, State
 from resources.models.leases import Lease
 from resources.models.marks import Mark
 from resources.models.resources import Body, Pointer, Resource, SearchText
-from resources.models.revisions import Change, Origin, Revision, RevisionBody
+from resources.models.revisions import Change, Origin, Revision, RevisionBody, Snapshot
 from resources.models.tallies import DegradedDelta, Tally
 from resources.models.workloads import Operator, Workload
 
@@ -34,6 +34,7 @@ __all__ = [
     "Revision",
     "RevisionBody",
     "SearchText",
+    "Snapshot",
     "State",
     "Sweep",
     "Tally",

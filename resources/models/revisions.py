@@ -1,4 +1,5 @@
 from enum import StrEnum
+from typing import Any
 
 from django.db import models
 
@@ -61,7 +62,34 @@ class Revision(StoredRow):
         ]
 
 
-class RevisionBody(models.Model):
-    revision = models.OneToOneField(Revision, models.CASCADE, primary_key=True, related_name="body")
+class Snapshot(models.Model):
+    """A compressed manifest, from which some revisions of its object are stored as differences."""
+
+    resource = models.ForeignKey(Resource, models.CASCADE, related_name="+")
+    resource_id: int
+    # The lines of search text that all those revisions have.
     search = models.TextField()
-    manifest = models.TextField()
+    data = models.BinaryField()
+
+
+class RevisionBody(models.Model):
+    """A revision has none while its manifest is still that of its resource."""
+
+    revision = models.OneToOneField(Revision, models.CASCADE, primary_key=True, related_name="body")
+    search = models.TextField()  # the lines that are not in its snapshot
+    manifest = models.TextField()  # only as release 0.1.0 stored it, with no snapshot
+    snapshot = models.ForeignKey(Snapshot, models.DO_NOTHING, null=True, related_name="bodies")
+    difference = models.BinaryField(null=True)  # none if it equals its snapshot
+
+
+class RevisionSearch(models.Func):
+    """The search text of a revision, in no order."""
+
+    output_field = models.TextField()
+
+    def __init__(self) -> None:
+        super().__init__("body__search", "resource__search__text", "body__snapshot__search")
+
+    def as_sql(self, compiler: Any, connection: Any, *_: Any, **__: Any) -> Any:
+        own, present, shared = (compiler.compile(one)[0] for one in self.get_source_expressions())
+        return f"(COALESCE({own}, {present}) || COALESCE({shared}, ''))", []

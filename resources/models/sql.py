@@ -1,13 +1,16 @@
 """The few fields and expressions that SQLite and PostgreSQL spell differently."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
+import orjson
 from django.db import models
 from django.db.models.lookups import Contains
 
 Sql = tuple[str, Any]
 
+_LISTED = 30
 # Roughly, in manifests: the commonest first.
 _BY_FREQUENCY = "\ne0taosr.-nic1ldmp2u:hf bg5/3489y67vwkxzjq"
 
@@ -36,6 +39,27 @@ class Holds(Contains):
         if whole == rare:
             return f"{text} GLOB %s", [*parameters, whole]
         return f"({text} GLOB %s AND {text} GLOB %s)", [*parameters, rare, *parameters, whole]
+
+
+class Among(models.Lookup):
+    """`in` for a set of texts of any size, which is sent as one parameter."""
+
+    prepare_rhs = False
+
+    def as_sql(self, compiler: Any, connection: Any) -> Sql:
+        text, parameters = compiler.compile(self.lhs)
+        # The planner does best when it sees the values.
+        if len(self.rhs) <= _LISTED:
+            listed = ", ".join(["%s"] * len(self.rhs)) or "NULL"
+            return f"{text} IN ({listed})", [*parameters, *sorted(self.rhs)]
+        each = "json_array_elements_text(%s::json)"
+        each = "json_each(%s)" if connection.vendor == "sqlite" else each
+        return f"{text} IN (SELECT value FROM {each})", [*parameters, _as_json(self.rhs)]
+
+
+@lru_cache(256)
+def _as_json(texts: frozenset[str]) -> str:
+    return orjson.dumps(sorted(texts)).decode()
 
 
 def _rarest(text: str) -> int:

@@ -82,7 +82,7 @@ def compare(
     clusters = [
         cluster
         for cluster in surveyed.clusters
-        if any(g.covers_kind(cluster.name, first.group, first.namespaced) for g in scope.grants)
+        if any(g.covers_kind(cluster.name, first.group, first.namespaced) for g in scope.merged)
     ]
     present = {kind.cluster: kind for kind in everywhere if not kind.removed}
     served = _served(list(present.values()))
@@ -120,11 +120,13 @@ def compare(
     for one in stored:
         by_key[one.namespace, one.name][one.kind_id] = one
     # Objects with equal specs and labels are compared through one of their manifests.
-    variants = {(one.spec_digest, one.labels): one for key in keys for one in by_key[key].values()}
-    manifests = manifests_of(list(variants.values()))
-    specs = {variant: manifests.get(one.id, {}) for variant, one in variants.items()}
+    variants = [{(o.spec_digest, o.labels): o for o in by_key[key].values()} for key in keys]
+    manifests = manifests_of([one for some in variants for one in some.values()])
+    specs = (dict(zip(some, manifests, strict=False)) for some in variants)
     page = Page(
-        items=[_difference(scope, first.group, key, sides, by_key[key], specs) for key in keys],
+        items=[
+            _difference(scope, first.group, key, sides, by_key[key], next(specs)) for key in keys
+        ],
         offset=cursor.offset,
         next=Position(cursor.offset + limit) if len(found) > limit else None,
         previous=Position(max(cursor.offset - limit, 0)) if cursor.offset else None,

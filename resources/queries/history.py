@@ -1,14 +1,17 @@
 """An object's revisions, and the gaps among them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
+from itertools import chain, groupby
 from typing import Any
 
 import orjson
 from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 
-from resources.models import Change, Origin, Resource, Revision, RevisionBody
+from resources.models import Change, Origin, Resource, Revision
+from resources.models.manifests import manifest_texts
 from resources.models.prepared import prepared
 from resources.models.rows import VERDICTS
 from resources.queries.coverage import EVER, Span, gaps_between
@@ -22,6 +25,10 @@ from resources.reading.verdicts import Verdict
 FLAPS = 4
 FLAP_WINDOW = timedelta(hours=1)
 MAX_SPELLS = 120
+# A page ends early once its changes weigh this much: a changed field by the memory that it takes
+# on its way out, and a manifest by the time that comparing it takes.
+MAX_WEIGHT = 40_000_000
+_FIELD_WEIGHT = 1_500
 
 ENTRY_FIELDS = (
     *("id", "resource_id", "at", "change", "origin", "resource_version", "rank"),
@@ -69,11 +76,12 @@ def history(
 ) -> Page[HistoryEntry | Span]:
     """A page of revisions with their diffs, newest first, and the gaps among them."""
     revisions = _revisions(scope, row.id, at).values_list(*ENTRY_FIELDS, named=True)
-    page = fetch_page([Run(revisions, ("at", "id"), descending=True)], cursor, limit)
+    runs = [Run(revisions, ("at", "id"), descending=True)]
+    page, compared = page_with_diffs(partial(fetch_page, runs, cursor), limit)
     if not page.items:
         return page
     oldest = page.items[-1]
-    entries = with_diffs(page.items, across_objects=True)
+    entries = [compared[one.id] for one in page.items]
 
     # A gap belongs to the page that has the revision which was in force when it began.
     newer = revisions.filter(at__gt=page.items[0].at).order_by("at") if page.previous else None
@@ -145,47 +153,74 @@ def previous_revision() -> Case:
     )
 
 
-def with_diffs(revisions: Sequence[Stored], across_objects: bool = False) -> list[HistoryEntry]:
+def page_with_diffs(
+    fetch: Callable[[int], Page[Any]], limit: int
+) -> tuple[Page[Any], dict[int, HistoryEntry]]:
+    """A page of at most `limit` revisions, and fewer if they are large. The entries are by id."""
+    weighed: dict[int, tuple[HistoryEntry, int]] = {}
+    while True:
+        page, total = fetch(limit), 0
+        weighed = {one.id: weighed[one.id] for one in page.items if one.id in weighed}
+        others = _weighed([one for one in page.items if one.id not in weighed], True)
+        for count, one in enumerate(page.items):
+            if total > MAX_WEIGHT:
+                limit = count
+                break
+            weighed[one.id] = weighed.get(one.id) or next(others)
+            total += weighed[one.id][1]
+        else:
+            return page, {pk: entry for pk, (entry, _) in weighed.items()}
+
+
+def with_diffs(revisions: Sequence[Stored], across_objects: bool = False) -> Iterator[HistoryEntry]:
     """Revisions that have the ENTRY_FIELDS, each with how it differs from the one before it.
 
     Only `across_objects` is a re-created object compared with its predecessor. An audit link must
     not quote a manifest that it does not hold.
     """
-    sorts = (Change.CHANGED, Change.ADDED) if across_objects else (Change.CHANGED,)
+    return (entry for entry, _ in _weighed(revisions, across_objects))
+
+
+def _weighed(revisions: Sequence[Stored], across: bool) -> Iterator[tuple[HistoryEntry, int]]:
+    sorts = (Change.CHANGED, Change.ADDED) if across else (Change.CHANGED,)
     changes = [r.id for r in revisions if r.change in sorts and r.origin != Origin.FIRST_LIST]
-    pairs = Revision.objects.filter(pk__in=changes).values_list("id", previous_revision())
-    before = dict(pairs)
-    compared = {pk for pair in before.items() if pair[1] for pk in pair}
-    bodies = RevisionBody.objects.filter(revision__in=compared)
-    manifests, thinned = {}, set()
-    for pk, text, stands_in in bodies.values_list("pk", "manifest", "revision__stands_in_from"):
-        manifests[pk] = orjson.loads(text)
-        if stands_in:
-            thinned.add(pk)
-    entries = []
+    before = dict(Revision.objects.filter(pk__in=changes).values_list("id", previous_revision()))
+    stand_ins = Revision.objects.filter(pk__in=[*filter(None, before.values())])
+    thinned = set(stand_ins.exclude(stands_in_from=None).values_list("id", flat=True))
+    pairs = [(r.id, before[r.id]) for r in revisions if before.get(r.id)]
+    # In one object's history, the earlier of each pair is the later of the next.
+    texts = manifest_texts(Revision, [pk for pk, _ in groupby(chain.from_iterable(pairs))])
+    last, old = 0, dict[str, Any]()
     for revision in revisions:
-        old, new = manifests.get(before.get(revision.id)), manifests.get(revision.id)
-        added = revision.change == Change.ADDED
-        if added and old and new and "status" not in new:
+        if not (earlier := before.get(revision.id)):
+            pruned = revision.id in before and revision.change == Change.CHANGED
+            yield _entry(revision, [], pruned), 0
+            continue
+        new = old if last == revision.id else orjson.loads(next(texts) or "{}")
+        text = next(texts) or "{}"
+        last, old = earlier, orjson.loads(text)
+        added, compared = revision.change == Change.ADDED, old
+        if added and "status" not in new:
             # The operator has yet to write a status, so nobody has removed the earlier one.
-            old = {key: value for key, value in old.items() if key != "status"}
-        fields = diff(old, new) if old and new else []
-        pruned = revision.id in before and (not old or before[revision.id] in thinned)
-        previous = revision.previous_rank
-        entries.append(
-            HistoryEntry(
-                id=revision.id,
-                at=revision.at,
-                change=Change(revision.change),
-                origin=Origin(revision.origin),
-                resource_version=revision.resource_version,
-                verdict=VERDICTS[revision.rank],
-                previous_verdict=None if previous is None else VERDICTS[previous],
-                reason=revision.reason,
-                message=revision.message,
-                spec_changed=revision.spec_changed,
-                fields=tuple(sorted(fields, key=interest)),
-                after_pruning=pruned and not added,
-            )
-        )
-    return entries
+            compared = {key: value for key, value in old.items() if key != "status"}
+        fields = diff(compared, new) if old and new else []
+        weight = sum(_FIELD_WEIGHT + 4 * len(f"{f.old}{f.new}") for f in fields) + len(text)
+        yield _entry(revision, fields, not added and (not old or earlier in thinned)), weight
+
+
+def _entry(revision: Stored, fields: list[FieldChange], after_pruning: bool) -> HistoryEntry:
+    previous = revision.previous_rank
+    return HistoryEntry(
+        id=revision.id,
+        at=revision.at,
+        change=Change(revision.change),
+        origin=Origin(revision.origin),
+        resource_version=revision.resource_version,
+        verdict=VERDICTS[revision.rank],
+        previous_verdict=None if previous is None else VERDICTS[previous],
+        reason=revision.reason,
+        message=revision.message,
+        spec_changed=revision.spec_changed,
+        fields=tuple(sorted(fields, key=interest)),
+        after_pruning=after_pruning,
+    )

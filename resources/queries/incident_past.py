@@ -50,7 +50,7 @@ def edit_before(problems: Problems, incident: Summary) -> Edit | None:
         key=lambda one: (one.change == Change.ADDED, steps[one.resource_id].place != root),
         default=None,
     )
-    return _edit(steps[best.resource_id], with_diffs([best])[0]) if best else None
+    return _edit(steps[best.resource_id], next(with_diffs([best]))) if best else None
 
 
 def earlier_incidents(problems: Problems, incident: Summary) -> list[Summary]:

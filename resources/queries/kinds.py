@@ -12,6 +12,7 @@ from django.db.models.functions import Concat, Now
 from resources.models import Cluster, Kind, Lease, State
 from resources.models.leases import CONTEXT_LEASE
 from resources.models.prepared import prepared
+from resources.models.troubles import DISK_FULL, is_disk_full
 from resources.queries.reads import read_confirmed
 from resources.queries.scope import Scope
 from resources.reading.workloads.kinds import ALL_TITLES
@@ -193,10 +194,10 @@ def _cluster_state(scope: Scope, cluster: Any, now: datetime) -> ClusterState:
         state, error = State.IMPORTED, error if scope.is_everything or not error else WITHHELD
     elif cluster.confirmed_at is None:
         # With no confirmation that could age, only the lease tells a slow sync from a dead one.
-        error = error or ("" if cluster.attended else SILENT)
+        error = error or ("" if cluster.attended else _silent())
         state = State.FAILED if error else State.SYNCING
     elif error or now - cluster.confirmed_at > STALE_AFTER:
-        state, error = State.STALE, error or SILENT
+        state, error = State.STALE, error or _silent()
     else:
         state = State.CURRENT
     namespaces = tuple(
@@ -212,6 +213,11 @@ def _cluster_state(scope: Scope, cluster: Any, now: datetime) -> ClusterState:
         partial,
         cluster.workloads_note,
     )
+
+
+def _silent() -> str:
+    """A sync that cannot write cannot say so either."""
+    return DISK_FULL if is_disk_full() else SILENT
 
 
 def _has_current_workloads(cluster: Any, now: datetime) -> bool:
@@ -235,7 +241,7 @@ def _kind_state(
     elif state is State.CURRENT and (
         kind.confirmed_at is None or now - kind.confirmed_at > STALE_AFTER
     ):
-        state, error = State.STALE, error or SILENT
+        state, error = State.STALE, error or _silent()
     current = _has_current_workloads(stored, now)
     return KindState(
         id=kind.id,

@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 
 from resources.models import Cluster, Kind, Resource, Revision
 from resources.models.batches import batches
+from resources.models.manifests import manifest_texts
 from resources.models.prepared import prepared
 from resources.queries.columns import TableColumn, merge_columns
 from resources.queries.coverage import caveats_at
@@ -56,6 +57,7 @@ class Found:
     context: str  # of the kubeconfig
     events_unread: bool = False
     unsure: Sequence[str] = ()  # the ids of the columns whose cells may be older than `at`
+    size: int = 0  # of its manifest as JSON
 
 
 @dataclass(frozen=True)
@@ -108,9 +110,13 @@ def find_object(scope: Scope, address: Address, now: datetime) -> Found:
         unsure = [columns[place] for place in past.unsure([row]).get(row.id, ())]
     if unsure:
         caveats.append(f"{older_cells(', '.join(column.heading for column in unsure))}.")
+    (text,) = manifest_texts(Revision if at else Resource, [stored.id])
+    if text is None:
+        raise NotFound(absent)
     return Found(
         row=row,
-        manifest=orjson.loads(stored.body__manifest),
+        manifest=orjson.loads(text),
+        size=len(text),
         definition=definition_of(state, orjson.loads(kind.body__manifest or "null")),
         columns=columns,
         at=at,
@@ -197,7 +203,7 @@ def _find(scope: Scope, kind: KindState, address: Address) -> Stored | None:
         rows = Revision.objects.filter(resource__in=rows, pk=address.revision)
     elif address.at:
         rows = visible_rows(scope, address.at, deleted=True).filter(resource__in=rows)
-    return _with_manifest(rows).first()
+    return _newest_first(rows).first()
 
 
 def _place(kind: KindState, of: Address | Row) -> dict[str, Any]:
@@ -210,14 +216,14 @@ def _named(scope: Scope, **place: Any) -> QuerySet[Any]:
     return rows
 
 
-def _with_manifest(rows: QuerySet[Any]) -> QuerySet[Any]:
-    more = ("body__manifest", "at") if rows.model is Revision else ("body__manifest",)
+def _newest_first(rows: QuerySet[Any]) -> QuerySet[Any]:
+    more = ("at",) if rows.model is Revision else ()
     return narrow(rows, *more).order_by("deleted", "-deleted_at", "-id")
 
 
 @prepared
 def _latest(scope: Scope, **place: Any) -> QuerySet[Any]:
-    return _with_manifest(_named(scope, **place))[:1]
+    return _newest_first(_named(scope, **place))[:1]
 
 
 @prepared
@@ -241,8 +247,9 @@ def _probes(
     owner, probes = "resource" if at else "id", {}
     for ids in batches(list(profiles)):
         stored = visible_rows(scope, at).filter(**{f"{owner}__in": ids})
-        for pk, text in stored.values_list(owner, "body__manifest"):
-            if probe := probe_of(orjson.loads(text), profiles[pk]):
+        owners = dict(stored.values_list("id", owner))
+        for pk, text in zip(owners.values(), manifest_texts(stored.model, [*owners]), strict=True):
+            if probe := probe_of(orjson.loads(text or "{}"), profiles[pk]):
                 probes[pk] = probe
     return {
         pk: sorted(

@@ -17,7 +17,7 @@ from resources.models import Resource, Revision
 from resources.queries.columns import TableColumn
 from resources.queries.limits import time_limit
 from resources.queries.rows import Row, Stored, narrow
-from resources.reading.changes import BOOKKEEPING, is_timestamp
+from resources.reading.changes import BOOKKEEPING, WRITTEN_BY_PEOPLE, is_timestamp
 from resources.reading.columns import Cell, last_field
 from resources.reading.field_paths import dotted_keys
 
@@ -84,7 +84,9 @@ def _moves_unrecorded(column: TableColumn, row: Row, cells: Sequence[Cell]) -> b
     if any(keys[: len(counter)] == counter for counter in map(dotted_keys, counters)):
         return True
     field = last_field(column.json_path)
-    return keys[0] == "status" and any(is_timestamp(field, _first(cell)) for cell in cells if cell)
+    return keys[0] not in WRITTEN_BY_PEOPLE and any(
+        is_timestamp(field, _first(cell)) for cell in cells if cell
+    )
 
 
 def _first(cell: Cell) -> Cell:

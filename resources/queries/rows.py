@@ -9,8 +9,9 @@ from typing import Any
 import orjson
 from django.db.models import Q, QuerySet
 
-from resources.models import Body, Resource, Revision, RevisionBody
+from resources.models import Resource, Revision
 from resources.models.batches import batches
+from resources.models.manifests import manifest_texts
 from resources.models.resources import ASSESSMENT_COLUMNS
 from resources.models.rows import VERDICTS
 from resources.queries.kinds import KindState
@@ -138,13 +139,12 @@ def fetch_rows(runs: Sequence[Run], cursor: Position, limit: int, *more: str) ->
     return fetch_page(narrowed, cursor, limit)
 
 
-def manifests_of(stored: Sequence[Stored]) -> dict[int, Manifest]:
-    """Of resources or of revisions, by their own ids."""
-    if not stored:
-        return {}
-    bodies = RevisionBody if hasattr(stored[0], "resource_id") else Body
-    texts = bodies.objects.filter(pk__in=[one.id for one in stored]).values_list("pk", "manifest")
-    return {pk: orjson.loads(text) for pk, text in texts}
+def manifests_of(stored: Sequence[Stored]) -> Iterator[Manifest]:
+    """Of resources or of revisions, in order. That of a row that is gone is empty."""
+    model = Revision if stored and hasattr(stored[0], "resource_id") else Resource
+    return (
+        orjson.loads(text or "{}") for text in manifest_texts(model, [one.id for one in stored])
+    )
 
 
 def fetch_in_batches(

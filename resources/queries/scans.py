@@ -1,16 +1,19 @@
 """Filters and sorts in Python, on columns whose order the database does not know."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import islice, zip_longest
 from typing import Any
 
 import orjson
-from django.db.models import QuerySet, Value
+from django.db.models import QuerySet
 
 from resources.models.batches import BATCH
+from resources.models.manifests import manifest_texts
 from resources.models.sql import Item
 from resources.queries.columns import TableColumn, Where, values_pass
+from resources.queries.errors import BadQuery
 from resources.queries.limits import time_limit
 from resources.queries.paging import Run, ordered
 from resources.reading.columns import cell_values
@@ -18,6 +21,12 @@ from resources.reading.keys import TEXT_KEYS, sort_key
 from resources.reading.sort_types import sort_type
 
 _SAMPLE = 1000
+# The values of a scan are held in memory, where each takes some bytes besides its text.
+_MOST_KEPT, _EACH = 50_000_000, 60
+TOO_MUCH = (
+    "These columns have too much text to sort or filter by. "
+    "Choose a narrower path, or narrow the table by cluster, namespace, verdict or labels."
+)
 
 
 @dataclass(frozen=True)
@@ -33,18 +42,16 @@ class Scan:
         """Of the rows that pass, in order. Ties keep the order of the runs."""
         with time_limit() as check:
             values: dict[int, list[list[str]]] = {}
+            kept = 0
             columns = [column for column, _ in self.filters] + ([self.by] if self.by else [])
-            # Each takes a while to parse, so it is fetched only if a column needs it.
-            manifests = (
-                "body__manifest" if any(c.position is None for c in columns) else Value("{}")
-            )
-            stored = "cells" if any(c.position is not None for c in columns) else Value("")
-            for run in runs:
-                rows = ordered(run).values_list("pk", stored, manifests)
-                for pk, cells, text in rows.iterator(BATCH):
+            for pk, cells, manifest in _read(runs, columns):
+                own = values[pk] = []
+                for column in columns:
                     check()
-                    manifest = orjson.loads(text)
-                    values[pk] = [_values(column, cells, manifest) for column in columns]
+                    own.append(_values(column, cells, manifest))
+                kept += sum(len(text) + _EACH for texts in own for text in texts)
+                if kept > _MOST_KEPT:
+                    raise BadQuery(TOO_MUCH)
             types = [
                 self._type(column, {text for own in values.values() for text in own[n]})
                 for n, column in enumerate(columns)
@@ -85,6 +92,18 @@ def typed_by_sample(
     texts = {key.partition(" ")[2]: key for key in keys}
     type_ = sort_type(column, texts, typed)
     return replace(column, type=type_), any(sort_key(type_, t) != texts[t] for t in texts)
+
+
+def _read(runs: Sequence[Run], columns: Sequence[TableColumn]) -> Iterator[tuple[int, Any, Any]]:
+    """Each id with its cells and its manifest, of which each is read only if a column needs it."""
+    stored = "cells" if any(column.position is not None for column in columns) else "rank"
+    added = any(column.position is None for column in columns)
+    for run in runs:
+        rows = ordered(run).values_list("pk", stored).iterator(BATCH)
+        while some := list(islice(rows, BATCH)):
+            texts = manifest_texts(run.rows.model, [pk for pk, _ in some]) if added else ()
+            for (pk, cells), text in zip_longest(some, texts):
+                yield pk, cells, orjson.loads(text or "{}")
 
 
 def _values(column: TableColumn, cells: list[Any], manifest: dict[str, Any]) -> list[str]:

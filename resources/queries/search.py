@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import zip_longest
 from typing import Any
 
 from django.db.models import F
@@ -82,10 +83,9 @@ class Search:
 
     def all_rows(self, manifests: bool = False) -> Iterator[tuple[Row, Manifest | None]]:
         for stored in self._batches():
-            bodies = manifests_of(stored) if manifests else {}
-            for one in stored:
+            for one, manifest in zip_longest(stored, manifests_of(stored) if manifests else ()):
                 if one.kind_id in self.kinds:
-                    yield to_row(one, self.kinds[one.kind_id]), bodies.get(one.id)
+                    yield to_row(one, self.kinds[one.kind_id]), manifest
 
     def all_hits(self) -> Iterator[Hit]:
         for stored in self._batches():
@@ -107,12 +107,11 @@ class Search:
         ]
 
     def _hits(self, stored: Sequence[Any]) -> list[Hit]:
-        manifests = manifests_of(stored) if self.term.text else {}
         hits = []
-        for one in stored:
+        for one, manifest in zip_longest(stored, manifests_of(stored) if self.term.text else ()):
             if kind := self.kinds.get(one.kind_id):
                 row = to_row(one, kind)
-                hits.append(Hit(row, self._best_match(row, manifests.get(one.id))))
+                hits.append(Hit(row, self._best_match(row, manifest)))
         return hits
 
     def _best_match(self, row: Row, manifest: Manifest | None) -> Match | None:

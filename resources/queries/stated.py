@@ -51,11 +51,10 @@ def stated_around(
     rows = filters.apply(Resource.objects.filter(scope.rows(), near, kind__in=ends), kinds)
     with time_limit():
         stored = list(narrow(rows).order_by("rank", "id")[:_MAX_OBJECTS])
-    manifests = manifests_of(stored)
     return [
         stated
-        for one in stored
-        for stated in _stated_by(to_row(one, kinds[one.kind_id]), manifests.get(one.id, {}))
+        for one, manifest in zip(stored, manifests_of(stored), strict=True)
+        for stated in _stated_by(to_row(one, kinds[one.kind_id]), manifest)
         if start <= stated.at <= ends[one.kind_id]
     ]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 from django.db.models import F, Q, QuerySet
@@ -40,10 +41,13 @@ from resources.queries.rows import (
 )
 from resources.queries.scans import Scan, typed_by_sample
 from resources.queries.scope import Scope
-from resources.reading.columns import DroppedColumn, cell, column_stem, custom_column
-from resources.reading.manifest import Manifest
+from resources.reading.columns import Cell, DroppedColumn, cell, column_stem, custom_column
+from resources.reading.manifest import Manifest, clean
+from resources.reading.pipeline import MAX_CELL
 
 _SMALL_PART = 10
+# For all the added cells of a page, since each could be a whole manifest.
+_ADDED_CHARACTERS = 20_000_000
 _BY_NAME = ("namespace", "name", "id")
 _ORDERS = {"namespace": _BY_NAME, "name": ("name", "id"), "verdict": ("rank", *_BY_NAME)}
 
@@ -180,9 +184,7 @@ class Table:
         """Every matching row in order, read in batches."""
         for stored in fetch_in_batches(self._matches.model, self._ids()):
             stored = [one for one in stored if one.kind_id in self.kinds]
-            bodies = manifests_of(stored) if manifests else {}
-            for one, row in zip(stored, self._to_rows(stored), strict=True):
-                yield row, bodies.get(one.id)
+            yield from zip_longest(self._to_rows(stored), manifests_of(stored) if manifests else ())
 
     def _parse_added(self, texts: Sequence[str]) -> list[TableColumn]:
         added: list[TableColumn] = []
@@ -277,10 +279,16 @@ class Table:
         rows = [to_row(one, self.kinds[one.kind_id], positions) for one in stored]
         if not self._added:
             return rows
-        manifests = manifests_of(stored)
-        return [
-            replace(
-                row, cells=(*row.cells, *(cell(c, manifests.get(one.id, {})) for c in self._added))
-            )
-            for one, row in zip(stored, rows, strict=True)
-        ]
+        with time_limit() as check:
+
+            def added(manifest: Manifest) -> Iterator[Cell]:
+                for column in self._added:
+                    check()
+                    found = cell(column, manifest)
+                    yield clean(found, longest) if isinstance(found, str) else found
+
+            longest = min(MAX_CELL, _ADDED_CHARACTERS // (len(self._added) * len(rows) or 1))
+            return [
+                replace(row, cells=(*row.cells, *added(manifest)))
+                for row, manifest in zip(rows, manifests_of(stored), strict=True)
+            ]

@@ -8,8 +8,11 @@ from typing import Any
 from django.db.models import Case, Exists, F, Lookup, Model, OuterRef, Q, QuerySet, When
 
 from resources.models import Revision, SearchText
+from resources.models.revisions import RevisionSearch
 from resources.models.sql import Holds, Ids, Sql, glob_literal
 from resources.reading.search_terms import Term
+
+Text = F | RevisionSearch
 
 _DOMAIN = re.compile(r"[0-9a-z][0-9a-z-]*\.[0-9a-z.-]*[0-9a-z]")
 
@@ -19,7 +22,7 @@ class HoldsWord(Lookup):
 
     prepare_rhs = False
 
-    def __init__(self, text: F, term: Term) -> None:
+    def __init__(self, text: Text, term: Term) -> None:
         super().__init__(text, term.text)
         self.term = term
 
@@ -61,7 +64,7 @@ class TextFilter:
     def matches(self) -> Q:
         return self._or_called(self._in_one_pass(self.holds(self._scanned)))
 
-    def holds(self, text: F) -> Q:
+    def holds(self, text: Text) -> Q:
         return self._word(text) if self.term.whole else self._part(text)
 
     def is_word(self) -> Q:
@@ -96,11 +99,11 @@ class TextFilter:
         return Q(pk__in=[]) if self.term.whole else self._part(self._joined)
 
     @property
-    def _joined(self) -> F:
-        return F("body__search" if self.model is Revision else "search__text")
+    def _joined(self) -> Text:
+        return RevisionSearch() if self.model is Revision else F("search__text")
 
     @property
-    def _scanned(self) -> F:
+    def _scanned(self) -> Text:
         return self._joined if self.model is Revision else F("text")
 
     def _in_one_pass(self, condition: Q) -> Q:
@@ -112,11 +115,11 @@ class TextFilter:
     def _or_called(self, condition: Q) -> Q:
         return condition | Q(kind__in=self.called) if self.called else condition
 
-    def _part(self, text: F) -> Q:
+    def _part(self, text: Text) -> Q:
         return Q(Holds(text, self.term.text))
 
-    def _word(self, text: F) -> Q:
+    def _word(self, text: Text) -> Q:
         return self._part(text) & Q(HoldsWord(text, self.term))
 
-    def _value(self, text: F) -> Q:
+    def _value(self, text: Text) -> Q:
         return Q(Holds(text, f"\n{self.term.text}\n"))

@@ -8,9 +8,9 @@ from itertools import groupby, islice
 from operator import attrgetter
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from resources.models import Origin, Revision, RevisionBody
+from resources.models import Origin, Revision
 from resources.queries.coverage import EVER, NEVER, Span, gaps_between, known_from
 from resources.queries.errors import BadQuery
 from resources.queries.filters import Filters
@@ -18,8 +18,8 @@ from resources.queries.history import (
     ENTRY_FIELDS,
     HistoryEntry,
     interest,
+    page_with_diffs,
     previous_revision,
-    with_diffs,
 )
 from resources.queries.kinds import ClusterState, KindState
 from resources.queries.limits import time_limit
@@ -91,13 +91,16 @@ def timeline(
     surveyed = filters.survey(scope, now)
     kinds = surveyed.kinds
     revisions = matching_revisions(scope, filters, window, kinds)
-    with time_limit():
-        run = Run(revisions, ("at", "id"), descending=True)
-        first = cursor or _centred(revisions, window.around, limit)
-        page = fetch_rows([run], first, limit, *ENTRY_FIELDS)
+
+    def fetch(size: int) -> Page[Any]:
+        with time_limit():
+            first = cursor or _centred(revisions, window.around, size)
+            return fetch_rows([Run(revisions, ("at", "id"), True)], first, size, *ENTRY_FIELDS)
+
+    page, compared = page_with_diffs(fetch, limit)
     stored = [one for one in page.items if one.kind_id in kinds]
     rows = [to_row(one, kinds[one.kind_id]) for one in stored]
-    entries = [_matches_first(e, filters.text) for e in with_diffs(stored, across_objects=True)]
+    entries = [_matches_first(compared[one.id], filters.text) for one in stored]
     if stored and page.next:
         start = stored[-1].at
     if stored and page.previous:
@@ -137,7 +140,7 @@ def matching_revisions(
         return revisions
     text = TextFilter(Term.parse(filters.text), Revision)
     # The change that removes a value no longer has it.
-    before = RevisionBody.objects.filter(text.holds(F("search")), pk=OuterRef("previous"))
+    before = Revision.objects.filter(text.matches(), pk=OuterRef("previous"))
     return revisions.alias(previous=previous_revision()).filter(text.matches() | Exists(before))
 
 

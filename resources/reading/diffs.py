@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
-from resources.reading.changes import BOOKKEEPING, is_timestamp
+from resources.reading.changes import BOOKKEEPING, WRITTEN_BY_PEOPLE, is_timestamp
 from resources.reading.field_paths import step_path
 from resources.reading.list_keys import key_fields, key_of
 from resources.reading.managers import ListItem, Managers
@@ -60,12 +60,12 @@ def _texts(old: Any, new: Any) -> tuple[str | None, str | None]:
 def _is_noise(found: _Difference) -> bool:
     if found.steps in _SET_BY_THE_SERVER:
         return True
-    if found.steps[0] != "status":
+    if found.steps[0] in WRITTEN_BY_PEOPLE:
         return False
     key = last if isinstance(last := found.steps[-1], str) else ""
     values = [value for value in (found.old, found.new) if value is not _ABSENT]
     return (
-        found.reordered
+        (found.reordered and found.steps[0] == "status")
         or key == "observedGeneration"
         or all(is_timestamp(key, value) for value in values)
     )

@@ -68,11 +68,6 @@ def group_of(api_version: Any) -> str:
     return as_text(api_version).rpartition("/")[0]
 
 
-def spec_of(manifest: Manifest) -> Manifest:
-    """What the object asks for, which some kinds keep beside `spec` or without one."""
-    return {key: value for key, value in manifest.items() if key not in NOT_SPEC}
-
-
 def canonical_json(value: Any) -> bytes:
     """The same bytes whatever the order of the keys."""
     return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from resources.reading.changes import spec_of
 from resources.reading.diffs import diff
-from resources.reading.manifest import Manifest, as_map, dig, spec_of
+from resources.reading.manifest import Manifest, as_map, dig
 
 MAX_FIELDS = 100
 # Stands for a value that another row shows, because it differs as a whole or only in a part.

@@ -3,12 +3,14 @@
 import logging
 import traceback
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from http import HTTPStatus
 from pathlib import Path
 
 from django import db
 
 from resources.models import State
+from resources.models.troubles import known_trouble
 from resources.sources.cluster import ClusterError
 from resources.sources.cluster.errors import Unconvertible
 
@@ -46,11 +48,10 @@ def failure_of(error: Exception) -> Failure:
 
 
 def _database_failure(error: db.Error) -> str:
-    # The driver's message may quote a row or an address, so a fixed sentence takes its place.
-    text = str(error).lower()
-    if "disk is full" in text or "no space left" in text or "disk i/o" in text:
-        return "The database cannot write to its disk; free some space there."
-    return f"The database failed with {type(error).__name__}; check that it runs and is migrated."
+    unknown = (
+        f"The database failed with {type(error).__name__}; check that it runs and is migrated."
+    )
+    return known_trouble(error) or unknown
 
 
 class Complaint:
@@ -58,12 +59,23 @@ class Complaint:
 
     def __init__(self, logger: logging.Logger, subject: str) -> None:
         self._logger, self._subject, self._last = logger, subject, ""
+        self._latest: tuple[datetime, str] | None = None
+
+    def seen_since(self, time: datetime) -> str:
+        """The latest trouble, if it was seen after that time."""
+        return self._latest[1] if self._latest and self._latest[0] > time else ""
 
     def note(self, message: str) -> None:
         """An empty message says that all is well."""
+        if message:
+            self._latest = datetime.now(UTC), message
         if message != self._last:
             self._last = message
             if message:
                 self._logger.warning("%s: %s", self._subject, message)
             else:
                 self._logger.info("%s: working again.", self._subject)
+
+
+# Shared, so that a database that is down gets one line and not one for each cluster.
+database_trouble = Complaint(logging.getLogger(__name__), "Sync")

@@ -6,7 +6,7 @@ from django.db import connection
 from resources.sources.cluster import Selection, find_targets, reflector, watch
 from resources.sync import timings
 from resources.sync.follow import duties, local
-from tests.cluster.mirrors import QUICK, WIDGETS
+from tests.cluster.quick import QUICK, WIDGETS
 from tests.support.control_plane import ControlPlane
 from tests.support.proxy import FaultProxy
 from tests.support.waiting import eventually

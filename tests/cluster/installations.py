@@ -8,8 +8,9 @@ import sys
 from datetime import UTC, datetime
 
 import psycopg
+import zstandard
 
-from tests.cluster.mirrors import QUICK, WIDGETS
+from tests.cluster.quick import QUICK, WIDGETS
 from tests.support.kindsight import SCRIPT, Kindsight
 from tests.support.servers import Postgres, Redis
 from tests.support.waiting import eventually
@@ -55,10 +56,16 @@ class Installation(contextlib.ExitStack):
     def sizes(self):
         """The sizes of each widget's revisions by uid, with "deleted" for a deletion."""
         found = {}
-        for uid, deleted, text in self.rows(
-            "SELECT uid, deleted, manifest FROM resources_revision "
-            "JOIN resources_revisionbody ON revision_id = id ORDER BY id"
+        for uid, deleted, present, data, difference in self.rows(
+            "SELECT uid, deleted, present.manifest, data, difference FROM resources_revision r "
+            "JOIN resources_body present ON present.resource_id = r.resource_id "
+            "LEFT JOIN resources_revisionbody ON revision_id = r.id "
+            "LEFT JOIN resources_snapshot s ON s.id = snapshot_id ORDER BY r.id"
         ):
+            text = zstandard.decompress(data) if data else present
+            if difference:
+                base = zstandard.ZstdCompressionDict(text, zstandard.DICT_TYPE_RAWCONTENT)
+                text = zstandard.ZstdDecompressor(base).decompress(difference)
             size = "deleted" if deleted else json.loads(text)["spec"]["size"]
             found.setdefault(uid, []).append(size)
         return found

@@ -8,23 +8,11 @@ import yaml
 from django.utils import timezone
 
 from resources.models import Cluster, Gap, Kind, Resource, Revision, Tally
-from tests.support.manifests import column, crd, custom
+from tests.cluster.quick import WIDGETS
+from tests.support.manifests import custom
+from tests.support.mirror import texts_of
 from tests.support.waiting import eventually
 
-WIDGETS = crd(group="sync.test", columns=[column("Size", ".spec.size", "integer")])
-QUICK = {
-    "TICK": 0.2,
-    "PROBE": 0.2,
-    "PUBLISH": 0.05,
-    "CONFIRM": 0.2,
-    "EXAMINE": 0.1,
-    "WATCH": (2, 3),
-    "LINGER": 0.01,
-    "POLL": 0.3,
-    "BACKOFF": (0.05, 0.3),
-    "RECONNECT": (0.1, 0.3),
-    "GRACE": 0.5,
-}
 READ_CRDS = {
     "apiGroups": ["apiextensions.k8s.io"],
     "resources": ["customresourcedefinitions"],
@@ -84,7 +72,9 @@ def settle(plane, definition=WIDGETS, cluster="test"):
     assert sum(Tally.objects.filter(kind=kind).values_list("count", flat=True)) == len(wanted)
     assert not Gap.objects.filter(kind=kind, end=None).exclude(reason__contains="watch it")
     revisions = Revision.objects.filter(kind=kind).order_by("resource", "id")
-    for a, b in pairwise(revisions.values_list("resource", "change", "body__manifest")):
+    for a, b in pairwise(
+        zip(revisions.values_list("resource", "change"), texts_of(revisions), strict=False)
+    ):
         assert a != b, "a doubled revision"
     assert timezone.now() - kind.confirmed_at < timedelta(seconds=30)
     return kind
@@ -92,10 +82,10 @@ def settle(plane, definition=WIDGETS, cluster="test"):
 
 def history(name):
     """Each revision of a name, as its size or as "deleted"."""
-    revisions = Revision.objects.filter(name=name).order_by("id").select_related("body")
+    revisions = Revision.objects.filter(name=name).order_by("id")
     return [
-        "deleted" if each.deleted else json.loads(each.body.manifest)["spec"]["size"]
-        for each in revisions
+        "deleted" if each.deleted else json.loads(text)["spec"]["size"]
+        for each, text in zip(revisions, texts_of(revisions), strict=True)
     ]
 
 

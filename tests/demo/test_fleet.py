@@ -6,8 +6,9 @@ import pytest
 
 from dashboard.demo import load
 from dashboard.demo.story import crds
-from resources.models import Cluster, Event, Gap, Kind, Pointer, Resource, Revision, RevisionBody
+from resources.models import Cluster, Event, Gap, Kind, Pointer, Resource, Revision
 from resources.reading.managers import Managers
+from tests.support.mirror import texts_of
 
 NOW = datetime(2026, 6, 1, 12, tzinfo=UTC)
 
@@ -54,7 +55,7 @@ def test_the_fleet_has_a_past(fleet):
     checkout = find("prod-eu", "DNSRecord", "checkout")
     _, edit, failure = history(checkout)
     assert (edit.spec_changed, failure.verdict) == (True, "degraded")
-    assert Managers(orjson.loads(edit.body.manifest)).of(("spec", "endpoints")) == "kubectl-edit"
+    assert Managers(orjson.loads(*texts_of([edit]))).of(("spec", "endpoints")) == "kubectl-edit"
     assert Event.objects.filter(about_uid=checkout.uid).exists()
 
     flapping = [revision.verdict for revision in history(find("prod-us", "DNSRecord", "shop"))]
@@ -65,7 +66,7 @@ def test_the_fleet_has_a_past(fleet):
 
     late = history(find("prod-us", "DNSRecord", "docs"))[-1]
     assert Gap.objects.get(kind=late.kind).end == late.at
-    assert not RevisionBody.objects.filter(manifest__contains="demo-only").exists()
+    assert "demo-only" not in "".join(texts_of(Revision.objects.all()))
     assert "[redacted:" in find("prod-eu", "ServiceBinding", "checkout").body.manifest
 
 

@@ -9,7 +9,7 @@ from resources.models import Kind, Revision, RevisionBody, SearchText
 from resources.queries import matches
 from resources.reading.search_terms import Term
 from tests.support.manifests import column, crd, custom, ready
-from tests.support.mirror import ago, stamp
+from tests.support.mirror import ago, stamp, texts_of
 
 WIDGETS = crd()
 TABLE = "/kinds/widgets.example.test/objects"
@@ -118,7 +118,9 @@ def test_an_upgrade_writes_the_past_in_todays_form(admin, mirror):
     mirror.delete(kind, gone)
     # As release 0.1.0 has left them.
     Revision.objects.update(keys=["120Gi"])
-    RevisionBody.objects.update(search="20gi\n1")
+    revisions = Revision.objects.all()
+    for revision, text in zip(revisions, texts_of(revisions), strict=True):
+        RevisionBody.objects.create(revision=revision, search="20gi\n1", manifest=text)
     SearchText.objects.update(text="20gi\n1")
     Kind.objects.update(read_digest=f"{kind.definition_digest} earlier")
 

@@ -1,8 +1,12 @@
 """No route tells anything of what lies outside a viewer's grants."""
 
+import itertools
+import random
+
 import pytest
 
-from resources.models import Gap
+from resources.models import Gap, Kind, Resource
+from resources.queries.scope import Grant, Scope
 from tests.support.manifests import crd, custom, ready
 from tests.support.mirror import ago, edited, stamp
 
@@ -89,3 +93,35 @@ def test_no_grant_no_data(reader, member):
     nobody = member(name="nobody")
     assert nobody.api("/clusters")["items"] == nobody.api("/objects")["items"] == []
     assert "You have no grant" in nobody.text("/")
+
+
+@pytest.mark.parametrize(("seed", "count"), [(0, 3), (1, 12), (2, 40), (3, 1500)])
+def test_many_grants_select_what_each_would(mirror, seed, count):
+    chance = random.Random(seed)
+    clusters, groups, namespaces = ("a", "b"), ("x.test", "y.test"), ("n0", "n1", "n2")
+    for cluster, group in itertools.product(clusters, groups):
+        kind = mirror.install(inside := crd("Widget", group), cluster)
+        mirror.put(kind, *(custom(inside, "w", namespace) for namespace in namespaces))
+        wide = crd("Zone", group, scope="Cluster")
+        mirror.put(mirror.install(wide, cluster), custom(wide, "z"))
+
+    def limit(names):
+        others = [f"other{n}.test" for n in range(count // 3)]
+        return frozenset(chance.sample([*names, *others], 1)) if chance.random() < 0.9 else None
+
+    grants = [Grant(limit(clusters), limit(namespaces), limit(groups)) for _ in range(count)]
+    grants = [Grant(frozenset("a"), frozenset(["n1"])), *(g for g in grants if g != Grant())]
+
+    def seen(scope):
+        rows = Resource.objects.filter(scope.rows()).values_list("id", flat=True)
+        return set(rows), set(Kind.objects.filter(scope.kinds()).values_list("id", flat=True))
+
+    def allows(cluster, group, namespace):
+        return any(Scope((one,)).covers(cluster, group, namespace) for one in grants)
+
+    places = Resource.objects.values_list("id", "kind__cluster__slug", "crd__group", "namespace")
+    kinds = Kind.objects.values_list("id", "cluster__slug", "crd__group", "namespaced")
+    assert seen(Scope(tuple(grants))) == (
+        {pk for pk, *place in places if allows(*place)},
+        {pk for pk, *kind in kinds if any(one.covers_kind(*kind) for one in grants)},
+    )

@@ -7,7 +7,8 @@ from django.conf import settings
 from django.utils import timezone
 
 from resources.incidents.sweep import sweep
-from resources.models import Cluster, Kind
+from resources.models import Cluster, Kind, Revision
+from resources.models.manifests import manifest_texts
 from resources.models.writes import writing
 from resources.reading.definition import define
 from resources.sync.store.events import store_events
@@ -25,6 +26,10 @@ def ago(**length):
 
 def stamp(time):
     return time.isoformat().replace("+00:00", "Z")
+
+
+def texts_of(revisions):
+    return list(manifest_texts(Revision, [one.pk for one in revisions]))
 
 
 def edited(manifest, **parts):

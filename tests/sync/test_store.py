@@ -13,7 +13,7 @@ from resources.reading.manifest import Unreadable
 from resources.reading.redaction import RedactionRules, Redactor, parse_redaction
 from resources.sync.upkeep.redacting import redact_kind
 from tests.support.manifests import column, crd, custom, ready
-from tests.support.mirror import ago, edited, stamp
+from tests.support.mirror import ago, edited, stamp, texts_of
 
 WIDGETS = crd(columns=[column("Size", ".spec.size", "integer")])
 
@@ -187,7 +187,7 @@ def test_secrets_are_masked_before_anything_is_stored(mirror):
 
     row, revision = Resource.objects.get(), Revision.objects.get()
     stored = [row.body.manifest, row.search.text, row.cells, row.keys, row.message]
-    stored += [revision.body.manifest, revision.body.search, revision.cells, revision.message]
+    stored += [*texts_of([revision]), revision.cells, revision.message]
     assert "hunter2" not in str(stored)
     assert row.cells[0].startswith("[redacted:")
 
@@ -215,7 +215,7 @@ def test_random_changes_keep_rows_tallies_and_revisions_in_step(mirror, kind, se
         assert (revisions[-1].until, revisions[-1].deleted) == (None, row.deleted)
         for earlier, later in itertools.pairwise(revisions):
             assert earlier.until == later.at
-            assert (earlier.body.manifest, earlier.deleted) != (later.body.manifest, later.deleted)
+            assert earlier.deleted != later.deleted or len(set(texts_of([earlier, later]))) == 2
 
 
 def test_redacting_masks_the_reason_of_a_past_problem(mirror, kind):

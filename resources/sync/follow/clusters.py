@@ -12,6 +12,7 @@ from resources.models.batches import batches
 from resources.sources.cluster import Target
 from resources.sources.cluster.client import Identity
 from resources.sync import timings
+from resources.sync.failures import database_trouble
 from resources.sync.leases import Held, lease_of, void
 from resources.sync.store import gaps
 from resources.sync.store.evidence import drop_evidence
@@ -81,7 +82,8 @@ def prepare(cluster: Cluster, lease: Held, identity: Identity) -> None:
         cluster.save(update_fields=["namespaces"])
         long_ago = timezone.now() - timedelta(seconds=timings.AWAY)
         unconfirmed = Q(confirmed_at__lt=long_ago) | Q(confirmed_at=None)
-        gaps.open_gaps(kinds.filter(unconfirmed), gaps.AWAY)
+        trouble = database_trouble.seen_since(long_ago)
+        gaps.open_gaps(kinds.filter(unconfirmed), gaps.unwritten(trouble) if trouble else gaps.AWAY)
 
 
 def retire(lease: Held, kind: Kind) -> None:

@@ -16,9 +16,9 @@ from resources.open_files import allow_many_sockets
 from resources.sources.cluster import Target
 from resources.sync import timings
 from resources.sync.connections import borrowed, close_all, end_stalled_transactions
-from resources.sync.failures import Complaint, failure_of
+from resources.sync.failures import Complaint, database_trouble, failure_of
 from resources.sync.follow import clusters
-from resources.sync.follow.follower import Follower, database_trouble
+from resources.sync.follow.follower import Follower
 from resources.sync.leases import claim, held_names, lease_of
 from resources.sync.upkeep import retention
 

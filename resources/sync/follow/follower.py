@@ -16,7 +16,7 @@ from resources.sources.cluster.login import Login
 from resources.sources.cluster.reflector import Stopped
 from resources.sync import timings
 from resources.sync.connections import borrowed
-from resources.sync.failures import Complaint, failure_of
+from resources.sync.failures import Complaint, database_trouble, failure_of
 from resources.sync.follow import clusters
 from resources.sync.follow.catalog import Catalog
 from resources.sync.follow.publisher import Publisher
@@ -29,9 +29,6 @@ ONE_NAMESPACE = (
     "This account may not list across namespaces, so only the context's namespace {} is read; "
     "give --namespace for each that it may read."
 )
-
-# Shared, so that a database that is down gets one line and not one for each cluster.
-database_trouble = Complaint(logger, "Sync")
 
 
 class Follower:

@@ -5,6 +5,7 @@ from datetime import datetime
 from django.db.models import QuerySet
 
 from resources.models import Gap, Kind
+from resources.models.troubles import DISK_FULL, LOCKED
 
 OUTAGE = "The cluster could not be read."
 AWAY = "Kindsight was not running."
@@ -15,6 +16,12 @@ DIFFERED = "A list found changes that no watch had brought."
 POLLED = "This account may list the kind but not watch it, so changes between lists are missed."
 REPLACED = "The context now points to another cluster."
 MOVED = "The context now names another server, which may be another cluster."
+
+
+def unwritten(trouble: str) -> str:
+    """The reason of a gap that the database's trouble has caused."""
+    causes = {DISK_FULL: "The database's disk was full.", LOCKED: "The database was locked."}
+    return causes.get(trouble, "The database could not be written to.")
 
 
 def open_gaps(kinds: QuerySet[Kind], reason: str) -> None:

@@ -16,7 +16,6 @@ from resources.models import (
     Pointer,
     Resource,
     Revision,
-    RevisionBody,
     SearchText,
     Tally,
     Workload,
@@ -29,6 +28,7 @@ from resources.reading.pipeline import Reader, Reading
 from resources.reading.redaction import masks_in
 from resources.reading.verdicts import Verdict
 from resources.sync.store.event_masks import mask_stored_events
+from resources.sync.store.packing import pack_before_overwriting
 from resources.sync.store.plans import ROW_COLUMNS, Write, plan_change, plan_deletion
 from resources.sync.store.predecessors import replaced_specs
 
@@ -109,6 +109,9 @@ def _store(
             )
             for old, new in news
         ]
+        pack_before_overwriting(
+            {old.pk: texts[old.pk] for old, new in news if old and texts[old.pk] != new.text}
+        )
         ids = _write(kind, writes, now)
         insert(
             Pointer,
@@ -141,9 +144,7 @@ def mark_deleted(kind: Kind, uids: Collection[str], now: datetime) -> None:
     for batch in batches(list(uids)):
         lock(kind)
         gone = Resource.objects.filter(kind=kind, uid__in=batch, deleted_at=None)
-        _write(
-            kind, [plan_deletion(old, now) for old in gone.select_related("body", "search")], now
-        )
+        _write(kind, [plan_deletion(old, now) for old in gone], now)
 
 
 def live_uids(kind: Kind, namespace: str | None = None) -> set[str]:
@@ -178,9 +179,10 @@ def _write(kind: Kind, writes: Sequence[Write], now: datetime) -> dict[str, int]
     by_id = {ids[write.row["uid"]]: write for write in writes}
 
     upsert = "ON CONFLICT (resource_id) DO UPDATE SET {0} = excluded.{0}"
-    bodies = [{"resource_id": pk, "manifest": write.text} for pk, write in by_id.items()]
+    read = {pk: write.reading for pk, write in by_id.items() if write.reading}
+    bodies = [{"resource_id": pk, "manifest": one.text} for pk, one in read.items()]
     insert(Body, bodies, upsert.format("manifest"))
-    texts = [{"resource_id": pk, "text": write.search} for pk, write in by_id.items()]
+    texts = [{"resource_id": pk, "text": one.search} for pk, one in read.items()]
     insert(SearchText, texts, upsert.format("text"))
     _write_revisions(by_id)
     _write_tallies(kind, writes, now)
@@ -210,14 +212,6 @@ def _write_revisions(writes: dict[int, Write]) -> None:
             {column: writes[pk].row[column] for column in ROW_COLUMNS}
             | {"resource_id": pk, **revision}
             for pk, revision in revisions.items()
-        ],
-    )
-    begun = Revision.objects.filter(until=None, resource__in=revisions)
-    insert(
-        RevisionBody,
-        [
-            {"revision_id": revision, "search": writes[pk].search, "manifest": writes[pk].text}
-            for pk, revision in begun.values_list("resource", "id")
         ],
     )
 

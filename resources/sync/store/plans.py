@@ -26,8 +26,7 @@ class Write:
     old: Resource | None
     row: Values
     revision: Values | None
-    search: str
-    text: str
+    reading: Reading | None  # none for a deletion
 
     def concerns_the_sweep(self, kind: Kind, now: datetime) -> bool:
         """Whether it may begin, end or explain a problem."""
@@ -123,7 +122,7 @@ def plan_change(
         "previous_rank": live.rank if live and flipped else None,
         "minor": bool(live and not edited and not flipped),
     }
-    return Write(old, row, revision if meaningful else None, new.search, new.text)
+    return Write(old, row, revision if meaningful else None, new)
 
 
 def _has_missed(old: Resource, new: Reading, now: datetime) -> bool:
@@ -185,4 +184,4 @@ def plan_deletion(old: Resource, now: datetime) -> Write:
         "previous_rank": None,
         "minor": False,
     }
-    return Write(old, row, revision, old.search.text, old.body.manifest)
+    return Write(old, row, revision, None)

@@ -17,11 +17,11 @@ from resources.models import (
     Problem,
     Resource,
     Revision,
-    RevisionBody,
     Workload,
 )
 from resources.models.batches import batches
 from resources.models.incidents import PATH
+from resources.models.manifests import manifest_texts
 from resources.models.workloads import TREE
 from resources.models.writes import update, writing
 from resources.reading.pipeline import Reader, Rules
@@ -30,7 +30,8 @@ from resources.reading.workloads.trees import Redact, redacted
 from resources.sync.store.event_masks import masked_event, traces_by_place
 from resources.sync.store.kinds import reader_of
 from resources.sync.store.objects import lock
-from resources.sync.upkeep.rereading import redact_past, reread
+from resources.sync.upkeep.rereading import reread
+from resources.sync.upkeep.rewriting import rewrite_past
 
 
 def gather_traces(kind: Kind, rules: Rules) -> None:
@@ -46,8 +47,8 @@ def gather_traces(kind: Kind, rules: Rules) -> None:
 def _with_all_traces(
     kind: Kind, rules: Rules, pk: int, uid: str, traces: str, text: str
 ) -> dict[str, object]:
-    past = RevisionBody.objects.filter(revision__resource=pk).order_by("-revision")
-    texts = dict.fromkeys([text, *past.values_list("manifest", flat=True)])
+    past = Revision.objects.filter(resource=pk).order_by("-id").values_list("id", flat=True)
+    texts = dict.fromkeys(filter(None, [text, *manifest_texts(Revision, list(past))]))
     said = list(Event.objects.filter(about_uid=uid).values_list("message", flat=True))
     known = [*traces.split(), *sorted(masks_in(" ".join((*texts, *said))))]
     found = rules.redactor.traces_in(list(map(orjson.loads, texts)), kind.crd.name, said, known)
@@ -58,7 +59,7 @@ def redact_kind(kind: Kind, now: datetime, rules: Rules) -> int:
     """Returns how many revisions and deleted objects changed."""
     reader = reader_of(kind, rules)
     # Revisions are masked first, since a live object keeps only its latest traces.
-    changed = redact_past(kind, reader)
+    changed = rewrite_past(kind, reader, redact=True)
     reread(kind, reader, now)
     _drop_masked_pointers(kind, reader)
     _drop_masked_reasons(kind)

@@ -1,0 +1,108 @@
+"""What open tabs cost, and what idle and paused clients do to others."""
+
+import socket
+import statistics
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
+
+from benchmarks import pages
+from benchmarks.caller import Caller
+from benchmarks.measuring import cpu_seconds, load_times, ms, percentile, report
+from benchmarks.records import KIND, name_of, namespace_of, record
+from resources.open_files import allow_many_sockets
+from tests.support import ADMIN_TOKEN
+from tests.support.control_plane import ControlPlane
+from tests.support.kindsight import Kindsight
+
+TABS, RATE, SECONDS = 100, 20, 30
+# As static/refresh.js has them.
+PAUSE, TIMEOUT = 1.5, 12
+
+
+class Tab:
+    def __init__(self, server: Kindsight, number: int) -> None:
+        """A fifth each show the overview, triage, the table, a namespace's part, and an object."""
+        own = f"/objects/test/{KIND}/{namespace_of(number)}/{name_of(number)}"
+        part = f"{pages.TABLE}?namespace={namespace_of(number)}"
+        self._path = ("/", "/triage", pages.TABLE, part, own)[number % 5]
+        self._connection = HTTPConnection("127.0.0.1", server.port, timeout=TIMEOUT)
+        self._tag = ""
+
+    def refresh(self) -> int:
+        headers = {"Authorization": f"Bearer {ADMIN_TOKEN}", "HX-Request": "true"}
+        headers |= {"Accept-Encoding": "gzip", "If-None-Match": self._tag}
+        try:
+            self._connection.request("GET", self._path, headers=headers)
+            (answer := self._connection.getresponse()).read()
+        except OSError:
+            self.close()
+            return 0
+        self._tag = answer.headers.get("ETag", "")
+        return answer.status
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+def unchanged(server: Kindsight) -> None:
+    costs = []
+    for number in range(5):
+        with closing(Tab(server, number)) as tab:
+            tab.refresh()
+            before = cpu_seconds(server.pid)
+            for _ in range(200):
+                tab.refresh()
+            costs.append((cpu_seconds(server.pid) - before) / 200)
+    mean = statistics.mean(costs)
+    result = f"{mean * 1000:.1f} ms ({min(costs) * 1000:.1f} to {max(costs) * 1000:.1f}) of CPU"
+    report("A refresh with nothing changed", result, "3 ms", mean <= 0.003)
+
+
+def open_tabs(cluster: ControlPlane, server: Kindsight, objects: int) -> None:
+    writer, start = Caller(cluster.url, cluster.tokens["admin"], cluster.ca_file), time.monotonic()
+
+    def watch(number: int) -> list[tuple[float, int]]:
+        """Each tab has been refreshed once before the clock starts."""
+        answers = []
+        with closing(Tab(server, number)) as tab:
+            time.sleep(5 * number / TABS)
+            tab.refresh()
+            while time.monotonic() < start + SECONDS + 5:
+                time.sleep(PAUSE)
+                began, status = time.monotonic(), tab.refresh()
+                answers.append((time.monotonic() - began, status))
+        return answers
+
+    with ThreadPoolExecutor(TABS) as pool:
+        tabs, cpu = [pool.submit(watch, number) for number in range(TABS)], cpu_seconds(server.pid)
+        for number in range(RATE * (SECONDS + 5)):
+            time.sleep(max(start + number / RATE - time.monotonic(), 0))
+            path = cluster.path(record(number * 7919 % objects))
+            writer.patch(path, b'{"status": {"writes": %d}}' % (2000 + number))
+        share = (cpu_seconds(server.pid) - cpu) / (time.monotonic() - start)
+    answers = [answer for tab in tabs for answer in tab.result()]
+    slow, failed = (
+        percentile([t for t, _ in answers], 95),
+        sum(s not in (200, 304) for _, s in answers),
+    )
+    same = sum(status == 304 for _, status in answers) / len(answers)
+    result = (
+        f"95th percentile {ms(slow)}, {failed} failed, {same:.0%} unchanged, {share:.0%} of a core"
+    )
+    work = f"{TABS} tabs, during {RATE} changes a second"
+    report(work, result, "300 ms, none", slow <= 0.3 and not failed)
+
+
+def among_idlers(server: Kindsight) -> None:
+    allow_many_sockets()
+    head = f"Host: localhost\r\nAuthorization: Bearer {ADMIN_TOKEN}\r\n\r\n"
+    export = f"GET {pages.TABLE}?format=yaml HTTP/1.1\r\n{head}".encode()
+    with ExitStack() as stack:
+        for sent in [b""] * 1000 + [export] * 8:
+            stack.enter_context(socket.create_connection(("127.0.0.1", server.port))).sendall(sent)
+        time.sleep(8)
+        times = load_times(server, pages.paths(1)["sorted page"])
+    result = f"{ms(statistics.median(times))} (slowest {ms(max(times))})"
+    report("A table beside 1,000 idle connections and 8 paused exports", result)

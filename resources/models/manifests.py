@@ -1,0 +1,85 @@
+"""Reads stored manifests, with no more than a few megabytes of them in memory at a time."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import zstandard
+from django.db import connection
+
+from resources.models.batches import batches
+from resources.models.resources import Resource
+from resources.models.revisions import Revision
+
+# Those that are stored in more bytes than this are fetched one by one.
+_SMALL = 24_000
+
+# Each gives the id and, unless they are too large, a plain text or a snapshot with a difference.
+_OF_RESOURCES = """
+    SELECT resource_id, CASE WHEN {size} <= %s THEN manifest END, NULL, NULL
+    FROM resources_body WHERE resource_id IN ({ids})
+"""
+_OF_REVISIONS = """
+    SELECT id, CASE WHEN {size} <= %s THEN manifest END,
+        CASE WHEN packed <= %s THEN data END, CASE WHEN packed <= %s THEN difference END
+    FROM (
+        SELECT r.id, s.data, b.difference,
+            length(s.data) + COALESCE(length(b.difference), 0) AS packed,
+            CASE WHEN s.id IS NULL THEN COALESCE(b.manifest, (
+                SELECT manifest FROM resources_body WHERE resource_id = r.resource_id
+            )) END AS manifest
+        FROM resources_revision r
+        LEFT JOIN resources_revisionbody b ON b.revision_id = r.id
+        LEFT JOIN resources_snapshot s ON s.id = b.snapshot_id
+        WHERE r.id IN ({ids})
+    ) AS stored
+"""
+
+
+def manifest_texts(model: type[Resource | Revision], ids: Sequence[int]) -> Iterator[str | None]:
+    """One for each id, in order. It is None for a row that has gone."""
+    for some in batches(ids):
+        found = _fetch(model, list(dict.fromkeys(some)), _SMALL)
+        for pk in some:
+            parts = found.get(pk)
+            if parts and parts[0] is None and parts[1] is None:
+                parts = _fetch(model, [pk], 2**31 - 1).get(pk)
+            yield _text(*parts) if parts else None
+
+
+def compress(text: bytes, base: bytes | None = None) -> bytes:
+    """With a `base`, the result holds little more than how `text` differs from it."""
+    if base is None:
+        return zstandard.compress(text)
+    # The window must reach across both texts, and the tables must remember all of the base.
+    reach = max((len(base) + len(text)).bit_length(), 12)
+    tables = min(reach, 22)
+    parameters = zstandard.ZstdCompressionParameters.from_level(
+        3, window_log=reach, hash_log=tables, chain_log=tables
+    )
+    compressor = zstandard.ZstdCompressor(dict_data=_prefix(base), compression_params=parameters)
+    return compressor.compress(text)
+
+
+def decompress(data: bytes, base: bytes | None = None) -> bytes:
+    return zstandard.ZstdDecompressor(None if base is None else _prefix(base)).decompress(data)
+
+
+def _prefix(base: bytes) -> zstandard.ZstdCompressionDict:
+    return zstandard.ZstdCompressionDict(base, zstandard.DICT_TYPE_RAWCONTENT)
+
+
+def _fetch(model: type[Resource | Revision], ids: Sequence[int], most: int) -> dict[int, Any]:
+    sql = _OF_REVISIONS if model is Revision else _OF_RESOURCES
+    # PostgreSQL knows a text's bytes without reading it.
+    size = "octet_length(manifest)" if connection.vendor == "postgresql" else "length(manifest)"
+    with connection.cursor() as cursor:
+        listed = ", ".join(str(int(pk)) for pk in ids)
+        cursor.execute(sql.strip().format(size=size, ids=listed), [most] * sql.count("%s"))
+        return {pk: parts for pk, *parts in cursor.fetchall()}
+
+
+def _text(plain: str | None, snapshot: bytes | None, difference: bytes | None) -> str | None:
+    if snapshot is None:
+        return plain
+    base = decompress(snapshot)
+    return (base if difference is None else decompress(difference, base)).decode()

@@ -1,0 +1,110 @@
+"""Derives the cells and search text of revisions and deleted objects again, and can mask them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+from django.db.models import Exists, F, Max, OuterRef, QuerySet
+
+from resources.models import Body, Kind, Resource, Revision, RevisionBody, SearchText, Snapshot
+from resources.models.batches import batches
+from resources.models.manifests import manifest_texts
+from resources.models.writes import update, writing
+from resources.reading.pipeline import Reader
+from resources.reading.search import search_text
+from resources.sync.store.objects import lock
+from resources.sync.store.packing import Texts, pack
+
+_OBJECTS = 50
+_PACKED_AT_ONCE = 4_000_000  # bytes
+_COLUMNS = ("id", "cells", "keys", "reason", "message", "known")
+
+
+@dataclass(frozen=True)
+class _Derived:
+    manifest: str
+    search: str
+    masked: bool
+    moved: bool  # Its cells have changed, and with them its search text.
+
+
+def rewrite_past(kind: Kind, reader: Reader, redact: bool = False, anew: bool = False) -> int:
+    """Returns in how many `redact` has masked more. `anew` packs even what seems unchanged."""
+    masked = 0
+    ids = list(Resource.objects.filter(kind=kind).order_by("id").values_list("id", flat=True))
+    for some in batches(ids, _OBJECTS):
+        with writing():
+            lock(kind)
+            masked += _rewrite_revisions(some, reader, redact, anew or redact)
+            masked += _rewrite_deleted(some, reader, redact)
+            unused_snapshots().filter(resource__in=some).delete()
+    return masked
+
+
+def unused_snapshots() -> QuerySet[Snapshot]:
+    return Snapshot.objects.exclude(Exists(RevisionBody.objects.filter(snapshot=OuterRef("pk"))))
+
+
+def _rewrite_revisions(resources: Sequence[int], reader: Reader, redact: bool, anew: bool) -> int:
+    revisions = Revision.objects.filter(resource__in=resources)
+    rows = list(
+        revisions.annotate(known=F("resource__traces"))
+        .order_by("id")
+        .values_list(*_COLUMNS, "resource", "body", named=True)
+    )
+    # A snapshot can hold a secret that none of its remaining revisions has, so none is kept.
+    after = (Snapshot.objects.aggregate(last=Max("id"))["last"] or 0) if anew else 0
+    # Release 0.1.0 stored the present manifest a second time.
+    doubled = revisions.filter(body__snapshot=None, body__manifest=F("resource__body__manifest"))
+    as_present = set(doubled.values_list("id", flat=True))
+    RevisionBody.objects.filter(pk__in=as_present).delete()
+    masked, waiting, size = 0, dict[int, Texts](), 0
+    for row, new in _derived(Revision, rows, reader, redact):
+        masked += new.masked
+        shares = not row.body or row.id in as_present
+        if new.masked or (not shares and (anew or new.moved)):
+            if row.resource in waiting or size > _PACKED_AT_ONCE:
+                pack(list(waiting.values()), after)
+                waiting, size = {}, 0
+            waiting[row.resource] = Texts(row.resource, [row.id], new.manifest, new.search)
+            size += len(new.manifest)
+    pack(list(waiting.values()), after)
+    return masked
+
+
+def _rewrite_deleted(resources: Sequence[int], reader: Reader, redact: bool) -> int:
+    deleted = Resource.objects.filter(pk__in=resources, deleted=True).annotate(known=F("traces"))
+    masked = 0
+    for row, new in _derived(Resource, deleted.values_list(*_COLUMNS, named=True), reader, redact):
+        masked += new.masked
+        if new.masked:
+            update(Body, [{"manifest": new.manifest, "resource_id": row.id}])
+        SearchText.objects.filter(pk=row.id).exclude(text=new.search).update(text=new.search)
+    return masked
+
+
+def _derived(
+    model: type[Resource | Revision], stored: Any, reader: Reader, redact: bool
+) -> Iterator[tuple[Any, _Derived]]:
+    """It updates each row itself, and leaves its texts to the caller."""
+    rows = list(stored)
+    for row, text in zip(rows, manifest_texts(model, [row.id for row in rows]), strict=True):
+        if text is None:
+            continue
+        manifest = old = orjson.loads(text)
+        values = {}
+        if redact:
+            reading = reader.read(old, row.known.split())
+            manifest = orjson.loads(reading.text)
+        if masked := manifest != old:
+            # The old message may quote what is masked now, and so may the reason.
+            found, text = reading.judgement, reading.text
+            values = {"labels": reading.labels, "reason": found.reason, "message": found.message}
+        cells, keys = reader.cells(manifest)
+        told = [values.get("reason", row.reason), values.get("message", row.message)]
+        if masked or (cells, keys) != (row.cells, row.keys):
+            values |= {"cells": orjson.dumps(cells).decode(), "keys": orjson.dumps(keys).decode()}
+            update(model, [values | {"id": row.id}])
+        search = search_text(manifest, [*cells, *told])
+        yield row, _Derived(text, search, masked, cells != row.cells)
