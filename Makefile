@@ -23,6 +23,7 @@ run: .venv/runtime-installed
 test: programs lint
 	$(BIN)/pytest --numprocesses $(WORKERS)
 	$(BIN)/pytest --numprocesses $(WORKERS) --postgres
+	@$(BIN)/python -m tests.support.system_programs
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

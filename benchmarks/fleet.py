@@ -16,7 +16,7 @@ from tests.support.servers import Postgres
 
 CLUSTERS = 50
 # The pages that no index serves alone, with the target for their median.
-_SCANS = {"selective search": 0.5, "`at=`": 5, "broad search": None, "label selector": None}
+_SCANS = {"`at=`": 5, "broad search": None}
 
 
 def fleet(objects: int) -> None:
@@ -51,6 +51,7 @@ def time_pages(server: Kindsight, objects: int) -> None:
     paths["one cluster's page"] = [
         f"{pages.TABLE}?cluster=cluster-{n}&sort=host" for n in range(20)
     ]
+    paths["`ready!=True`"] = [f"{pages.TABLE}?where=ready!=True&n={n}" for n in range(5)]
     paths["timeline"] = [f"/timeline?n={n}" for n in range(pages.SAMPLES)]
     paths["selective search"], paths["broad search"] = (
         paths["search"][:10],

@@ -13,6 +13,7 @@ from benchmarks.measuring import report
 from benchmarks.notices import notices
 from benchmarks.records import RECORDS, create_kinds, create_records
 from benchmarks.storm import storm
+from benchmarks.upgrade import upgrade
 from benchmarks.workers import one_worker
 from benchmarks.workloads import unrelated_pods
 from tests.support.control_plane import ControlPlane
@@ -21,14 +22,26 @@ from tests.support.kindsight import Kindsight
 OBJECTS = 10_000
 KINDS = 20
 ROUNDS = 5
-PARTS = ("small", "tabs", "large", "heavy", "kinds", "worker", "pods", "storm", "notices", "fleet")
+PARTS = (
+    "small",
+    "tabs",
+    "large",
+    "heavy",
+    "kinds",
+    "worker",
+    "pods",
+    "storm",
+    "notices",
+    "upgrade",
+    "fleet",
+)
 
 
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("--fleet-objects", default=1_000_000, type=click.IntRange(1000), show_default=True)
 def main(parts: tuple[str, ...], fleet_objects: int) -> None:
-    parts = parts or PARTS[:-1]
+    parts = parts or PARTS[:-2]
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
     print("| Work | Result | Target | |\n| --- | --- | --- | --- |")
     if "small" in parts or "large" in parts:
@@ -59,6 +72,8 @@ def main(parts: tuple[str, ...], fleet_objects: int) -> None:
         storm()
     if "notices" in parts:
         notices()
+    if "upgrade" in parts:
+        upgrade()
     if "fleet" in parts:
         fleet(fleet_objects)
 

@@ -2,12 +2,11 @@
 
 import contextlib
 import os
-import shutil
 
 import hypothesis
 import pytest
 
-from tests.support import ADMIN_TOKEN
+from tests.support import ADMIN_TOKEN, system_programs
 from tests.support.control_plane import ControlPlane
 from tests.support.kindsight import Kindsight
 from tests.support.proxy import FaultProxy
@@ -135,13 +134,10 @@ def kindsight():
         yield start
 
 
-def _system_program(*names):
-    """The first of these that is installed. Debian keeps servers off a user's PATH."""
-    path = os.pathsep.join([os.environ["PATH"], "/usr/sbin"])
-    found = next(filter(None, (shutil.which(name, path=path) for name in names)), None)
-    if not found:
+def _system_program(package):
+    if not (found := system_programs.find(package)):
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        give_up(f"This test needs `{names[0]}`: install it with your package manager.")
+        give_up(f"This test needs `{package}`: install it with your package manager.")
     return found
 
 
@@ -154,7 +150,7 @@ def system_program():
 def browser_type_launch_args(browser_type_launch_args):
     from tests.support.browser import CHROMIUM_FLAGS
 
-    chromium = _system_program("chromium", "chromium-browser")
+    chromium = _system_program("chromium")
     # Django takes Playwright's event loop for asynchronous code, though tests never await.
     os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
     return browser_type_launch_args | {"executable_path": chromium, "args": CHROMIUM_FLAGS}
@@ -193,5 +189,5 @@ def mailbox():
 
 @pytest.fixture
 def alertmanager():
-    with Alertmanager(_system_program("prometheus-alertmanager", "alertmanager")) as receiver:
+    with Alertmanager(_system_program("prometheus-alertmanager")) as receiver:
         yield receiver

@@ -5,7 +5,7 @@ SQL is kept, never a result.
 """
 
 from collections import namedtuple
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, ParamSpec
@@ -54,6 +54,11 @@ def prepared(build: Callable[P, QuerySet[Any]]) -> Callable[P, list[Any]]:
         return compiled(*shape, **types)(values)
 
     return run
+
+
+def as_keywords(ids: Iterable[int]) -> dict[str, int]:
+    """For a query that takes `**ids`, and so is compiled once for each number of them."""
+    return {f"id{place}": pk for place, pk in enumerate(ids)}
 
 
 def _compile(rows: QuerySet[Any]) -> _Run:

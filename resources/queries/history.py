@@ -12,7 +12,7 @@ from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 
 from resources.models import Change, Origin, Resource, Revision
 from resources.models.manifests import manifest_texts
-from resources.models.prepared import prepared
+from resources.models.prepared import as_keywords, prepared
 from resources.models.rows import VERDICTS
 from resources.queries.coverage import EVER, Span, gaps_between
 from resources.queries.paging import Page, Position, Run, fetch_page
@@ -184,9 +184,8 @@ def with_diffs(revisions: Sequence[Stored], across_objects: bool = False) -> Ite
 def _weighed(revisions: Sequence[Stored], across: bool) -> Iterator[tuple[HistoryEntry, int]]:
     sorts = (Change.CHANGED, Change.ADDED) if across else (Change.CHANGED,)
     changes = [r.id for r in revisions if r.change in sorts and r.origin != Origin.FIRST_LIST]
-    before = dict(Revision.objects.filter(pk__in=changes).values_list("id", previous_revision()))
-    stand_ins = Revision.objects.filter(pk__in=[*filter(None, before.values())])
-    thinned = set(stand_ins.exclude(stands_in_from=None).values_list("id", flat=True))
+    before = dict(_previous(**as_keywords(changes)))
+    thinned = {pk for (pk,) in _stand_ins(**as_keywords(filter(None, before.values())))}
     pairs = [(r.id, before[r.id]) for r in revisions if before.get(r.id)]
     # In one object's history, the earlier of each pair is the later of the next.
     texts = manifest_texts(Revision, [pk for pk, _ in groupby(chain.from_iterable(pairs))])
@@ -206,6 +205,21 @@ def _weighed(revisions: Sequence[Stored], across: bool) -> Iterator[tuple[Histor
         fields = diff(compared, new) if old and new else []
         weight = sum(_FIELD_WEIGHT + 4 * len(f"{f.old}{f.new}") for f in fields) + len(text)
         yield _entry(revision, fields, not added and (not old or earlier in thinned)), weight
+
+
+@prepared
+def _previous(**ids: int) -> QuerySet[Any]:
+    return _chosen(ids).annotate(previous=previous_revision()).values_list("id", "previous")
+
+
+@prepared
+def _stand_ins(**ids: int) -> QuerySet[Any]:
+    return _chosen(ids).exclude(stands_in_from=None).values_list("id")
+
+
+def _chosen(ids: dict[str, int]) -> QuerySet[Any]:
+    revisions: QuerySet[Any] = Revision.objects.filter(pk__in=[*ids.values()])
+    return revisions
 
 
 def _entry(revision: Stored, fields: list[FieldChange], after_pruning: bool) -> HistoryEntry:

@@ -16,7 +16,7 @@ _QUOTA = re.compile(r"(?:exceeded|failed) quota: ([a-z0-9.-]+)")
 _FAILURES = {
     "credentials": re.compile(
         r"credential|unauthori[sz]ed|forbidden|denied|permission|expired ?token|authenticat"
-        r"|password|\b40[13]\b",
+        r"|password|(?<![\w./-])40[13](?![\w/-]|\.\w)",
         re.I,
     ),
     "network": re.compile(r"dial tcp|connection refused|no such host|x509|i/o timeout", re.I),

@@ -15,6 +15,7 @@ from tests.support.kindsight import SCRIPT, Kindsight
 from tests.support.servers import Postgres, Redis
 from tests.support.waiting import eventually
 
+_OF_WIDGETS = "kind_id IN (SELECT id FROM resources_kind WHERE title = 'Widget')"
 HURRIED = QUICK | {"LEASE": 3, "RENEW": 0.5, "GRACE": 2}
 LAUNCHER = f"""#!{sys.executable}
 from dashboard.cli import main
@@ -60,7 +61,8 @@ class Installation(contextlib.ExitStack):
             "SELECT uid, deleted, present.manifest, data, difference FROM resources_revision r "
             "JOIN resources_body present ON present.resource_id = r.resource_id "
             "LEFT JOIN resources_revisionbody ON revision_id = r.id "
-            "LEFT JOIN resources_snapshot s ON s.id = snapshot_id ORDER BY r.id"
+            "LEFT JOIN resources_snapshot s ON s.id = snapshot_id "
+            f"WHERE {_OF_WIDGETS} ORDER BY r.id"
         ):
             text = zstandard.decompress(data) if data else present
             if difference:
@@ -71,7 +73,7 @@ class Installation(contextlib.ExitStack):
         return found
 
     def gaps(self):
-        rows = self.rows('SELECT start, "end" FROM resources_gap')
+        rows = self.rows(f'SELECT start, "end" FROM resources_gap WHERE {_OF_WIDGETS}')
         return [(moment(start), moment(end)) for start, end in rows]
 
     def settle(self, plane, timeout=40):
@@ -82,7 +84,7 @@ class Installation(contextlib.ExitStack):
         def equal():
             stored = self.rows(
                 "SELECT uid, manifest FROM resources_resource "
-                "JOIN resources_body ON resource_id = id WHERE NOT deleted"
+                f"JOIN resources_body ON resource_id = id WHERE NOT deleted AND {_OF_WIDGETS}"
             )
             assert {uid: json.loads(text)["spec"] for uid, text in stored} == {
                 uid: item["spec"] for uid, item in wanted.items()
@@ -94,7 +96,8 @@ class Installation(contextlib.ExitStack):
             return kinds and moment(kinds[0][0]) > began
 
         eventually(equal, timeout, interval=0.1)
-        assert self.rows("SELECT coalesce(sum(count), 0) FROM resources_tally") == [(len(wanted),)]
+        tallied = f"SELECT coalesce(sum(count), 0) FROM resources_tally WHERE {_OF_WIDGETS}"
+        assert self.rows(tallied) == [(len(wanted),)]
         assert all(end for _, end in self.gaps())
 
 

@@ -1,5 +1,6 @@
 """Random changes under random faults. `--soak SECONDS` runs it long, with the real intervals."""
 
+import json
 import random
 import threading
 import time
@@ -13,6 +14,7 @@ import urllib3
 
 from tests.cluster.installations import OneProcess, Team
 from tests.cluster.mirrors import WIDGETS, is_list, is_watch, resize, widget
+from tests.cluster.mishaps import Mishaps
 from tests.support.cluster_client import ApiError
 
 SEED = 20
@@ -91,13 +93,16 @@ def faults_of(plane, proxy, installation, dice, lull):
 
 
 @pytest.mark.parametrize("mode", [OneProcess, Team])
-def test_mirror_equals_cluster_after_random_faults(plane, faults, tmp_path, request, mode):
+def test_mirror_equals_cluster_after_random_faults(plane, faults, hook, tmp_path, request, mode):
     soak, dice, stop = request.config.option.soak, random.Random(SEED), threading.Event()
 
     def lull():
         time.sleep(dice.uniform(1, 14) if soak else dice.uniform(0.1, 0.5))
 
+    mishaps = Mishaps(plane, hook)
+    (config := tmp_path / "config.yaml").write_text(json.dumps({"notify": [mishaps.route]}))
     with mode(faults.kubeconfig(), hurry=None if soak else tmp_path) as installation:
+        installation.env["KINDSIGHT_CONFIG"] = config
         installation.start()
         if mode is Team:
             installation.run("scheduler")
@@ -105,7 +110,8 @@ def test_mirror_equals_cluster_after_random_faults(plane, faults, tmp_path, requ
                 installation.add_worker()
         installation.settle(plane)
         menu, injected = faults_of(plane, faults, installation, dice, lull), Counter()
-        with ThreadPoolExecutor(1) as pool:
+        with ThreadPoolExecutor(2) as pool:
+            happening = pool.submit(mishaps.happen, stop, 12 if soak else 0.3)
             churning = pool.submit(churn, plane, stop)
             deadline, deck = time.monotonic() + (soak or SHORT), []
             try:
@@ -116,8 +122,10 @@ def test_mirror_equals_cluster_after_random_faults(plane, faults, tmp_path, requ
                     lull()
             finally:
                 stop.set()
-        changes = churning.result()
+        changes, _ = churning.result(), happening.result()
+        mishaps.end()
         installation.settle(plane)
+        told = mishaps.check(installation, wait=soak)
         histories, gaps = installation.sizes(), installation.gaps()
 
     assert changes
@@ -131,5 +139,5 @@ def test_mirror_equals_cluster_after_random_faults(plane, faults, tmp_path, requ
     assert [at for at in missed if not any(a - SLACK <= at <= b + SLACK for a, b in gaps)] == []
     print(
         f"{mode.__name__}: {len(changes)} changes, {injected.total()} faults {dict(injected)}, "
-        f"{len(missed)} changes without a revision, all within {len(gaps)} gaps"
+        f"{len(missed)} changes without a revision, all within {len(gaps)} gaps; {told}"
     )

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.incidents.conftest import WIDGETS
 from tests.support.manifests import crd, custom, ready
 from tests.support.mirror import ago, edited, stamp
@@ -129,3 +131,11 @@ def test_a_managed_resource_is_linked_to_its_own_providers_config(admin, mirror)
     (related,) = admin.api("/objects/prod/buckets.s3.aws.upbound.io/-/logs")["related"]
     assert related["row"]["crd"] == "providerconfigs.aws.upbound.io"
     assert admin.api("/objects/prod/providerconfigs.gcp.upbound.io/-/default")["related"] == []
+
+
+@pytest.mark.parametrize("name", ["site-403", "401-page", "v1.403.2"])
+def test_a_number_in_a_name_is_no_error_of_its_own(world, listed, name):
+    world.fail("issuer", "It has no key")
+    world.add(name, uses=["issuer"])
+    world.fail(name, f"cannot sign {name}")
+    assert listed() == [("issuer", sorted(["issuer", name]))]
