@@ -6,6 +6,10 @@ import json
 import pytest
 
 from dashboard.settings.config import load_config
+from resources.models import Problem, Workload
+from resources.reading.redaction import parse_redaction
+from resources.sync.store.rules import current_rules
+from resources.sync.upkeep import redacting
 from tests.incidents.conftest import WIDGETS
 from tests.support.manifests import crd, custom, ready
 from tests.support.mirror import ago, edited, stamp
@@ -176,3 +180,23 @@ def test_a_secret_of_the_owner_is_masked_in_what_its_pod_says(admin, world, mirr
     mirror.built_in(*deployed("shop/web", refused, owner=widget))
     shown = json.dumps([admin.api(WIDGET), admin.api("/incidents")])
     assert "cannot use" in shown and secret not in shown
+
+
+def test_a_new_rule_reaches_what_workloads_and_problems_have_quoted(
+    admin, world, mirror, widget, settings
+):
+    secret = "correct-horse-battery"
+    world.put("shop/a", edited(widget, spec={"phrase": secret}, status=ready(False, "Failed")))
+    refused = waiting("CreateContainerError", f"cannot use {secret} here")
+    mirror.built_in(*deployed("shop/web", refused, owner=widget))
+
+    def stored():
+        mirror.sweep()
+        return [secret in str([*model.objects.values()]) for model in (Workload, Problem)]
+
+    assert stored() == [True, True]
+    settings.REDACTION = parse_redaction({"mask": [".spec.phrase"]}, "config.yaml")
+    redacting.gather_traces(world.kind, rules := current_rules())
+    redacting.redact_workloads(rules)
+    redacting.redact_problems(rules)
+    assert stored() == [False, False]

@@ -1,6 +1,9 @@
 import hashlib
 import json
 import lzma
+import sqlite3
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -9,6 +12,7 @@ from django.db import connection
 
 from tests.releases.interfaces import facts
 from tests.releases.record import FOR_EVER, contents
+from tests.support.waiting import eventually
 
 
 @pytest.mark.parametrize("release", ["0.1.0"])
@@ -47,3 +51,25 @@ def test_the_indexes_that_no_model_names_outlive_the_migrations(db):
 
 def test_the_migrations_match_the_models(db):
     call_command("makemigrations", "--check", "--dry-run")
+
+
+def test_an_upgrade_that_is_killed_at_each_step_goes_on_and_gets_no_budget(kindsight, tmp_path):
+    folder = Path(__file__).parent / "0.1.0"
+    database = lzma.decompress((folder / "kindsight.sqlite3.xz").read_bytes())
+    (tmp_path / "kindsight.sqlite3").write_bytes(database)
+    for step in ("rewriting its file", "resources.0005", "resources.0007"):
+        command = kindsight("migrate", data_dir=tmp_path)
+        eventually(partial(_has_reached, command, step), 60, interval=0.005)
+        command.kill()
+
+    server = kindsight("serve", "--no-cluster", env=FOR_EVER, data_dir=tmp_path)
+    expected = json.loads(lzma.decompress((folder / "expected.json.xz").read_bytes()))
+    with closing(sqlite3.connect(tmp_path / "kindsight.sqlite3")) as stored:
+        unpacked = "SELECT 1 FROM resources_revisionbody WHERE snapshot_id IS NULL"
+        eventually(lambda: not stored.execute(unpacked).fetchall(), 120, interval=0.5)
+    assert contents(server) == expected["objects"]
+    assert b"There is no budget" in server.get("/storage").data
+
+
+def _has_reached(command, step):
+    return step in command.output or not command.process.running

@@ -1,0 +1,82 @@
+"""No idle, slow or greedy client holds up another."""
+
+import json
+import os
+import random
+import signal
+import socket
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from dashboard.web.downloads import MAX_FOR_A_PERSON
+from resources.open_files import allow_many_sockets
+from tests.support import ADMIN_TOKEN
+from tests.support.manifests import crd, custom
+from tests.support.waiting import eventually
+
+WIDGETS = crd()
+EXPORT = "/kinds/widgets.example.test?format=yaml"
+HEAD = f"HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {ADMIN_TOKEN}\r\n"
+
+
+@pytest.fixture
+def connect():
+    allow_many_sockets()
+    with ExitStack() as stack:
+
+        def connect(server, sent=""):
+            client = stack.enter_context(socket.socket())
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+            client.settimeout(60)
+            client.connect(("127.0.0.1", server.port))
+            client.sendall(sent.encode())
+            return client
+
+        yield connect
+
+
+def test_idle_and_slow_clients_hold_no_thread(kindsight, connect):
+    server = kindsight("serve", "--no-cluster")
+    for _ in range(1000):
+        connect(server)
+    for _ in range(20):
+        connect(server, f"POST /triage/claims {HEAD}Content-Length: 100\r\n\r\nhalf")
+        connect(server, "GET / HTTP/1.1\r\nHo")
+    assert [server.get(path).status for path in ("/healthz", "/")] == [200, 200]
+
+
+def test_paused_exports_hold_no_thread_and_further_ones_are_refused(kindsight, connect, tmp_path):
+    noise = random.Random(0).randbytes(50_000).hex()
+    objects = [custom(WIDGETS, f"w{n}", spec={"text": noise}) for n in range(120)]
+    (dump := tmp_path / "dump.json").write_text(json.dumps(objects))
+    data = tmp_path / "data"
+    assert kindsight("import", dump, "--name", "case", data_dir=data).wait() == 0
+    server = kindsight("serve", "--no-cluster", data_dir=data)
+
+    paused = [connect(server, f"GET {EXPORT} {HEAD}\r\n") for _ in range(MAX_FOR_A_PERSON)]
+    assert {client.recv(12) for client in paused} == {b"HTTP/1.1 200"}
+    refused = server.get(EXPORT)
+    assert (refused.status, refused.headers["Retry-After"]) == (429, "10")
+    assert b"3 exports running" in refused.data and server.get("/").status == 200
+
+    paused[0].close()
+    whole = eventually(lambda: (answer := server.get(EXPORT)).status == 200 and answer.data, 60)
+    assert whole.count(noise.encode()) == len(objects)
+
+
+def test_web_replaces_a_process_that_dies_and_leaves_none_behind(kindsight, postgres_server):
+    env = {"KINDSIGHT_DATABASE_URL": postgres_server.fresh_url()}
+    server = kindsight("web", "--processes", "2", env=env)
+
+    def children():
+        return set(Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text().split())
+
+    first = eventually(lambda: len(children()) == 2 and children())
+    os.kill(int(min(first)), signal.SIGKILL)
+    later = eventually(lambda: children() - first and children())
+    assert len(later) == 2 and server.get("/healthz").status == 200
+
+    assert server.stop() == 0
+    assert not [pid for pid in later if Path(f"/proc/{pid}").exists()]
