@@ -16,7 +16,7 @@ KEYS = (
 DEFAULT_AFTER = 120
 LONGEST_AFTER = 30 * 24 * 60 * 60
 
-_NAME = re.compile(r"[A-Za-z0-9][\w. -]{0,62}")
+_LONGEST_NAME = 100
 _VARIABLE = re.compile(r"\$\{([^}]*)\}")
 
 
@@ -69,8 +69,8 @@ def parse_routes(data: object, path: str) -> tuple[Route, ...]:
 
 
 def _route(entry: ConfigEntry) -> Route:
-    if not _NAME.fullmatch(name := entry.text("name")):
-        entry.refuse("name", "must be up to 63 letters, digits, hyphens, dots and spaces")
+    if not (name := entry.text("name")).isprintable() or len(name) > _LONGEST_NAME:
+        entry.refuse("name", f"must be one line of up to {_LONGEST_NAME} characters")
     if (written := entry.text("type").lower()) not in tuple(RouteType):
         entry.refuse("type", "must be webhook, alertmanager or apprise")
     if "secret" in entry.data and written != RouteType.WEBHOOK:

@@ -93,6 +93,8 @@ class _Found:
         self._paths: set[str] = set()
 
     def search(self, value: Any, trail: Trail, hint: Hint, namespace: str) -> None:
+        if len(self.references) >= MAX_REFERENCES:
+            return
         if type(value) is list:
             for index, item in enumerate(value):
                 if type(item) is dict or type(item) is list:
