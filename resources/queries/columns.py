@@ -43,6 +43,7 @@ _OPERATORS = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+_OPPOSITE = {"=": ("<", ">"), "<": (">=",), "<=": (">",), ">": ("<=",), ">=": ("<",)}
 _REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
@@ -191,7 +192,11 @@ def _on_cell(where: Where, type_: str, position: int, now: datetime) -> Q:
         return _contains(Item("cells", position), where.value)
     if not (conditions := _conditions(where, type_, now)):
         return Q(IsNull(key, not where.negated))
-    return _unless_negated(where, key, Q(*(_LOOKUPS[sign](key, to) for sign, to in conditions)))
+    if not where.negated:
+        return Q(*(_LOOKUPS[sign](key, to) for sign, to in conditions))
+    # An index finds what lies on either side of a value, but not what merely differs from it.
+    others = (_LOOKUPS[other](key, to) for sign, to in conditions for other in _OPPOSITE[sign])
+    return Q(IsNull(key, True), *others, _connector=Q.OR)
 
 
 def _conditions(where: Where, type_: str, now: datetime) -> list[tuple[str, str]]:

@@ -37,7 +37,9 @@ def time_limit() -> Iterator[Callable[[], None]]:
 @contextmanager
 def _postgresql() -> Iterator[None]:
     with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute(f"SET LOCAL statement_timeout = {int(SCAN_SECONDS * 1000) + 1}")
+        # With the default 4 MB, a large search of an index remembers pages and no longer rows.
+        timeout = int(SCAN_SECONDS * 1000) + 1
+        cursor.execute(f"SET LOCAL statement_timeout = {timeout}; SET LOCAL work_mem = '32MB'")
         yield
 
 

@@ -1,5 +1,6 @@
 """Chooses how to sort filtered rows, which a query planner often gets wrong."""
 
+import json
 from collections.abc import Collection
 from typing import Any
 
@@ -18,6 +19,7 @@ FEW = 1000
 # SQLite reads every text to find even the first match, so a second pass costs more than many ids.
 _FEW_TEXTS = 5000
 _MANY_VALUES = 10
+_MOST_SORTED, _SMALL_PART = 60_000, 10
 
 
 class Matches:
@@ -57,6 +59,16 @@ class Matches:
         parts = self._candidates.filter(text.parts()).exclude(pk__in=_listed(found))
         return [*map(self._among, _split(found)), parts]
 
+    def is_small_part_of(self, whole: QuerySet[Any]) -> bool:
+        """Whether they are many, and yet sooner found first, by PostgreSQL's estimate.
+
+        It expects matches to be spread evenly along an index, though they lie in a few namespaces.
+        """
+        if connection.vendor != "postgresql" or len(self._first) <= self._few:
+            return False
+        some, total = map(_estimate, (self._rows, whole))
+        return some <= min(_MOST_SORTED, total / _SMALL_PART)
+
     def count(self, at_most: int | None = None) -> int:
         if len(self._first) <= self._few or (at_most and at_most <= len(self._first)):
             return min(len(self._first), at_most or self._few)
@@ -86,6 +98,10 @@ class Matches:
     def _among(self, ids: Collection[int]) -> QuerySet[Any]:
         rows: QuerySet[Any] = self.model.objects.all()
         return rows.filter(pk__in=_listed(ids)) if ids else rows.none()
+
+
+def _estimate(rows: QuerySet[Any]) -> float:
+    return float(json.loads(rows.values("pk").explain(format="json"))[0]["Plan"]["Plan Rows"])
 
 
 def _split(found: dict[int, bool]) -> tuple[set[int], set[int]]:

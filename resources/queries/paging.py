@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import orjson
 from django.core.exceptions import ValidationError
-from django.db.models import DateTimeField, Q, QuerySet
+from django.db.models import DateTimeField, F, Q, QuerySet
 from pydantic import TypeAdapter
 
 from resources.queries.errors import BadQuery
@@ -25,6 +25,7 @@ class Run:
     rows: QuerySet[Any]
     order: tuple[str, ...]  # the last field is unique
     descending: bool = False
+    sorts_afterwards: bool = False  # PostgreSQL is to find the rows first, and not walk that index.
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,12 @@ def slice_page(items: Sequence[T], cursor: Position, limit: int) -> Page[T]:
 
 def ordered(run: Run, backwards: bool = False) -> QuerySet[Any]:
     sign = "-" if run.descending != backwards else ""
+    if run.sorts_afterwards:
+        # No field is null, and no index has nulls at this end.
+        order = (
+            F(f).desc(nulls_last=True) if sign else F(f).asc(nulls_first=True) for f in run.order
+        )
+        return run.rows.order_by(*order)
     return run.rows.order_by(*(sign + field for field in run.order))
 
 

@@ -21,6 +21,7 @@ from resources.reading.manifest import FOREVER
 
 # What reads more than this is not worth reading twice.
 MAX_BYTES = 16 * 1024 * 1024
+_READS_NOTHING = ("SAVEPOINT", "RELEASE", "SET", "BEGIN", "EXPLAIN")
 
 
 class Confirmed(Protocol):
@@ -84,8 +85,7 @@ class _Recorder:
         self.clocks: list[datetime] = []
 
     def __call__(self, execute: Any, sql: str, parameters: Any, many: bool, context: Any) -> Any:
-        # Nothing is read by the savepoints and the time limit around a scan.
-        if _recorder.get() is self and not sql.startswith(("SAVEPOINT", "RELEASE", "SET", "BEGIN")):
+        if _recorder.get() is self and not sql.startswith(_READS_NOTHING):
             statement, cursor = _Statement(sql, list(parameters or ())), context["cursor"]
             self.reads.statements.append(statement)
             if sql.lstrip("( \n").startswith(("SELECT", "WITH")):

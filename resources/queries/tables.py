@@ -252,6 +252,13 @@ class Table:
         return own if meant else None
 
     def _runs(self) -> list[Run]:
+        # No index has the matches of these filters in order.
+        unordered = self.request.filters.labels or any(one.negated for one in self.request.where)
+        if unordered and self._matches.is_small_part_of(self._visible):
+            return [replace(run, sorts_afterwards=True) for run in self._ordered_runs()]
+        return self._ordered_runs()
+
+    def _ordered_runs(self) -> list[Run]:
         if not self._sort:
             return [Run(rows, _BY_NAME, self._descending) for rows in self._matches.ranked]
         rows, descending, column = self._matches.rows, self._descending, self._sort_column

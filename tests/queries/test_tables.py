@@ -296,3 +296,14 @@ def test_verdicts_have_no_counts_that_a_filter_would_make_wrong(admin, kind, que
 def test_an_empty_table_does_not_speak_for_namespaces_outside_the_grants(member, kind):
     text = member({"namespaces": ["three"]}).text("/kinds/widgets.example.test")
     assert "There is no Widget in the namespaces that you may see." in text
+
+
+@pytest.mark.parametrize("query", [{"labels": "odd=1"}, {"where": "parity!=0"}], ids=str)
+def test_matches_that_are_found_first_are_in_the_same_order(admin, mirror, monkeypatch, query):
+    kind = mirror.install(parts := crd("Part", columns=[column("Parity", ".spec.odd", "integer")]))
+    for n in range(9):
+        mirror.put(kind, custom(parts, f"p{n}", spec={"odd": n % 2}, labels={"odd": str(n % 2)}))
+    monkeypatch.setattr(matches, "FEW", 2)
+    monkeypatch.setattr(matches, "_SMALL_PART", 0.001)
+    found = admin.names("/kinds/parts.example.test/objects", sort="-name", **query)
+    assert found == ["p7", "p5", "p3", "p1"]
