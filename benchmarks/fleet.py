@@ -31,6 +31,7 @@ def fleet(objects: int) -> None:
         shares = [(number, objects // CLUSTERS) for number in range(CLUSTERS)]
         with multiprocessing.get_context("spawn").Pool(2, _start_django, [env]) as pool:
             taken = seconds(lambda: pool.starmap(_store_cluster, shares, chunksize=1))
+            taken += seconds(lambda: pool.apply(_sweep))
         report(f"Storing {objects:,} objects in {CLUSTERS} clusters", f"{taken:,.0f} s")
         with psycopg.connect(postgres.url, autocommit=True) as database:
             database.execute("VACUUM ANALYZE")  # as autovacuum would have, a little later
@@ -79,6 +80,13 @@ def _start_django(env: dict[str, str]) -> None:
 
     os.environ.update(env, DJANGO_SETTINGS_MODULE="dashboard.settings")
     django.setup()
+
+
+def _sweep() -> None:
+    """As a worker would have. Otherwise each page that is timed would do a part of it."""
+    from resources.incidents.sweep import sweep
+
+    sweep(datetime.now(UTC))
 
 
 def _store_cluster(number: int, objects: int) -> None:

@@ -19,7 +19,7 @@ from dashboard.audit.selection import Selection
 from dashboard.pages.grid import shown_columns
 from dashboard.wire import converted
 from resources.models import CrdBody, Kind, Revision
-from resources.models.batches import batches
+from resources.models.batches import BATCH, BATCH_BYTES, batches
 from resources.models.manifests import manifest_texts
 from resources.queries.columns import TableColumn, merge_columns
 from resources.queries.coverage import Span, gaps_between
@@ -52,7 +52,7 @@ class Gathering:
         self._counts = Counter(row.kind.id for row in selection.rows)
         listed = Kind.objects.filter(first_listed_at__lte=selection.at or now)
         self._listed = set(listed.values_list("pk", flat=True))
-        self._refuse_if_too_large()
+        at_once = self._batch_size()
         self._defined = self._add_crds()
         self._gaps: defaultdict[int, list[Span]] = defaultdict(list)
         if history:
@@ -63,7 +63,7 @@ class Gathering:
             self.draft.add("groups", self.freezer.group(item, snoozed).to_bytes())
         for incident in selection.incidents:
             self.draft.add("incidents", self.freezer.incident(incident).to_bytes())
-        for rows in batches(selection.rows):
+        for rows in batches(selection.rows, at_once):
             self._add_objects(rows)
         self._lines = Counter[str]()
         if selection.timeline:
@@ -94,14 +94,15 @@ class Gathering:
             **told,
         )
 
-    def _refuse_if_too_large(self) -> None:
-        """Adding up the manifests takes a fraction of the time that copying does."""
-        size = 0
+    def _batch_size(self) -> int:
+        """It refuses what is too large, in a fraction of the time that copying would take."""
+        size, largest = 0, 1
         for rows in batches(self._selection.rows):
             for stored in (self._stored(rows), *([self._revisions(rows)] if self._history else [])):
                 for text in manifest_texts(stored.model, [*stored.values_list("id", flat=True)]):
-                    size += len(text or "")
+                    size, largest = size + len(text or ""), max(largest, len(text or ""))
                     check_size(size)
+        return max(1, min(BATCH, BATCH_BYTES // largest))
 
     def _stored(self, rows: Sequence[Row]) -> QuerySet[Any]:
         stored = visible_rows(self._scope, self._selection.at, deleted=True)

@@ -12,7 +12,7 @@ from resources.models.troubles import free_bytes
 from resources.models.writes import sqlite_writer
 
 # What a row takes besides its texts, with its indexes, as measured on the benchmark's objects.
-_RESOURCE_BYTES, _REVISION_BYTES, _EVENT_BYTES = 2_200, 900, 600
+_RESOURCE_BYTES, _REVISION_BYTES, _EVENT_BYTES = 1_700, 700, 600
 _ESTIMATED = (
     *("resources_resource", "resources_body", "resources_searchtext", "resources_event"),
     *("resources_revision", "resources_revisionbody", "resources_snapshot"),

@@ -26,6 +26,13 @@ profiles:
   - {group: example.test, kind: Widget, counters: [status.tries]}
 links:
   - {label: Runbook, url: "https://wiki.example.com/{kind}"}
+operators:
+  - {kinds: ["*.example.test"], workloads: [ops/widgets]}
+retention:
+  - {kinds: ["*.tekton.dev"], keepDays: 7}
+notify:
+  # It covers no cluster that there is, and so sends nothing.
+  - {name: hook, type: webhook, url: "https://hooks.example.com/a", clusters: [none]}
 """
 LOAD_DEMO = """
 from django.utils import timezone
@@ -69,11 +76,15 @@ def main():
         token = server.api("/tokens", "POST", json={"person": "payments-team"})["token"]
         expected = {"link": urlsplit(link["url"]).path, "sha256": link["sha256"], "token": token}
         expected |= {"note": claim["note"], "objects": contents(server)}
+        view = {"path": f"/incidents/{server.api('/incidents')['items'][0]['id']}"}
+        shared = urlsplit(server.api("/links", "POST", json=view)["url"]).path
+        bundle = server.get(f"{shared}/bundle.json").data
         server.stop()
         with closing(sqlite3.connect(server.data_dir / "kindsight.sqlite3")) as database:
             database.execute("VACUUM INTO ?", [str(server.folder / "copy")])
         stored = (server.folder / "copy").read_bytes()
     (folder / "kindsight.sqlite3.xz").write_bytes(lzma.compress(stored))
+    (folder / "bundle.json.xz").write_bytes(lzma.compress(bundle))
     (folder / "expected.json.xz").write_bytes(lzma.compress(json.dumps(expected).encode()))
 
 

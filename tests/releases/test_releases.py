@@ -15,7 +15,7 @@ from tests.releases.record import FOR_EVER, contents
 from tests.support.waiting import eventually
 
 
-@pytest.mark.parametrize("release", ["0.1.0"])
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
 def test_what_a_release_stored_opens_whole(release, kindsight, tmp_path):
     folder = Path(__file__).parent / release
     database = lzma.decompress((folder / "kindsight.sqlite3.xz").read_bytes())
@@ -34,7 +34,7 @@ def test_what_a_release_stored_opens_whole(release, kindsight, tmp_path):
     assert {row["namespace"] for row in visible} == {"payments"}
 
 
-@pytest.mark.parametrize("release", ["0.1.0"])
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
 def test_what_a_release_offered_to_programs_is_still_there(release):
     offered = (Path(__file__).parent / f"interfaces-{release}.txt").read_text().splitlines()
     assert len(offered) > 1000
@@ -73,3 +73,11 @@ def test_an_upgrade_that_is_killed_at_each_step_goes_on_and_gets_no_budget(kinds
 
 def _has_reached(command, step):
     return step in command.output or not command.process.running
+
+
+def test_a_bundle_of_release_0_2_0_still_imports(kindsight, tmp_path):
+    bundle = Path(__file__).parent / "0.2.0" / "bundle.json.xz"
+    assert kindsight("import", bundle, "--name", "case", data_dir=tmp_path).wait() == 0
+    stored = kindsight("serve", "--no-cluster", data_dir=tmp_path).api("/objects")["items"]
+    held = json.loads(lzma.decompress(bundle.read_bytes()))["rows"]
+    assert held and sorted(row["uid"] for row in stored) == sorted(row["uid"] for row in held)

@@ -20,7 +20,8 @@ from resources.models import (
     Tally,
     Workload,
 )
-from resources.models.batches import batches
+from resources.models.batches import batches, batches_by_size
+from resources.models.manifests import manifest_texts
 from resources.models.rows import RANK
 from resources.models.tallies import step_of
 from resources.models.writes import add_counts, insert, update
@@ -44,9 +45,10 @@ def store_again(kind: Kind, ids: Sequence[int], now: datetime, reader: Reader) -
     """Derive live objects' rows from their stored manifests, under today's rules and evidence."""
     lock(kind)
     for some in batches(ids):
-        bodies = Body.objects.filter(pk__in=some, resource__deleted_at=None)
-        texts = bodies.values_list("manifest", flat=True)
-        _store(kind, [reader.read(orjson.loads(text)) for text in texts], now, reader, reread=True)
+        live = Resource.objects.filter(pk__in=some, deleted_at=None).values_list("id", flat=True)
+        for texts in batches_by_size(filter(None, manifest_texts(Resource, list(live)))):
+            readings = [reader.read(orjson.loads(text)) for text in texts]
+            _store(kind, readings, now, reader, reread=True)
 
 
 def doubtful_ids(kind: Kind) -> list[int]:

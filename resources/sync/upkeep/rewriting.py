@@ -8,7 +8,7 @@ import orjson
 from django.db.models import Exists, F, Max, OuterRef, QuerySet
 
 from resources.models import Body, Kind, Resource, Revision, RevisionBody, SearchText, Snapshot
-from resources.models.batches import batches
+from resources.models.batches import BATCH_BYTES, batches
 from resources.models.manifests import manifest_texts
 from resources.models.writes import update, writing
 from resources.reading.pipeline import Reader
@@ -17,7 +17,6 @@ from resources.sync.store.objects import lock
 from resources.sync.store.packing import Texts, pack
 
 _OBJECTS = 50
-_PACKED_AT_ONCE = 4_000_000  # bytes
 _COLUMNS = ("id", "cells", "keys", "reason", "message", "known")
 
 
@@ -64,7 +63,7 @@ def _rewrite_revisions(resources: Sequence[int], reader: Reader, redact: bool, a
         masked += new.masked
         shares = not row.body or row.id in as_present
         if new.masked or (not shares and (anew or new.moved)):
-            if row.resource in waiting or size > _PACKED_AT_ONCE:
+            if row.resource in waiting or size > BATCH_BYTES:
                 pack(list(waiting.values()), after)
                 waiting, size = {}, 0
             waiting[row.resource] = Texts(row.resource, [row.id], new.manifest, new.search)
