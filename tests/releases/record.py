@@ -66,7 +66,7 @@ def main():
     (folder / "config.yaml").write_text(CONFIG)
     flags = ("--no-cluster", "--config", folder / "config.yaml")
     with Kindsight("serve", *flags, env=FOR_EVER) as server:
-        shell = [sys.executable, "-m", "dashboard", "manage", "shell", "-c", LOAD_DEMO]
+        shell = [sys.executable, "-m", "dashboard", "manage", "shell", "-v0", "-c", LOAD_DEMO]
         subprocess.run(shell, env=server.env, check=True)
         cause = server.api("/triage?namespace=media")["groups"][0]["cause"]
         claim = {"cause": cause, "action": "take", "note": "renewing the credentials"}
