@@ -161,8 +161,8 @@ def _sizes(wanted: Wanted, *, now: datetime, lately: datetime) -> QuerySet[Any]:
     # Grouped by the plain column, SQLite would prefer that column's index, and read every row.
     each = wanted.problems(now).filter(ended_at__gt=lately).values_list(F("incident") + 0)
     return each.annotate(
-        lasting=Count("id", filter=LASTS),
-        stuck=Count("id", filter=LASTS & Q(trouble=Trouble.STUCK.value)),
+        lasting=Count("kind", filter=LASTS),
+        stuck=Count("kind", filter=LASTS & Q(trouble=Trouble.STUCK.value)),
         newest=Max("began_at"),
     )
 
@@ -171,8 +171,8 @@ def _sizes(wanted: Wanted, *, now: datetime, lately: datetime) -> QuerySet[Any]:
 def _shares(wanted: Wanted, ids: tuple[int, ...], *, now: datetime) -> QuerySet[Any]:
     members = wanted.problems(now).filter(incident__in=ids)
     return members.values_list("incident", "kind", "trouble", "route", "root").annotate(
-        members=Count("id"),
-        lasting=Count("id", filter=LASTS),
+        members=Count("kind"),
+        lasting=Count("kind", filter=LASTS),
         first=Min("began_at"),
         first_unproven=Min("began_at", filter=Q(began_exact=False)),
         last=Max("ended_at"),

@@ -76,16 +76,16 @@ def first_ids(members: QuerySet[Any], most: int, *order: str) -> IdsOf:
 def troubled_counts(scope: Scope, *, now: datetime, lasted: datetime) -> QuerySet[Any]:
     troubled = _by_kind(scope, _troubled(now, lasted))
     return troubled.annotate(
-        degraded=Count("id", filter=_degraded(now)),
-        at_rest=Count("id", filter=Q(rank__gte=RANK[Verdict.HEALTHY])),
-        healthy=Count("id", filter=Q(rank=RANK[Verdict.HEALTHY])),
+        degraded=Count("kind", filter=_degraded(now)),
+        at_rest=Count("kind", filter=Q(rank__gte=RANK[Verdict.HEALTHY])),
+        healthy=Count("kind", filter=Q(rank=RANK[Verdict.HEALTHY])),
     )
 
 
 @prepared
 def overdue_counts(scope: Scope, *, now: datetime) -> QuerySet[Any]:
     overdue = _by_kind(scope, _overdue(now))
-    return overdue.annotate(healthy=Count("id", filter=Q(rank=RANK[Verdict.HEALTHY])))
+    return overdue.annotate(healthy=Count("kind", filter=Q(rank=RANK[Verdict.HEALTHY])))
 
 
 @prepared
@@ -97,5 +97,6 @@ def recovered(wanted: Wanted, limit: int, *, since: datetime) -> QuerySet[Any]:
 
 def _by_kind(scope: Scope, which: Q) -> QuerySet[Any]:
     rows: QuerySet[Any] = Resource.objects.filter(scope.rows(), which)
+    # These count `kind`, since PostgreSQL's index has that and lacks the id.
     # Grouped by the plain column, SQLite would prefer that column's index, and read every row.
-    return rows.values_list(F("kind") + 0).annotate(Count("id"))
+    return rows.values_list(F("kind") + 0).annotate(Count("kind"))
