@@ -56,7 +56,12 @@ def reconcile(cluster, databases):
         since = old["lastTransitionTime"] if same else f"{datetime.now(UTC):%FT%TZ}"
         new = {"type": "Ready", "status": str(ready), "reason": reason, "message": message}
         status = {"conditions": [new | {"lastTransitionTime": since}]}
-        cluster.patch(database, {"status": status}, status=True)
+        try:
+            cluster.patch(database, {"status": status}, status=True)
+        except ApiError as error:
+            # It may have been deleted since the list.
+            if error.status != 404:
+                raise
 
 
 def main(url, ca_file, token, pod_name):
