@@ -19,7 +19,7 @@ def storage(request: HttpRequest) -> HttpResponse:
     if not viewer_of(request).is_admin:
         raise PermissionDenied("Only an administrator can see what takes the space.")
     usage, names = space.usage(), dict(Crd.objects.values_list("id", "name"))
-    budget, used, free = space.budget_bytes(), space.used_bytes(), free_bytes()
+    budget, used, free = space.budget_bytes(), space.used_bytes(usage), free_bytes()
     context = {
         "now": timezone.now(),
         "used": _bytes(used),

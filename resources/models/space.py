@@ -42,13 +42,16 @@ def file_bytes() -> int:
     return _number("SELECT pg_database_size(current_database())")
 
 
-def used_bytes() -> int:
-    """Without the room that deleted rows have left, which PostgreSQL does not tell."""
+def used_bytes(known: Usage | None = None) -> int:
+    """Without the room that deleted rows have left, which PostgreSQL does not tell.
+
+    There it takes `usage()`, which reads every row, so pass that if you have it.
+    """
     if connection.vendor == "sqlite":
         free = "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"
         return file_bytes() - _number(free)
     tables = " + ".join(f"pg_total_relation_size('{table}')" for table in _ESTIMATED)
-    found, events = usage(), _number("SELECT count(*) FROM resources_event")
+    found, events = known or usage(), _number("SELECT count(*) FROM resources_event")
     estimate = found.present.total() + found.past.total() + events * _EVENT_BYTES
     return file_bytes() + min(estimate - _number(f"SELECT {tables}"), 0)
 
