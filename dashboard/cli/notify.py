@@ -61,11 +61,11 @@ def check_routes() -> None:
     """For the commands that send, which alone need the routes' variables."""
     from django.conf import settings
 
-    for route in settings.ROUTES:
-        from dashboard.notify.sending import check_route
+    from dashboard.notify.sending import sender_of
 
+    for route in settings.ROUTES:
         try:
-            check_route(route)
+            sender_of(route)
         except ValueError as error:
             raise Failure(str(error)) from None
 

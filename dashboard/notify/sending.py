@@ -1,11 +1,12 @@
 """Makes one attempt to hand messages to a receiver. No error of its own quotes the URL."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from email.utils import parsedate_to_datetime
+from functools import partial
 from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -40,39 +41,41 @@ class Undelivered(Exception):
         return self.why
 
 
-def check_route(route: Route) -> None:
-    """Raises ValueError, with the key."""
+def sender_of(route: Route) -> Callable[[str, Sequence[Message]], None]:
+    """Raises ValueError, with the key, for a route that cannot send."""
     if route.type is RouteType.APPRISE:
-        _service(route.url)
-    else:
-        _http_url(route.url)
-    if route.secret:
-        _signer(route.secret)
+        return partial(_through_apprise, _service(route.url))
+    url = _http_url(route.url)
+    if route.type is RouteType.ALERTMANAGER:
+        return partial(_to_alertmanager, url)
+    return partial(_to_webhook, url, _signer(route.secret) if route.secret else None)
 
 
 def send(route: Route, notice_id: str, messages: Sequence[Message]) -> None:
     """Raises Undelivered."""
     try:
-        check_route(route)
+        sender = sender_of(route)
     except ValueError as error:
         raise Undelivered(str(error)) from None
-    if route.type is RouteType.WEBHOOK:
-        _to_webhook(route, notice_id, messages[0])
-    elif route.type is RouteType.ALERTMANAGER:
-        parts = urlsplit(_http_url(route.url))
-        url = parts._replace(path=parts.path.rstrip("/").removesuffix(_ALERTS) + _ALERTS).geturl()
-        _post(url, orjson.dumps([_alert(one, timezone.now()) for one in messages]), {})
-    else:
-        _through_apprise(route, messages[0])
+    sender(notice_id, messages)
 
 
-def _to_webhook(route: Route, notice_id: str, message: Message) -> None:
+def _to_webhook(
+    url: str, signer: "Webhook | None", notice_id: str, messages: Sequence[Message]
+) -> None:
+    message = messages[0]
     said = {"id": notice_id, "event": message.event, "url": message.url, "title": message.title}
     body, now = orjson.dumps(said | message.fields), timezone.now()
     headers = {"webhook-id": notice_id, "webhook-timestamp": str(int(now.timestamp()))}
-    if route.secret:
-        headers["webhook-signature"] = _signer(route.secret).sign(notice_id, now, body.decode())
-    _post(_http_url(route.url), body, headers)
+    if signer:
+        headers["webhook-signature"] = signer.sign(notice_id, now, body.decode())
+    _post(url, body, headers)
+
+
+def _to_alertmanager(base: str, _: str, messages: Sequence[Message]) -> None:
+    parts = urlsplit(base)
+    url = parts._replace(path=parts.path.rstrip("/").removesuffix(_ALERTS) + _ALERTS).geturl()
+    _post(url, orjson.dumps([_alert(one, timezone.now()) for one in messages]), {})
 
 
 def _alert(message: Message, now: datetime) -> dict[str, Any]:
@@ -120,10 +123,10 @@ def _pause(retry_after: str) -> timedelta:
     return timedelta()
 
 
-def _through_apprise(route: Route, message: Message) -> None:
+def _through_apprise(service: Any, _: str, messages: Sequence[Message]) -> None:
     from apprise import Apprise, NotifyFormat, NotifyType
 
-    service = _service(route.url)
+    message = messages[0]
     if service.service_name == "Pager Duty":
         service.action, service.dedup = "map", f"kindsight-{message.subject}"
     # Mail is escaped by Apprise, and has no mentions.
