@@ -14,6 +14,7 @@ from resources.queries.incident_titles import amount
 from resources.queries.incidents import Summary
 from resources.queries.problems import Problems
 from resources.reading.ages import age
+from resources.reading.manifest import clean
 
 MEMBERS = 20
 _NAMED = 5
@@ -166,4 +167,4 @@ def _some(names: Sequence[str], count: int) -> str:
 def _one_line(text: str) -> str:
     """So that nothing from a cluster can pass for a line of ours."""
     line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
-    return line if len(line) <= _LONGEST_LINE else f"{line[: _LONGEST_LINE - 1]}…"
+    return clean(line, _LONGEST_LINE)

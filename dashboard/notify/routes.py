@@ -75,15 +75,13 @@ def _route(entry: ConfigEntry) -> Route:
         entry.refuse("type", "must be webhook, alertmanager or apprise")
     if "secret" in entry.data and written != RouteType.WEBHOOK:
         entry.refuse("secret", "is only for the type webhook")
-    seconds = entry.data.get("afterSeconds", DEFAULT_AFTER)
-    if type(seconds) not in (int, float) or not 0 <= seconds <= LONGEST_AFTER:
-        entry.refuse("afterSeconds", f"must be a number from 0 to {LONGEST_AFTER}, without quotes")
+    seconds = entry.number("afterSeconds", LONGEST_AFTER)
     return Route(
         name=name,
         type=RouteType(written),
         url=_secret(entry, "url"),
         secret=_secret(entry, "secret") if "secret" in entry.data else None,
-        after=timedelta(seconds=seconds),
+        after=timedelta(seconds=DEFAULT_AFTER if seconds is None else seconds),
         clusters=entry.limit("clusters"),
         namespaces=entry.limit("namespaces"),
         api_groups=entry.limit("apiGroups"),

@@ -35,6 +35,13 @@ class ConfigEntry:
                 self.refuse(key, f"has {name!r}. Name each one in full, or give only '*' for all")
         return frozenset(names)
 
+    def number(self, key: str, most: int) -> float | None:
+        if key not in self.data:
+            return None
+        if type(value := self.data[key]) not in (int, float) or not 0 <= value <= most:
+            self.refuse(key, f"must be a number from 0 to {most}, without quotes or a unit")
+        return float(value)
+
     def flag(self, key: str) -> bool:
         value = self.data.get(key, False)
         if not isinstance(value, bool):

@@ -18,18 +18,10 @@ def _rule(entry: ConfigEntry) -> KeepRule:
         entry.refuse("kinds", "must list CRD names or patterns, such as ['*.tekton.dev']")
     if not entry.data.keys() & _NUMBERS:
         raise ValueError(f"{entry.where} changes nothing. Give it one of {', '.join(_NUMBERS)}.")
-    days, minor_days, count = (_number(entry, key) for key in _NUMBERS)
+    days, minor_days, count = (entry.number(key, _MOST) for key in _NUMBERS)
     return KeepRule(
         kinds=tuple(name.lower() for name in kinds),
         milestones=None if days is None else timedelta(days),
         minor=None if minor_days is None else timedelta(minor_days),
         minor_count=None if count is None else int(count),
     )
-
-
-def _number(entry: ConfigEntry, key: str) -> float | None:
-    if key not in entry.data:
-        return None
-    if type(value := entry.data[key]) not in (int, float) or not 0 <= value <= _MOST:
-        entry.refuse(key, f"must be a number from 0 to {_MOST}, without quotes or a unit")
-    return float(value)

@@ -9,6 +9,7 @@ import urllib3
 
 from tests.support.cluster_client import ApiError
 from tests.support.manifests import crd, custom, ready
+from tests.support.receivers import follow
 from tests.support.waiting import eventually
 from tests.support.workloads import built
 
@@ -59,16 +60,8 @@ class Mishaps:
             owed = "SELECT 1 FROM notify_announcement UNION SELECT 1 FROM notify_notice"
             still_open = "SELECT 1 FROM resources_incident WHERE closed_at IS NULL"
             eventually(lambda: not installation.rows(f"{owed} UNION {still_open}"), 240, interval=1)
-        bodies, still, seen = {one["id"]: one for one in self.hook.bodies}, set(), set()
-        for body in bodies.values():
-            incidents = body.get("summary", {}).get("incidents", [body["incident"]])
-            ids = {one["id"] if one else "unread" for one in incidents}
-            if body["event"] == "opened":
-                assert not ids & (still | seen)
-                still, seen = still | ids, seen | ids - {"unread"}
-            else:
-                assert ids <= still
-                still -= ids if body["event"] == "closed" else set()
+        bodies = {one["id"]: one for one in self.hook.bodies}
+        still, seen = follow(bodies.values())
         assert not wait or (seen and not still)
         repeats = len(self.hook.bodies) - len(bodies)
         return f"notices {dict(Counter(b['event'] for b in bodies.values()))}, {repeats} repeated"

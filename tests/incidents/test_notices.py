@@ -11,6 +11,7 @@ from dashboard.signals import redacted
 from resources.models import Cluster, Kind
 from resources.sync.upkeep.forgetting import forget_cluster
 from tests.support.mirror import ago, edited
+from tests.support.receivers import follow
 
 
 def break_apart(world, numbers):
@@ -210,15 +211,8 @@ def test_whatever_is_opened_is_closed_once_through_outages(world, notifier, hook
     world.mend(*list(world.objects))
     notifier.wait(240)
 
-    still_open, seen = set(), set()
-    for body in hook.bodies:
-        ids = {one["id"] for one in body.get("summary", {}).get("incidents", [body["incident"]])}
-        if body["event"] == "opened":
-            assert not ids & seen
-            still_open, seen = still_open | ids, seen | ids
-        else:
-            assert ids <= still_open
-            still_open -= ids if body["event"] == "closed" else set()
+    still_open, seen = follow(hook.bodies)
+    assert all(body["incident"] for body in hook.bodies)
     assert seen and not still_open
 
 

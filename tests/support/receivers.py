@@ -72,6 +72,21 @@ class Webhooks(Server):
         self._server.server_close()
 
 
+def follow(bodies):
+    """What is still open, and the incidents that were. None is opened twice or closed unopened."""
+    still, seen = set(), set()
+    for body in bodies:
+        incidents = body.get("summary", {}).get("incidents", [body["incident"]])
+        ids = {one["id"] if one else "unread" for one in incidents}
+        if body["event"] == "opened":
+            assert not ids & (still | seen)
+            still, seen = still | ids, seen | ids - {"unread"}
+        else:
+            assert ids <= still
+            still -= ids if body["event"] == "closed" else set()
+    return still, seen
+
+
 class Mailbox(Server):
     def __init__(self):
         self.mails, port = [], free_port()
