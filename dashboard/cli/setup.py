@@ -88,7 +88,12 @@ def _apply_migrations() -> None:
     executor = MigrationExecutor(connection)
     plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
     # A new database is made in a moment, and needs no report.
-    tell = warn if executor.loader.applied_migrations else len
+    is_upgrade = bool(executor.loader.applied_migrations)
+
+    def tell(step: str) -> None:
+        if is_upgrade:
+            warn(step)
+
     # It comes first, so that a run which is killed leaves it among the things to do.
     if must_be_rewritten():
         tell("Upgrading the database: rewriting its file, so that it can shrink.")

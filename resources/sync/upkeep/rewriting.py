@@ -47,6 +47,9 @@ def unused_snapshots() -> QuerySet[Snapshot]:
 
 def _rewrite_revisions(resources: Sequence[int], reader: Reader, redact: bool, anew: bool) -> int:
     revisions = Revision.objects.filter(resource__in=resources)
+    # Release 0.1.0 stored the present manifest a second time.
+    doubled = revisions.filter(body__snapshot=None, body__manifest=F("resource__body__manifest"))
+    RevisionBody.objects.filter(pk__in=list(doubled.values_list("id", flat=True))).delete()
     rows = list(
         revisions.annotate(known=F("resource__traces"))
         .order_by("id")
@@ -54,15 +57,10 @@ def _rewrite_revisions(resources: Sequence[int], reader: Reader, redact: bool, a
     )
     # A snapshot can hold a secret that none of its remaining revisions has, so none is kept.
     after = (Snapshot.objects.aggregate(last=Max("id"))["last"] or 0) if anew else 0
-    # Release 0.1.0 stored the present manifest a second time.
-    doubled = revisions.filter(body__snapshot=None, body__manifest=F("resource__body__manifest"))
-    as_present = set(doubled.values_list("id", flat=True))
-    RevisionBody.objects.filter(pk__in=as_present).delete()
     masked, waiting, size = 0, dict[int, Texts](), 0
     for row, new in _derived(Revision, rows, reader, redact):
         masked += new.masked
-        shares = not row.body or row.id in as_present
-        if new.masked or (not shares and (anew or new.moved)):
+        if new.masked or (row.body and (anew or new.moved)):
             if row.resource in waiting or size > BATCH_BYTES:
                 pack(list(waiting.values()), after)
                 waiting, size = {}, 0
